@@ -1,0 +1,33 @@
+"""Which positions and moves are the same once the board is turned or mirrored."""
+
+from functools import cache
+
+import numpy as np
+
+from tttlab.game.rules import FIELDS, SIDE
+from tttlab.game.tables import BOARDS, OPEN, POSITION, Integers, read_only
+
+_GRID = np.arange(FIELDS).reshape(SIDE, SIDE)
+_SOURCES = [np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)]
+
+
+@cache
+def _images() -> Integers:
+    """A row per symmetry: the position into which it turns each position."""
+    marks = np.array(BOARDS).view("U1").reshape(-1, FIELDS)
+    turned = (marks.take(source, axis=1).view(f"U{FIELDS}").ravel() for source in _SOURCES)
+    return np.array([[POSITION[board] for board in boards.tolist()] for boards in turned])
+
+
+@cache
+def position_classes() -> Integers:
+    """A label per position, equal for symmetric positions."""
+    return read_only(np.asarray(_images().min(axis=0)))
+
+
+@cache
+def move_classes() -> Integers:
+    """A label per open position and field, equal for symmetric moves."""
+    targets = np.argsort(_SOURCES, axis=1)
+    labels = _images()[:, :OPEN, None] * FIELDS + targets[:, None, :]
+    return read_only(np.asarray(labels.min(axis=0)))
