@@ -1,0 +1,1 @@
+"""The players: one file per rule, and the parts that rules share."""

@@ -1,0 +1,87 @@
+"""What temporal-difference learners share. Each rule adds only its target."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec, TypeVar
+
+from tttlab import checks
+from tttlab.agents.interface import Clock, Rng, Step
+from tttlab.agents.schedules import Alpha, Epsilon, new_alpha, new_epsilon
+from tttlab.agents.table import Table, new_table
+from tttlab.game.fieldsets import pick, spread
+from tttlab.game.tables import Policy
+
+_Settings = ParamSpec("_Settings")
+_Agent = TypeVar("_Agent")
+
+
+def epsilon_greedy(table: Table, position: int, epsilon: float, rng: Rng) -> int:
+    explore = rng.random() < epsilon
+    greedy, allowed = table.greedy[position], table.allowed[position]
+    return pick(allowed if explore else greedy, rng)
+
+
+class Estimates(NamedTuple):
+    table: Table
+    alpha: Alpha
+    gamma: float
+    epsilon: Epsilon
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        return epsilon_greedy(self.table, position, self.epsilon.at(clock), rng)
+
+    def moved(self, value: float, step: Step, future: float) -> float:
+        """value + alpha (reward + gamma future - value), where the last step has no future."""
+        target = step.reward + (0.0 if step.last else self.gamma * future)
+        alpha = self.alpha.at_visit(self.table.visits[step.position, step.move] + 1)
+        return value + alpha * (target - value)
+
+    def update(self, step: Step, future: float) -> None:
+        """Move the value of the step's move towards its reward plus the discounted `future`."""
+        value = self.moved(self.table.values[step.position, step.move], step, future)
+        self.table.store(step.position, step.move, value, 1)
+
+    def policy(self, out: Policy) -> None:
+        spread(self.table.greedy, out)
+
+
+def action_values(
+    *,
+    alpha: float | str = "visits",
+    alpha_power: float = 0.7,
+    gamma: float = 1.0,
+    epsilon: float | str = "linear",
+    epsilon_start: float = 1.0,
+    epsilon_end: float = 0.0,
+    epsilon_episodes: int | None = None,
+    initial_value: float = 0.0,
+    mask_illegal: bool = False,
+    ties: str = "random",
+    symmetry: bool = False,
+) -> Estimates:
+    """A Q table. conf/agent/qlearn.yaml explains the settings."""
+    return Estimates(
+        new_table(initial_value, ties=ties, mask_illegal=mask_illegal, symmetry=symmetry),
+        new_alpha(alpha, alpha_power),
+        checks.number("gamma", gamma, 0, 1),
+        new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
+    )
+
+
+def _taking_settings_of(
+    build: Callable[_Settings, Estimates],
+) -> Callable[[Callable[[Estimates], _Agent]], Callable[_Settings, _Agent]]:
+    def decorate(finish: Callable[[Estimates], _Agent]) -> Callable[_Settings, _Agent]:
+        @functools.wraps(finish)
+        def factory(*args: _Settings.args, **kwargs: _Settings.kwargs) -> _Agent:
+            return finish(build(*args, **kwargs))
+
+        vars(factory)["__signature__"] = inspect.signature(build)
+        return factory
+
+    return decorate
+
+
+q_settings = _taking_settings_of(action_values)
+"""Turns a function of `Estimates` into a factory with all the settings of `action_values`."""

@@ -1,0 +1,63 @@
+"""MENACE (Michie, 1963): a matchbox of beads per position, and a bead drawn for each move.
+
+After a game, every move made gains three beads for a win, one for a draw, and loses one for a
+loss. Michie's machine resigned at an empty box. This one refills it with a bead for each move.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.table import Table, new_table, rank_all
+from tttlab.game.rules import FIELDS
+from tttlab.game.symmetry import move_classes
+from tttlab.game.tables import DRAW, LEGAL, LOSS, OPEN, TURN, WIN, Floats, Policy, read_only
+
+
+class Menace(NamedTuple):
+    beads: Table
+    share: Floats  # [position, field]: symmetric fields split one colour of beads between them
+
+    def weight(self, position: int, field: int) -> float:
+        return float(max(self.beads.values[position, field], 0.0) * self.share[position, field])
+
+    def total(self, position: int) -> float:
+        total = 0.0
+        for field in range(FIELDS):
+            total += self.weight(position, field)
+        return total
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        drawn, passed, move = rng.random() * self.total(position), 0.0, 0
+        for field in range(FIELDS - 1):
+            passed += self.weight(position, field)
+            move += int(passed <= drawn)
+        return move
+
+    def learn(self, game: Game, rng: Rng) -> None:
+        gain = 3 * (game.outcome == WIN) + (game.outcome == DRAW) - (game.outcome == LOSS)
+        for turn in game.turns():
+            step = game.step(turn)
+            beads = self.beads.values[step.position, step.move] + gain
+            self.beads.store(step.position, step.move, beads, 1)
+            if self.beads.best[step.position] == 0:
+                for field in range(FIELDS):
+                    if LEGAL[step.position, field]:
+                        self.beads.store(step.position, field, 1.0, 0)
+
+    def policy(self, out: Policy) -> None:
+        for position in range(OPEN):
+            total = self.total(position)
+            for field in range(FIELDS):
+                out[position, field] = self.weight(position, field) / total
+
+
+def menace(*, symmetry: bool = True) -> Menace:
+    """Michie's matchboxes, which start with 4, 3, 2 and 1 beads a move from first to fourth."""
+    beads = new_table(symmetry=symmetry)
+    beads.values[:] += np.maximum(4 - TURN // 2, 1)[:, None]
+    rank_all(beads)
+    colours = move_classes()
+    alike = (colours[:, :, None] == colours[:, None, :]).sum(axis=2)
+    return Menace(beads, read_only(1.0 / alike if symmetry else np.ones((OPEN, FIELDS))))

@@ -1,0 +1,18 @@
+"""The perfect player. It picks among the moves of the best minimax value, quick or slow."""
+
+import numpy as np
+
+from tttlab import checks
+from tttlab.agents.fixed import Fixed, fixed
+from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.solver import minimax_values
+
+
+def minimax(*, ties: str = "random", noise: float = 0.0) -> Fixed:
+    """A player that never loses, but for a random move with probability `noise`."""
+    noise = checks.number("noise", noise, 0, 1)
+    values = minimax_values()
+    best = values == values.max(axis=1, keepdims=True)
+    if checks.one_of("ties", ties, ("lowest", "random")) == "lowest":
+        best &= np.cumsum(best, axis=1) == 1
+    return fixed((1 - noise) * best / best.sum(axis=1, keepdims=True) + noise * RANDOM_POLICY)

@@ -1,0 +1,56 @@
+"""Negamax backups along played games, on bounds as in B* search (Berliner, 1979).
+
+Each position after a move has a least and a most that it can be worth, at first -1 and 1. The last
+move of a game is worth its result. Going backwards, a move of either player is worth at least
+minus the most of its replies, and at most minus their least.
+
+It explores the moves that could be worth most, and its policy takes those sure to be worth most.
+It knows the legal moves and where they lead, and learns who wins only from games that it plays.
+"""
+
+from typing import NamedTuple
+
+from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.table import Table, new_table
+from tttlab.game.fieldsets import chance, pick, spread
+from tttlab.game.rules import FIELDS
+from tttlab.game.tables import DRAW, INVALID, OPPONENT_INVALID, Policy
+
+
+class Negamax(NamedTuple):
+    least: Table
+    most: Table
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        best, fields = 0.0, 0
+        for field in range(FIELDS):
+            if chance(self.most.greedy[position], field):
+                # The bonus favours moves still in doubt, and among those the rarely visited.
+                in_doubt = self.least.values[position, field] < self.most.values[position, field]
+                bonus = in_doubt + 1 / (2 + self.least.visits[position, field])
+                if bonus > best:
+                    best, fields = bonus, 0
+                fields |= int(bonus == best) << field
+        return pick(fields, rng)
+
+    def learn(self, game: Game, rng: Rng) -> None:
+        if game.outcome == INVALID or game.outcome == OPPONENT_INVALID:
+            return  # a forfeit says nothing about who would have won
+        least = most = 0.0 if game.outcome == DRAW else 1.0
+        for turn in range(game.length - 1, -1, -1):
+            position, move = int(game.positions[turn]), int(game.moves[turn])
+            least = max(least, self.least.values[position, move])  # a loaded table may know more
+            self.least.store(position, move, least, int(turn % 2 == game.seat))
+            self.most.store(position, move, most, 0)
+            least, most = 0.0 - self.most.best[position], 0.0 - self.least.best[position]
+
+    def policy(self, out: Policy) -> None:
+        spread(self.least.greedy, out)
+
+
+def negamax(*, ties: str = "random", symmetry: bool = True) -> Negamax:
+    """A learner that solves the game from the games that it plays, fastest against itself."""
+    return Negamax(
+        least=new_table(-1.0, ties=ties, symmetry=symmetry, afterstates=True),
+        most=new_table(1.0, symmetry=symmetry, afterstates=True),
+    )

@@ -1,0 +1,1 @@
+"""Plain Python classes with `field` and `reward` methods, run as agents."""

@@ -1,0 +1,118 @@
+"""Loads a user's class, anew for every seed, with its random generators seeded."""
+
+import importlib.util
+import random
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from tttlab.errors import LabError, SettingError, suggest
+
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_PACKAGE = Path(__file__).resolve().parents[2]
+
+
+class PlayerError(LabError):
+    """The user's code raised an exception."""
+
+    @classmethod
+    def of(cls, error: BaseException, doing: str) -> "PlayerError":
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if _PACKAGE not in Path(frame.filename).resolve().parents]
+        lines = traceback.format_list(own) + traceback.format_exception_only(error)
+        return cls(f"{doing} raised an exception:\n{''.join(lines).rstrip()}")
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Path
+    code: bytes  # read once, so that an edit during a run changes nothing
+    module_name: str
+    class_name: str
+
+
+def find_source(source: str) -> Source:
+    place, _, class_name = source.rpartition(":")
+    if not place or not class_name.isidentifier():
+        raise SettingError(f"source must look like my_player.py:MyPlayer, not {source!r}.")
+    if place.endswith(".ipynb"):
+        raise SettingError(f"source is a notebook. Copy the class from {place} into a .py file.")
+    if place.endswith(".py"):
+        file = Path(place).expanduser().resolve()
+        module_name = file.stem.replace(".", "_")
+    else:
+        try:
+            spec = importlib.util.find_spec(place)
+        except (ImportError, ValueError):
+            spec = None
+        if spec is None or spec.origin is None:
+            raise SettingError(f"source names no module that can be imported: {place}.")
+        file, module_name = Path(spec.origin), place
+    try:
+        return Source(file, file.read_bytes(), module_name, class_name)
+    except OSError as error:
+        raise SettingError(f"source cannot be read: {file}: {error.strerror}.") from error
+
+
+def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list[dict[str, Any]]]:
+    """Run the file as a new module. Return the class and the globals of the user's modules."""
+    streams = np.random.default_rng(seed)
+    _seed_globals(streams)
+    module = ModuleType(source.module_name)
+    module.__file__ = str(source.file)
+    is_package = source.file.name == "__init__.py"
+    module.__package__ = source.module_name if is_package else source.module_name.rpartition(".")[0]
+    if not module.__package__ and str(source.file.parent) not in sys.path:
+        sys.path.append(str(source.file.parent))  # for the files beside it
+
+    before = dict(sys.modules)
+    sys.modules.setdefault(source.module_name, module)  # dataclasses look their module up
+    try:
+        exec(compile(source.code, source.file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise PlayerError.of(error, f"Loading {source.file.name}") from error
+    finally:
+        # Forgetting the modules beside it gives the next seed their state anew, too.
+        beside = [name for name in set(sys.modules) - set(before) if _is_beside(name, source.file)]
+        neighbours = [sys.modules.pop(name) for name in sorted(beside)]
+
+    namespaces = [vars(each) for each in dict.fromkeys([module, *neighbours])]
+    _seed_globals(streams)
+    for value in (value for namespace in namespaces for value in namespace.values()):
+        _seed(value, streams)
+    return _player_class(module, source), namespaces
+
+
+def _is_beside(name: str, file: Path) -> bool:
+    origin = getattr(sys.modules[name], "__file__", None)
+    return origin is not None and Path(origin).parent == file.parent and origin.endswith(".py")
+
+
+def _player_class(module: ModuleType, source: Source) -> type:
+    classes = {name: value for name, value in vars(module).items() if isinstance(value, type)}
+    if source.class_name not in classes:
+        raise SettingError(
+            f"source names no class: {source.file.name} has no {source.class_name}."
+            + suggest(source.class_name, classes)
+        )
+    if not callable(getattr(classes[source.class_name], "field", None)):
+        raise SettingError(f"source needs a method field(self, board) in {source.class_name}.")
+    return classes[source.class_name]
+
+
+def _seed_globals(streams: np.random.Generator) -> None:
+    random.seed(int(streams.integers(2**32)))
+    np.random.seed(streams.integers(2**32))  # noqa: NPY002 - users' code draws from it
+
+
+def _seed(value: object, streams: np.random.Generator) -> None:
+    """Seed in place: default arguments and closures may hold the generator already."""
+    if isinstance(value, np.random.Generator):
+        value.bit_generator.state = type(value.bit_generator)(int(streams.integers(2**32))).state
+    elif isinstance(value, np.random.RandomState | random.Random):
+        value.seed(int(streams.integers(2**32)))

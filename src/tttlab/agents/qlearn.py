@@ -1,0 +1,31 @@
+"""Q-learning (Watkins, 1989): the target takes the best move in the next position.
+
+Q(s, a) += alpha (r + gamma max Q(s', .) - Q(s, a))
+"""
+
+from typing import NamedTuple
+
+from tttlab.agents.estimates import Estimates, q_settings
+from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.game.tables import Policy
+
+
+class QLearner(NamedTuple):
+    q: Estimates
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        return self.q.act(position, clock, rng)
+
+    def learn(self, game: Game, rng: Rng) -> None:
+        for turn in game.turns():
+            step = game.step(turn)
+            self.q.update(step, self.q.table.best[step.next_position])
+
+    def policy(self, out: Policy) -> None:
+        self.q.policy(out)
+
+
+@q_settings
+def qlearn(q: Estimates) -> QLearner:
+    """Tabular Q-learning."""
+    return QLearner(q)

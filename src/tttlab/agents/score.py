@@ -1,0 +1,47 @@
+"""The score learner ("Tic-tac-toe AI Part 4: Learning by Doing", Coding Hell, 2012).
+
+Every position that it made in a game gains that game's final reward. It plays the top score.
+"""
+
+from typing import NamedTuple
+
+from tttlab.agents.estimates import epsilon_greedy
+from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.schedules import Epsilon, new_epsilon
+from tttlab.agents.table import Table, new_table
+from tttlab.game.fieldsets import spread
+from tttlab.game.tables import Policy
+
+
+class ScoreLearner(NamedTuple):
+    scores: Table
+    epsilon: Epsilon
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        return epsilon_greedy(self.scores, position, self.epsilon.at(clock), rng)
+
+    def learn(self, game: Game, rng: Rng) -> None:
+        for turn in game.turns():
+            step = game.step(turn)
+            total = self.scores.values[step.position, step.move] + game.reward
+            self.scores.store(step.position, step.move, total, 1)
+
+    def policy(self, out: Policy) -> None:
+        spread(self.scores.greedy, out)
+
+
+def score(
+    *,
+    epsilon: float | str = 0.0,
+    epsilon_start: float = 1.0,
+    epsilon_end: float = 0.0,
+    epsilon_episodes: int | None = None,
+    initial_value: float = 0.0,
+    ties: str = "lowest",
+    symmetry: bool = False,
+) -> ScoreLearner:
+    """A learner that adds up the results of the games in which it made a position."""
+    return ScoreLearner(
+        new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True),
+        new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
+    )

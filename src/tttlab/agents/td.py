@@ -1,0 +1,54 @@
+"""TD(0) on the positions after the agent's own moves (Sutton and Barto, 2018, section 1.5).
+
+V(s) += alpha (r + gamma V(s') - V(s)), unless the move that led to s' was exploratory
+"""
+
+from typing import NamedTuple
+
+from tttlab import checks
+from tttlab.agents.estimates import Estimates
+from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.schedules import new_alpha, new_epsilon
+from tttlab.agents.table import new_table
+from tttlab.game.tables import Policy
+
+
+class TD(NamedTuple):
+    v: Estimates
+
+    def act(self, position: int, clock: Clock, rng: Rng) -> int:
+        return self.v.act(position, clock, rng)
+
+    def learn(self, game: Game, rng: Rng) -> None:
+        for turn in game.turns():
+            step = game.step(turn)
+            future = self.v.table.values[step.next_position, step.next_move]
+            if step.last or future == self.v.table.best[step.next_position]:
+                self.v.update(step, future)
+
+    def policy(self, out: Policy) -> None:
+        self.v.policy(out)
+
+
+def td(
+    *,
+    alpha: float | str = "visits",
+    alpha_power: float = 0.7,
+    gamma: float = 1.0,
+    epsilon: float | str = "linear",
+    epsilon_start: float = 1.0,
+    epsilon_end: float = 0.0,
+    epsilon_episodes: int | None = None,
+    initial_value: float = 0.0,
+    ties: str = "random",
+    symmetry: bool = False,
+) -> TD:
+    """Temporal-difference learning of the values of positions after a move."""
+    return TD(
+        Estimates(
+            new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True),
+            new_alpha(alpha, alpha_power),
+            checks.number("gamma", gamma, 0, 1),
+            new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
+        )
+    )

@@ -1,0 +1,85 @@
+"""Which code a function or an agent depends on, and a digest of it."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_LEARNING_FOLDERS = ("game", "agents", "loop", "exact", "training")
+_KNOWN_TO_NUMBA = {"numpy", "numba", *sys.stdlib_module_names}
+
+
+def _is_own_function(value: object) -> bool:
+    module = getattr(value, "__module__", None) or ""
+    return isinstance(value, FunctionType) and module.partition(".")[0] not in _KNOWN_TO_NUMBA
+
+
+def methods(cls: type) -> dict[str, FunctionType]:
+    return {
+        name: member
+        for name, member in inspect.getmembers(cls, _is_own_function)
+        if not name.startswith("__") and member.__code__.co_filename != "<string>"
+    }
+
+
+def _named_by(function: FunctionType) -> list[object]:
+    """The globals that a function names, and what it takes from modules among them."""
+    names = function.__code__.co_names
+    found = [function.__globals__[name] for name in names if name in function.__globals__]
+    modules = [vars(value) for value in found if isinstance(value, ModuleType)]
+    return found + [module[name] for module in modules for name in names if name in module]
+
+
+def reachable(roots: Iterable[object]) -> tuple[list[FunctionType], list[type]]:
+    """The plain functions and the NamedTuple classes that `roots` use, themselves included."""
+    functions: list[FunctionType] = []
+    classes: list[type] = []
+    pending = list(roots)
+    while pending:
+        item = pending.pop()
+        if isinstance(item, type) and hasattr(item, "_fields") and item not in classes:
+            classes.append(item)
+            pending += [used for method in methods(item).values() for used in _named_by(method)]
+        elif isinstance(item, FunctionType) and _is_own_function(item) and item not in functions:
+            functions.append(item)
+            pending += _named_by(item)
+    return functions, classes
+
+
+def outside_files(roots: Iterable[object]) -> list[Path]:
+    """The source files outside tttlab that `roots` use."""
+    functions, classes = reachable(roots)
+    functions += [method for cls in classes for method in methods(cls).values()]
+    files = {Path(function.__code__.co_filename).resolve() for function in functions}
+    return sorted(file for file in files if PACKAGE not in file.parents and file.is_file())
+
+
+def constants(roots: Iterable[object]) -> list[object]:
+    """Everything else that the code of `roots` names: numba builds it into the machine code."""
+    functions, classes = reachable(roots)
+    functions += [method for cls in classes for method in methods(cls).values()]
+    named = (value for function in functions for value in _named_by(function))
+    return [value for value in named if not (callable(value) or isinstance(value, ModuleType))]
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    total = hashlib.sha256()
+    for content in contents:
+        total.update(hashlib.sha256(content).digest())
+    return total.hexdigest()[:20]
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    """The same on every system, whatever its line endings."""
+    return digest(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+
+
+@cache
+def learning_code_digest() -> str:
+    """A digest of all of tttlab's code that can change a result."""
+    files = [file for name in _LEARNING_FOLDERS for file in (PACKAGE / name).rglob("*.py")]
+    return files_digest(sorted(files, key=Path.as_posix))
