@@ -1,0 +1,49 @@
+"""The contract that every compiled agent must keep, as a test that anyone can call."""
+
+import numpy as np
+
+from tttlab.agents.interface import Agent
+from tttlab.agents.random import random
+from tttlab.api import train, train_policy
+from tttlab.training.checkpoints import EXACT, RATES, play_stretch
+from tttlab.training.plan import Plan
+from tttlab.training.replicate import Replicate
+
+__all__ = ["check_agent"]
+
+
+def _require(kept: object, complaint: str) -> None:
+    if not kept:
+        raise AssertionError(complaint)
+
+
+def check_agent(agent: Agent) -> None:
+    """Raise AssertionError, with the reason, if `agent` breaks the contract."""
+    episodes = 200
+
+    # Uncompiled first: there an index out of range is an exception and not a crash.
+    uncompiled = np.zeros((1, len(RATES + EXACT)))
+    replicate = Replicate(agent, random(), Plan(episodes=episodes), 1)
+    replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes, 1)
+    filled = np.full_like(policy := train_policy(agent, episodes=episodes), np.nan)
+    replicate.agent.policy(filled)
+    for rows in (filled, policy):
+        _require(
+            (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1),
+            "policy() must fill every row with probabilities that add up to 1.",
+        )
+
+    def final(seed: int, seeds: int, checkpoints: list[int]) -> list[float]:
+        curves = train(agent, episodes=episodes, seed=seed, seeds=seeds, checkpoints=checkpoints)
+        return list(curves[curves["seed"] == 1].iloc[-1][list(RATES + EXACT)])
+
+    alone = final(1, 1, [])
+    _require(
+        alone == final(1, 1, []) == final(0, 3, []),
+        "A seed must decide the result. Draw only from `rng`, and learn only in own arrays.",
+    )
+    _require(alone == final(1, 1, [1, 7, 50]), "policy() must not change the agent.")
+    _require(
+        np.allclose(alone, uncompiled[0], rtol=0, atol=1e-9),
+        "The agent must do the same compiled and uncompiled. Draw only from `rng`.",
+    )

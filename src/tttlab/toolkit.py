@@ -1,0 +1,30 @@
+"""The parts for writing a compiled agent of your own. docs/own-agent.md shows how."""
+
+from tttlab.agents.estimates import Estimates, q_settings
+from tttlab.agents.interface import Agent, Clock, Game, Step
+from tttlab.agents.table import Table, new_table
+from tttlab.game.fieldsets import FREE, pick, spread
+from tttlab.game.rules import FIELDS
+from tttlab.game.tables import DRAW, INVALID, LOSS, OPEN, OPPONENT_INVALID, SUCCESSOR, WIN
+
+__all__ = [
+    "DRAW",
+    "FIELDS",
+    "FREE",
+    "INVALID",
+    "LOSS",
+    "OPEN",
+    "OPPONENT_INVALID",
+    "SUCCESSOR",
+    "WIN",
+    "Agent",
+    "Clock",
+    "Estimates",
+    "Game",
+    "Step",
+    "Table",
+    "new_table",
+    "pick",
+    "q_settings",
+    "spread",
+]

@@ -1,0 +1,1 @@
+"""Training over many seeds, with exact evaluation at checkpoints."""

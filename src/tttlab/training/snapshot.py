@@ -1,0 +1,46 @@
+"""What is kept of an agent: enough to grade it, show it, play it and train it further."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tttlab.agents.interface import Agent, parts
+from tttlab.agents.python.adapter import PythonAgent
+from tttlab.agents.table import Table, restore
+from tttlab.errors import InputError
+from tttlab.game.rules import FIELDS
+from tttlab.game.tables import OPEN, Floats, Integers, Policy
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    policy: Policy
+    values: Floats | None = None  # -inf where the agent may not move
+    visits: Integers | None = None
+    estimated: bool = False  # the policy was sampled from answers that vary
+    episodes: int = 0
+
+
+def _tables(agent: object) -> list[Table]:
+    return [part for part in parts(agent) if isinstance(part, Table)]
+
+
+def take_snapshot(agent: Agent, policy: Policy, episodes: int) -> Snapshot:
+    if isinstance(agent, PythonAgent):
+        return Snapshot(policy, None, agent.visits, agent.estimated[-1], episodes)
+    if tables := _tables(agent):
+        return Snapshot(policy, tables[0].values, tables[0].visits, False, episodes)
+    return Snapshot(policy, episodes=episodes)
+
+
+def start_from(agent: object, snapshot: Snapshot) -> None:
+    """Put a snapshot's values and visit counts into the agent's first table and its likes."""
+    if snapshot.values is None or snapshot.visits is None or not _tables(agent):
+        raise InputError("only an agent with a table can go on learning. Set frozen=true.")
+    tables = _tables(agent)
+    for table in [each for each in tables if np.array_equal(each.values, tables[0].values)]:
+        restore(table, snapshot.values, snapshot.visits)
+
+
+def new_policy() -> Policy:
+    return np.zeros((OPEN, FIELDS))
