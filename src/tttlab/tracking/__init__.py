@@ -1,0 +1,1 @@
+"""Keeping runs in an MLflow store, and reading them back."""

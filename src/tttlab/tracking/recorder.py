@@ -1,0 +1,182 @@
+"""Gets a run into the store: as it goes, again if the store is away, or later from disk."""
+
+import json
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tttlab.errors import InputError, LabError
+from tttlab.formats import require_known_format
+from tttlab.tracking.address import Address
+from tttlab.tracking.failures import StoreError, unless_away
+from tttlab.tracking.liveness import HEARTBEAT_SECONDS, this_process
+from tttlab.tracking.run import (
+    ATTEMPT_TAG,
+    ERROR_TAG,
+    FORMAT_TAG,
+    HEARTBEAT_TAG,
+    PROCESS_TAG,
+    RUNNING,
+    Point,
+)
+from tttlab.tracking.store import Store, open_store
+
+UNSENT = "unsent"
+RECORD_FILE = "run.json"
+ARTIFACTS = "artifacts"
+_FLUSH_SECONDS = 2
+
+
+class UnsentError(LabError):
+    """A run could not be stored, and waits in `folder`."""
+
+    def __init__(self, cause: Exception, folder: Path) -> None:
+        super().__init__(str(cause))
+        self.folder = folder
+
+
+def _now() -> int:
+    return int(time.time() * 1000)
+
+
+@dataclass
+class Record:
+    """All of a run but its artifacts."""
+
+    experiment: str
+    name: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    started: int = field(default_factory=_now)
+    points: list[Point] = field(default_factory=list)
+    status: str = RUNNING
+    error: str = ""
+
+
+class Recorder:
+    """Every step may be repeated, as a request can succeed and still lose its answer."""
+
+    def __init__(self, address: Address, record: Record, retry_seconds: float) -> None:
+        self.run_id: str | None = None
+        self._address, self._record, self._retry_seconds = address, record, retry_seconds
+        self._may_exist = ATTEMPT_TAG in record.tags
+        record.tags.setdefault(ATTEMPT_TAG, uuid.uuid4().hex)
+        record.tags.setdefault(PROCESS_TAG, this_process())
+        self._params_sent = False
+        self._points_sent = 0
+        self._done = threading.Event()
+        # A slow store must not hold up training.
+        self._sender = threading.Thread(target=self._keep_sending, daemon=True)
+
+    def start(self) -> None:
+        with unless_away():
+            self._send()
+        self._sender.start()
+
+    def log(self, episode: int, metrics: Mapping[str, float]) -> None:
+        now = _now()
+        self._record.points += [
+            Point(key, value, now, int(episode)) for key, value in metrics.items()
+        ]
+
+    def _send(self) -> tuple[Store, str]:
+        store, record = open_store(self._address, writing=True), self._record
+        if self.run_id is None and self._may_exist:
+            experiment_id = store.experiment_id(record.experiment, create=True)
+            earlier = store.runs([str(experiment_id)], {ATTEMPT_TAG: record.tags[ATTEMPT_TAG]})
+            self.run_id = next((run.id for run in earlier), None)
+        if self.run_id is None:
+            self._may_exist = True
+            self.run_id = store.create_run(
+                record.experiment, record.name, record.tags, record.started
+            )
+        if not self._params_sent:
+            store.log_params(self.run_id, record.params)
+            self._params_sent = True
+        points = record.points[self._points_sent :]
+        store.log_points(self.run_id, points)
+        self._points_sent += len(points)
+        return store, self.run_id
+
+    def _keep_sending(self) -> None:
+        last_beat = time.time()
+        while not self._done.wait(_FLUSH_SECONDS):
+            with suppress(LabError):  # whatever is missed here is sent at the end
+                store, run_id = self._send()
+                if time.time() - last_beat > HEARTBEAT_SECONDS:
+                    last_beat = time.time()
+                    store.set_tag(run_id, HEARTBEAT_TAG, str(last_beat))
+
+    def deliver(self, folder: Path) -> None:
+        """The status goes last, so that a FINISHED run is always whole."""
+        store, run_id = self._send()
+        if (folder / ARTIFACTS).is_dir():
+            store.log_artifacts(run_id, folder / ARTIFACTS)
+        if self._record.error:
+            store.set_tag(run_id, ERROR_TAG, self._record.error[-4000:])
+        store.end_run(run_id, self._record.status)
+
+    def finish(
+        self,
+        status: str,
+        error: str,
+        folder: Path,
+        wants_stop: Callable[[], bool],
+        on_wait: Callable[[str], None],
+    ) -> None:
+        """Store the run with the artifacts in `folder`, and remove that. Or raise UnsentError."""
+        self._done.set()
+        self._sender.join()
+        self._record.status, self._record.error = status, error
+        deadline, waiting = time.monotonic() + self._retry_seconds, False
+        while True:
+            try:
+                self.deliver(folder)
+                shutil.rmtree(folder, ignore_errors=True)
+                return
+            except LabError as failure:
+                passing = isinstance(failure, StoreError) and failure.passing
+                if not passing or wants_stop() or time.monotonic() > deadline:
+                    raise self._set_aside(folder, failure) from None
+            if not waiting:
+                on_wait(f"{self._address} is away. Retrying for {self._retry_seconds:g} s.")
+            waiting = True
+            time.sleep(1)
+
+    def _set_aside(self, folder: Path, failure: LabError) -> LabError:
+        try:
+            (folder / RECORD_FILE).write_text(json.dumps(vars(self._record)), encoding="utf-8")
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+            return LabError(f"{failure} There was no room to keep this run: run it again.")
+        kept = Path(UNSENT, self._record.tags[ATTEMPT_TAG]).absolute()
+        try:
+            shutil.copytree(folder, kept)
+        except OSError:  # the working directory may be on the disk that is full
+            shutil.rmtree(kept, ignore_errors=True)
+            return UnsentError(failure, folder)
+        shutil.rmtree(folder, ignore_errors=True)
+        return UnsentError(failure, kept)
+
+
+def upload(folder: Path, address: Address) -> Record:
+    """Store a run that was set aside, and remove its folder."""
+    try:
+        record = Record(**json.loads((folder / RECORD_FILE).read_text(encoding="utf-8")))
+        record.points = [Point(*point) for point in record.points]
+        version = int(record.tags[FORMAT_TAG])
+        uuid.UUID(hex=record.tags[ATTEMPT_TAG])  # it goes into a query
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{folder / RECORD_FILE} is damaged. Run that job again.") from error
+    require_known_format(version, str(folder))
+    Recorder(address, record, 0).deliver(folder)
+    shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+    (folder / RECORD_FILE).unlink()
+    with suppress(OSError):  # it may hold something of the user's
+        folder.rmdir()
+    return record
