@@ -1,0 +1,67 @@
+"""Names for configurations and numbers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from tttlab.exact.ceilings import ceilings
+from tttlab.training.training import SIDES
+
+Settings = Mapping[str, str]
+
+
+def percent(share: float) -> str:
+    """Two decimals, but never 0% or 100% for something that is not."""
+    if 0 < share < 0.00005:
+        return "<0.01%"
+    return ">99.99%" if 0.99995 <= share < 1 - 1e-12 else f"{share:.2%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def second_seat_note() -> str:
+    limit = percent(ceilings(1).most_wins_unbeaten)
+    return f"In the second seat, a policy that wins more than {limit} must sometimes lose."
+
+
+def ceiling_text(seat: int) -> str:
+    best = ceilings(seat)
+    if best.most_wins - best.most_wins_unbeaten < 1e-9:
+        return percent(best.most_wins)
+    return f"{percent(best.most_wins)} ({percent(best.most_wins_unbeaten)} if it never loses)"
+
+
+def canonical(text: str) -> str:
+    """One spelling for each value, so that 1 and 1.0 are the same setting."""
+    try:
+        number = float(text)
+    except ValueError:
+        return {"True": "true", "False": "false", "None": "null"}.get(text, text)
+    return text.removesuffix(".0") if number.is_integer() else text
+
+
+def differences(configurations: Sequence[Settings]) -> list[dict[str, str]]:
+    """For each configuration, just the settings that tell it from the others.
+
+    A player's settings are compared only among players of the same kind: that score has no alpha
+    is said already by its name.
+    """
+
+    def rivals(settings: Settings, key: str) -> tuple[str, str]:
+        side, dot, _ = key.partition(".")
+        return key, settings.get(side, "") if dot and side in SIDES else ""
+
+    keys = list(dict.fromkeys([*SIDES, *sorted({key for each in configurations for key in each})]))
+    values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
+    for settings in configurations:
+        for key in keys:
+            values[rivals(settings, key)].add(settings.get(key))
+    return [
+        {key: each[key] for key in keys if key in each and len(values[rivals(each, key)]) > 1}
+        for each in configurations
+    ]
+
+
+def joined(settings: Settings) -> str:
+    return " ".join(f"{key}={value}" for key, value in settings.items())
