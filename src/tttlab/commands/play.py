@@ -1,0 +1,118 @@
+"""Play against an agent in the terminal: one field a line, v for its values, q to quit."""
+
+import sys
+from collections import Counter
+
+import numpy as np
+
+from tttlab.agents.fixed import fixed
+from tttlab.agents.interface import Clock
+from tttlab.commands import boards
+from tttlab.commands.main import DONE, INTERRUPTED
+from tttlab.commands.targets import add_target_arguments, load_target
+from tttlab.commands.terminal import Parser, say
+from tttlab.errors import InputError
+from tttlab.game import rules
+from tttlab.game.tables import POSITION
+from tttlab.reporting.diagnosis import own_values
+from tttlab.training.snapshot import Snapshot
+
+
+class _Session:
+    """A person and an agent, game after game."""
+
+    def __init__(self, agent: Snapshot, seat: int, show_values: bool) -> None:
+        self._agent, self._seat, self._show_values = agent, seat, show_values
+        self._player, self._rng = fixed(agent.policy), np.random.default_rng()
+        self._results: Counter[str] = Counter()
+
+    def score(self) -> str:
+        you, agent, draws, invalid = (self._results[n] for n in ("you", "agent", "draw", "invalid"))
+        forfeits = f", invalid moves by the agent {invalid}" if invalid else ""
+        return f"Score: you {you}, agent {agent}, draws {draws}{forfeits}."
+
+    def play_game(self) -> None:
+        print(f"\nGame {self._results.total() + 1}. You are {rules.MARKS[self._seat]}.")
+        board = rules.START
+        while not rules.is_over(board):
+            own_turn = rules.turn(board) % 2 == self._seat
+            move = self._ask(board) if own_turn else self._agent_move(board)
+            if move not in rules.free_fields(board):
+                chosen = f"field {move}, which is taken" if move < rules.FIELDS else "no field"
+                self._end(board, "invalid", f"Invalid move: the agent chose {chosen}.")
+                return
+            if not own_turn:
+                print(f"The agent takes {move}.")
+            board = rules.after(board, move)
+        if rules.winner(board) is None:
+            self._end(board, "draw", "A draw.")
+        elif rules.winner(board) == rules.MARKS[self._seat]:
+            self._end(board, "you", "You win.")
+        else:
+            self._end(board, "agent", "The agent wins.")
+
+    def _end(self, board: str, result: str, message: str) -> None:
+        self._results[result] += 1
+        print(f"\n{boards.side_by_side([boards.drawn(board)])}\n\n{message} {self.score()}")
+
+    def _agent_move(self, board: str) -> int:
+        position = POSITION[board]
+        if self._show_values:
+            blocks = [
+                ["its choices", *boards.chances(board, self._agent.policy[position].tolist())]
+            ]
+            if values := own_values(self._agent, position):
+                blocks.append(["its values", *boards.numbers(board, values, ".3g")])
+            print(f"\n{boards.side_by_side(blocks)}\n")
+        return self._player.act(position, Clock(0, 1), self._rng)
+
+    def _ask(self, board: str) -> int:
+        """Raise EOFError when the person leaves."""
+        free = [str(field) for field in rules.free_fields(board)]
+        fields = [str(field) if mark == rules.EMPTY else " " for field, mark in enumerate(board)]
+        print(f"\n{boards.side_by_side([boards.drawn(board), boards.drawn(fields)], gap=6)}\n")
+        while True:
+            print("Your field: ", end="", flush=True, file=sys.stderr)
+            line = sys.stdin.readline()
+            answer = line.strip().lstrip("\ufeff").lower()
+            if not sys.stdin.isatty() or not line:
+                say(answer)
+            if not line or answer in ("q", "quit", "exit"):
+                raise EOFError
+            if answer in free:
+                return int(answer)
+            if answer == "v":
+                self._show_values = not self._show_values
+                say(f"The agent's values are now {'shown' if self._show_values else 'hidden'}.")
+            else:
+                is_taken = answer in map(str, range(rules.FIELDS))
+                problem = f"Field {answer} is taken." if is_taken else "That is no field."
+                say(f"{problem} Type one of {', '.join(free)}, or v for values, or q to quit.")
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("play", __doc__)
+    add_target_arguments(parser)
+    parser.add_argument("--seat", choices=rules.SEATS, help="yours (default: first)")
+    parser.add_argument("--values", action="store_true", help="show the agent's values as it moves")
+    options = parser.parse_args(arguments)
+    target = load_target(options)
+    seat = rules.SEATS.index(options.seat) if options.seat else 1 - target.seats[-1]
+    if 1 - seat not in target.seats:
+        raise InputError(
+            f"{target.title} covers only the {rules.SEATS[seat]} seat. "
+            f"Use --seat {rules.SEATS[1 - seat]}."
+        )
+
+    estimate = " Its moves follow an estimate of its policy." if target.agent.estimated else ""
+    print(f"You play against {target.title}.{estimate}")
+    print("Type a field's number, v to show or hide the agent's values, or q to quit.")
+    session = _Session(target.agent, seat, options.values)
+    try:
+        while True:
+            session.play_game()
+            if seat == 1 and not target.agent.policy[0].any():
+                raise EOFError  # it forfeits at once, so the person would never get a turn
+    except (EOFError, KeyboardInterrupt) as leaving:
+        print(f"\n{session.score()}")
+        return DONE if isinstance(leaving, EOFError) else INTERRUPTED

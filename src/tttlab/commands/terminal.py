@@ -1,0 +1,74 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from tttlab.errors import InputError
+from tttlab.invocation import command_line
+
+_WIDTH_WHEN_PIPED = 250
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(
+            prog=f"{command_line()} {command}".strip(), description=description, allow_abbrev=False
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See: {self.prog} --help")
+
+    def add_store_option(self) -> None:
+        self.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, else mlflow.db)")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    say(f"Warning: {message}")
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Sequence[int]
+) -> None:
+    """Columns not in `text_columns` hold numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for n, heading in enumerate(headings):
+        is_text = n in text_columns
+        table.add_column(
+            heading, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text
+        )
+    for row in rows:
+        table.add_row(*row)
+    width = None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function that shows a text and the share done. Quiet unless on a terminal."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda text, share: bar.update(task, description=text, completed=share)

@@ -1,0 +1,92 @@
+"""Serve MLflow's UI for the store, on this machine only, and print a link to the runs."""
+
+import http.client
+import socket
+import subprocess
+import tempfile
+from contextlib import suppress
+
+import psutil
+
+from tttlab import checks
+from tttlab.commands.main import DONE, INTERRUPTED
+from tttlab.commands.terminal import Parser, say
+from tttlab.errors import InputError, LabError
+from tttlab.jobs.interrupts import stop_requests
+from tttlab.tracking.address import resolve_address
+from tttlab.tracking.store import Store, open_store, store_as_input
+
+_HOST = "127.0.0.1"
+_USUAL_PORT = 5000
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in (_USUAL_PORT, 0) if wanted is None else (checks.whole("--port", wanted, 0, 65535),):
+        with suppress(OSError), socket.create_server((_HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    raise InputError(f"Port {wanted} is taken. Give another with --port, or none.")
+
+
+def _runs_page(store: Store) -> str:
+    """Without the last part, the UI opens on a page for traces, which shows no runs."""
+    ids = list(store.experiments().values())
+    latest = next(store.runs(ids, page=1), None)
+    shown = latest.experiment_id if latest else next(iter(ids), "0")
+    return f"/#/experiments/{shown}/runs?workflowType=machine_learning"
+
+
+def _answers(port: int) -> bool:
+    connection = http.client.HTTPConnection(_HOST, port, timeout=1)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    for process in psutil.wait_procs(processes, timeout=3)[1]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("ui", __doc__)
+    parser.add_argument("--port", type=int, help=f"default: {_USUAL_PORT}, or any free one")
+    parser.add_store_option()
+    options = parser.parse_args(arguments)
+    address = resolve_address(options.uri)
+    with store_as_input():
+        store = open_store(address, writing=False)
+        page = _runs_page(store)
+    if address.is_server:
+        say("This store is a server, with a UI of its own:")
+        print(f"{address}{page}")
+        return DONE
+
+    port = _free_port(options.port)
+    command, environment = store.ui_process(_HOST, port)
+    say(f"Starting MLflow's UI for {address}. This takes a few seconds.")
+    with tempfile.TemporaryFile() as log, stop_requests() as stop:
+        server = psutil.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
+        try:
+            announced = False
+            while not stop.wait(0.2):
+                if server.poll() is not None:
+                    log.seek(0)
+                    ending = "\n".join(log.read().decode(errors="replace").splitlines()[-5:])
+                    raise LabError(f"MLflow's UI stopped. It said:\n{address.redact(ending)}")
+                if not announced and (announced := _answers(port)):
+                    print(f"http://{_HOST}:{port}{page}", flush=True)
+                    say("Open that link. Ctrl-C stops the UI.")
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                _end([server, *server.children(recursive=True)])
+    return INTERRUPTED

@@ -1,0 +1,37 @@
+"""Store the runs that were kept on disk while the store was away, and remove them from there."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from tttlab.commands.main import DONE
+from tttlab.commands.terminal import Parser
+from tttlab.errors import InputError
+from tttlab.tracking.address import resolve_address
+from tttlab.tracking.recorder import RECORD_FILE, UNSENT, upload
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("upload", __doc__)
+    parser.add_argument(
+        "folders",
+        nargs="*",
+        type=Path,
+        default=[Path(UNSENT)],
+        metavar="DIR",
+        help=f"default: {UNSENT}",
+    )
+    parser.add_store_option()
+    options = parser.parse_args(arguments)
+    address = resolve_address(options.uri)
+
+    patterns = (RECORD_FILE, f"*/{RECORD_FILE}")
+    records = sorted(
+        {file for top in options.folders for each in patterns for file in top.glob(each)}
+    )
+    if not records:
+        raise InputError(f"There is no unsent run in {', '.join(map(str, options.folders))}.")
+    for file in records:
+        print(f"Stored {upload(file.parent, address).name} in {address}.")
+    with suppress(OSError):
+        Path(UNSENT).rmdir()
+    return DONE

@@ -1,0 +1,1 @@
+"""From checked configs to stored runs."""

@@ -1,0 +1,142 @@
+"""Runs one job: trains it, logs it as it goes, and stores it however it ends."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tttlab.config.players import build_player, source_files
+from tttlab.config.settings import plan_of
+from tttlab.errors import LabError
+from tttlab.jobs.artifacts import write_artifacts
+from tttlab.jobs.entrants import entrant
+from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome, params_of
+from tttlab.jobs.planning import result_tags
+from tttlab.tracking.failures import unless_away
+from tttlab.tracking.liveness import is_alive
+from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
+from tttlab.tracking.run import FAILED, FINISHED, KILLED, RUNNING, TWIN_TAG
+from tttlab.tracking.store import open_store
+from tttlab.training.training import SIDES, Training
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Whoever waits for a job."""
+
+    wants_stop: Callable[[], bool]
+    on_progress: Callable[[float], None] = lambda share: None
+    on_message: Callable[[str], None] = lambda message: None
+
+
+def _twin(job: Job) -> Outcome | None:
+    """The outcome of a finished or live twin. Twins left by dead processes are marked KILLED."""
+    if job.config["resume"]:
+        with unless_away():  # running a job twice is better than not at all
+            return _stored_twin(job)
+    return None
+
+
+def _stored_twin(job: Job) -> Outcome | None:
+    store = open_store(job.address, writing=True)
+    experiment_id = str(store.experiment_id(job.config["tracking"]["experiment"], create=True))
+    outcomes = {}
+    for run in store.runs([experiment_id], {TWIN_TAG: job.tags[TWIN_TAG]}):
+        if is_alive(run):
+            outcomes[ELSEWHERE] = Outcome(job.name, ELSEWHERE, run.id)
+            continue
+        if run.status == RUNNING and (run := store.run(run.id)).status == RUNNING:
+            # It was read again, as it may have finished just before its process ended.
+            store.end_run(run.id, KILLED)
+        if run.status == FINISHED:
+            episodes = job.config["episodes"]
+            outcomes.setdefault(SKIPPED, Outcome(job.name, SKIPPED, run.id, run.metrics, episodes))
+    return outcomes.get(SKIPPED) or outcomes.get(ELSEWHERE)
+
+
+def _describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, LabError) else f"{type(error).__name__}: {error}"
+
+
+def run_job(job: Job, watcher: Watcher) -> Outcome:
+    """Never raises for a failed job, so that a sweep goes on."""
+    if watcher.wants_stop():
+        return Outcome(job.name, UNSTARTED)
+    try:
+        return _run(job, watcher)
+    except Exception as error:
+        return Outcome(job.name, FAILED, cause=job.address.redact(_describe(error)))
+
+
+def _run(job: Job, watcher: Watcher) -> Outcome:
+    config = job.config
+    job.tags |= result_tags(config)  # of the code that runs here and now
+    if twin := _twin(job):
+        return twin
+    agent, opponent = (entrant(config, side, job.address) for side in SIDES)
+    assert agent is not None
+    sources = {
+        f"{side}/{file.name}": file.read_bytes()
+        for side in SIDES
+        for file in source_files(build_player(side, config[side]))
+    }
+    training = Training(agent, opponent, plan_of(config))
+    if watcher.wants_stop():
+        return Outcome(job.name, UNSTARTED)
+
+    record = Record(config["tracking"]["experiment"], job.name, params_of(config), job.tags)
+    recorder = Recorder(job.address, record, config["tracking"]["retry_seconds"])
+    # Looking again under the lock keeps two resumed sweeps from both starting this job.
+    with job.address.locked() if config["resume"] else nullcontext():
+        if twin := _twin(job):
+            return twin
+        recorder.start()
+
+    outcome = _train(job, training, recorder, watcher)
+    folder = Path(tempfile.mkdtemp(prefix="tttlab-"))
+    try:
+        write_artifacts(job, training, sources, folder / ARTIFACTS)
+    except Exception as error:  # the metrics are still worth storing
+        shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+        outcome.status = FAILED
+        outcome.cause = f"The artifacts could not be written to {folder.parent}: {_describe(error)}"
+    try:
+        recorder.finish(
+            outcome.status, outcome.cause, folder, watcher.wants_stop, watcher.on_message
+        )
+    except UnsentError as error:
+        outcome.status, outcome.cause, outcome.unsent = FAILED, str(error), str(error.folder)
+    outcome.run_id = recorder.run_id
+    return outcome
+
+
+def _train(job: Job, training: Training, recorder: Recorder, watcher: Watcher) -> Outcome:
+    outcome = Outcome(job.name, KILLED)
+    logged = 0
+
+    def log(checkpoints: int) -> None:
+        nonlocal logged
+        while logged < checkpoints:
+            outcome.episodes, outcome.metrics = (
+                int(training.checkpoints[logged]),
+                training.means(logged),
+            )
+            recorder.log(outcome.episodes, outcome.metrics)
+            logged += 1
+
+    def on_progress() -> None:
+        if watcher.wants_stop():
+            training.stop()
+        log(training.common_checkpoints)
+        watcher.on_progress(training.progress)
+
+    try:
+        with suppress(KeyboardInterrupt):
+            training.run(on_progress)
+        outcome.status = FINISHED if training.finished else KILLED
+    except Exception as error:
+        outcome.status, outcome.cause = FAILED, _describe(error)
+    log(training.started_checkpoints)
+    return outcome
