@@ -19,7 +19,7 @@ class Ceilings(NamedTuple):
 
 def best_response(seat: int, *, loss: float, unbeaten: bool = False) -> tuple[float, Policy]:
     """The highest mean result, with a win worth 1 and a loss `loss`, and a policy that gets it."""
-    worth = (OUTCOME[:, seat] == WIN) + loss * (OUTCOME[:, seat] == LOSS)
+    worth = 1.0 * (OUTCOME[:, seat] == WIN) + loss * (OUTCOME[:, seat] == LOSS)
     allowed = minimax_values() >= 0 if unbeaten else LEGAL
     policy = np.zeros(LEGAL.shape)
     for turn in reversed(range(FIELDS)):

@@ -98,7 +98,9 @@ def _name(jobs: list[Job], typed: list[str]) -> None:
         {key: canonical(value) for key, value in params_of(job.config).items()} for job in jobs
     ]
     if len(jobs) > 1:
-        telling = differences(params)
+        # Lists of checkpoints are long, and mostly just follow the number of episodes.
+        brief = differences([each | {"checkpoints": ""} for each in params])
+        telling = brief if len(set(map(joined, brief))) == len(jobs) else differences(params)
     else:
         telling = [{key: params[0][key] for key in typed if key in params[0]}]
     for job, own, shown in zip(jobs, params, telling, strict=True):

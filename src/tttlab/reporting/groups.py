@@ -29,6 +29,7 @@ class Group:
     seeds: Integers
     episodes: Integers
     curves: dict[str, Floats]  # by metric, with a row per seed and a column per checkpoint
+    runs: list[Run] = field(default_factory=list)  # the latest first
     varied: dict[str, str] = field(default_factory=dict)  # what tells it from the other groups
 
     @property
@@ -123,8 +124,9 @@ def _experiment_runs(store: Store, name: str | None) -> tuple[str, list[Run]]:
     )
 
 
-def _pooled(settings: dict[str, str], tables: list[_Columns]) -> tuple[Group, int]:
-    """The group, and how many repeated seeds it left out. The first table with a seed counts."""
+def _pooled(settings: dict[str, str], members: list[tuple[Run, _Columns]]) -> tuple[Group, int]:
+    """The group, and how many repeated seeds it left out. The first run with a seed counts."""
+    runs, tables = [run for run, _ in members], [table for _, table in members]
     taken: set[int] = set()
     used, repeated = [], 0
     for table in tables:
@@ -145,7 +147,7 @@ def _pooled(settings: dict[str, str], tables: list[_Columns]) -> tuple[Group, in
     curves = {
         name: each[order] for name, each in columns.items() if name not in ("seed", "episode")
     }
-    return Group(settings, columns["seed"][order, 0], episodes, curves), repeated
+    return Group(settings, columns["seed"][order, 0], episodes, curves, runs), repeated
 
 
 def collect(store: Store, experiment: str | None, filters: Sequence[str] = ()) -> Collection:
@@ -162,11 +164,13 @@ def collect(store: Store, experiment: str | None, filters: Sequence[str] = ()) -
             notes.append(f"Left out: {error}")
             return None
 
-    tables: dict[tuple[tuple[str, str], ...], list[_Columns]] = defaultdict(list)
+    tables: dict[tuple[tuple[str, str], ...], list[tuple[Run, _Columns]]] = defaultdict(list)
     with ThreadPoolExecutor(4 if store.address.is_server else 1) as pool:
         for run, table in zip(finished, pool.map(read, finished), strict=True):
             if table is not None:
-                tables[tuple(sorted(settings_of(run.params, run.tags).items()))].append(table)
+                tables[tuple(sorted(settings_of(run.params, run.tags).items()))].append(
+                    (run, table)
+                )
     if not tables:
         raise InputError(
             "\n".join([f"{experiment!r} has no finished run to report on.", *notes[:10]])

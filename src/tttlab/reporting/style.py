@@ -21,7 +21,7 @@ OUTCOME_COLOURS = {
     "win": "#0072B2",
     "draw": GREY,
     "loss": "#D55E00",
-    "invalid": "#E69F00",
+    "invalid": "#CC79A7",
     "opponent_invalid": "#56B4E9",
 }
 OUTCOME_NAMES = {"invalid": "invalid move", "opponent_invalid": "opponent's invalid move"}

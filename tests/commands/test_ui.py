@@ -1,0 +1,57 @@
+import signal
+import subprocess
+import sys
+import urllib.request
+from urllib.parse import urlparse
+
+import psutil
+import pytest
+from support import SMALL, finish, free_port, listens, runs_in, start, wait_for
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_link_opens_on_the_runs_with_their_charts_and_artifacts_after_a_move(tmp_path, page):
+    (tmp_path / "old").mkdir()
+    finish("episodes=5000", cwd=tmp_path / "old")
+    folder = (tmp_path / "old").rename(tmp_path / "größe? 100%20 new")
+    (run,) = runs_in(folder)
+    server = start("ui", "--port", "0", cwd=folder)
+    try:
+        link = server.stdout.readline().strip()
+        assert link.startswith("http://127.0.0.1:")
+        page.set_viewport_size({"width": 1500, "height": 1000})
+        page.goto(link)
+        page.get_by_role("link", name=run.name).click()
+        page.get_by_role("tab", name="Model metrics").click()
+        page.get_by_placeholder("Search metric charts").fill("win_rate")
+        page.get_by_role("heading", name="win_rate").wait_for()
+        page.locator(".js-plotly-plot .scatterlayer path").first.wait_for(state="attached")
+
+        page.get_by_role("tab", name="Artifacts").click()
+        page.get_by_text("explorer.html").first.click()
+        explorer = page.frame_locator("iframe")
+        explorer.locator("[data-field='4']").click()
+        explorer.get_by_text("The agent (O) is to move.").wait_for()
+    finally:
+        server.send_signal(signal.SIGINT)
+        server.communicate(timeout=60)
+    assert server.returncode == 130
+    assert not listens(urlparse(link).port)
+
+
+def test_plain_mlflow_ui_shows_the_runs_too(tmp_path):
+    finish(*SMALL, cwd=tmp_path)
+    (run,), port = runs_in(tmp_path), free_port()
+    command = [sys.executable, "-m", "mlflow", "ui", "--port", str(port), "--workers", "1"]
+    server = psutil.Popen(
+        command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    try:
+        wait_for(lambda: listens(port))
+        address = f"http://127.0.0.1:{port}/api/2.0/mlflow/artifacts/list?run_id={run.id}"
+        with urllib.request.urlopen(address, timeout=120) as answer:
+            assert b"learning_curve.png" in answer.read()
+    finally:
+        for process in [*server.children(recursive=True), server]:
+            process.kill()

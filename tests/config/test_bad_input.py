@@ -1,0 +1,71 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("episods=5", "episods is not a config key. Did you mean episodes?"),
+        ("+episods=5", "Did you mean episodes?"),
+        ("++agent.alhpa=1", "Did you mean alpha?"),
+        ("alpha=0.1", "Did you mean agent.alpha?"),
+        ("rewards.lose=1", "Did you mean rewards.loss?"),
+        ("tracking.url=x", "Did you mean tracking.uri?"),
+        ("agent=qlern", "Did you mean qlearn?"),
+        ("agent=self", "agent must be one of"),
+        ("opponent=nobody", "opponent must be one of"),
+        ("experiment=leage", "Did you mean league?"),
+        ("opponent=self opponent.alpha=0.1", "opponent.alpha cannot be set"),
+        ("agent=random agent.frozen=true", "agent.frozen is not a setting of random"),
+        ("agent.alpha=nan", "agent.alpha must be a number above 0 and at most 1, or visits"),
+        ("agent.alpha=0", "agent.alpha must be"),
+        ("agent.gamma=1.1", "agent.gamma must be a number from 0 to 1"),
+        ("agent.gamma=true", "agent.gamma must be"),
+        ("opponent=qlearn opponent.epsilon=-0.1", "opponent.epsilon must be"),
+        ("opponent=minimax opponent.ties=highest", "opponent.ties must be lowest or random"),
+        ("agent.mask_illegal=yes", "agent.mask_illegal must be true or false"),
+        ("rewards.win=inf", "rewards.win must be"),
+        ("episodes=0", "episodes must be a whole number from 1"),
+        ("episodes=1.5", "episodes must be"),
+        ("episodes=1e11", "10,000,000,000"),
+        ("episodes=" + "9" * 400, "episodes must be"),
+        ("episodes=", "episodes must be"),
+        ("episodes", "neither a command nor"),
+        ("episodes=1,2", "--multirun"),
+        ("-m episodes=20,000", "Write thousands as 20000"),
+        ("-m agent.alpha=0,05", "decimals with a point"),
+        ("-m seed=range(0,10000000000)", "at most 10,000 jobs"),
+        ("-m agent.alpha=0.1,7", "agent.alpha must be"),
+        ("-m agent=qlearn,score agent.alpha=0.1,0.3", "docs/sweeps.md"),
+        ("seed=-1", "seed must be"),
+        ("seeds=100000", "seeds times checkpoints"),
+        ("window=2e6", "window must be"),
+        ("checkpoints=[5,50] episodes=10", "checkpoints must be"),
+        ("seat=frist", "Did you mean first?"),
+        ("seat=größe", "quote it"),
+        ("episodes=${nothing}", "nothing"),
+        ("agent=python", "agent.source is needed"),
+        ("agent=python agent.source=gone.py:P", "gone.py"),
+        (
+            "agent=python agent.source=tttlab.course_examples:AtOnce opponent=self",
+            "opponent=python",
+        ),
+        ("agent._target_=no.such", "cannot be imported"),
+        ("agent.load=latest", "There is no store"),
+        ("tracking.uri=./mlruns", "must be an SQLite file"),
+        ("-cd nowhere", "no folder nowhere"),
+        ("-cn config.yaml", "config.yaml cannot be read"),
+        ("--bogus", "--bogus"),
+        ("reprot", "Did you mean report?"),
+        ("check", "TARGET"),
+        ("check latest", "There is no store"),
+        ("ui", "There is no store"),
+        ("upload", "no unsent run"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_bad_input_is_refused_briefly_and_stores_nothing(cli, tmp_path, line, message):
+    shown = cli(*line.split(), code=2)
+    assert message in shown.err
+    assert len(shown.err.splitlines()) <= 3
+    assert shown.out == ""
+    assert not list(tmp_path.iterdir())

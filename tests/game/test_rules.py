@@ -1,0 +1,91 @@
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tttlab.game import rules
+from tttlab.game.symmetry import move_classes, position_classes
+from tttlab.game.tables import (
+    BOARDS,
+    DRAW,
+    LEGAL,
+    LOSS,
+    MOVER,
+    OPEN,
+    OUTCOME,
+    POSITION,
+    SUCCESSOR,
+    TURN,
+    WIN,
+)
+
+
+def test_positions():
+    assert (len(BOARDS), OPEN) == (5478, 4520)
+    assert Counter(OUTCOME[OPEN : len(BOARDS), 0].tolist()) == {WIN: 626, LOSS: 316, DRAW: 16}
+    by_marks = Counter(map(rules.turn, BOARDS))
+    assert [by_marks[n] for n in range(10)] == [1, 9, 72, 252, 756, 1260, 1520, 1140, 390, 78]
+
+
+def test_games():
+    @cache
+    def games(position):
+        if position >= OPEN:
+            return Counter([int(OUTCOME[position, 0])])
+        return sum((games(int(to)) for to in SUCCESSOR[position, :9][LEGAL[position]]), Counter())
+
+    assert games(0) == {WIN: 131_184, LOSS: 77_904, DRAW: 46_080}
+    assert games(0).total() == 255_168
+
+
+def test_every_position_comes_before_its_successors():
+    assert (np.arange(OPEN)[:, None] < SUCCESSOR).all()
+
+
+def test_symmetry():
+    classes = position_classes()
+    assert (len(set(classes)), len(set(classes[OPEN:]))) == (765, 138)
+    corner, edge, centre = (0, 1, 4)
+    assert move_classes()[0].tolist() == [
+        corner,
+        edge,
+        corner,
+        edge,
+        centre,
+        edge,
+        corner,
+        edge,
+        corner,
+    ]
+
+
+def test_menace_has_304_and_289_boxes():
+    boxes = [set(position_classes()[:OPEN][(seat == MOVER) & (TURN < 8)]) for seat in (0, 1)]
+    assert [len(each) for each in boxes] == [304, 289]
+
+
+def test_openspiel_agrees_in_every_position():
+    pyspiel = pytest.importorskip("pyspiel")
+    seen, pending = set(), [pyspiel.load_game("tic_tac_toe").new_initial_state()]
+
+    def position_of(state):
+        return POSITION[str(state).replace("\n", "").upper()]
+
+    while pending:
+        state = pending.pop()
+        if (position := position_of(state)) in seen:
+            continue
+        seen.add(position)
+        assert state.is_terminal() == (position >= OPEN)
+        if state.is_terminal():
+            assert OUTCOME[position].tolist() == [
+                {1: WIN, 0: DRAW, -1: LOSS}[r] for r in state.returns()
+            ]
+            continue
+        assert state.current_player() == MOVER[position]
+        assert state.legal_actions() == np.flatnonzero(LEGAL[position]).tolist()
+        for move in state.legal_actions():
+            pending.append(state.child(move))
+            assert position_of(pending[-1]) == SUCCESSOR[position, move]
+    assert len(seen) == 5478
