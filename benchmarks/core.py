@@ -1,0 +1,143 @@
+"""The speed of the loop and of exact evaluation, beside the peers doing the same work."""
+
+import os
+import statistics
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+
+import tttlab
+from tttlab.exact.outcomes import GRADES, grade, new_reach
+from tttlab.game.fieldsets import FREE, RANDOM_POLICY, pick
+from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR
+from tttlab.loop.compiler import compiled
+
+ALPHA, EPSILON = 0.1, 0.2
+ROUNDS = 7
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def medians(works, rounds=ROUNDS):
+    """Each work's median time, after a warm-up. They take turns, to meet the same noise."""
+    times = [[seconds(work) for work in works.values()] for _ in range(rounds + 1)][1:]
+    return dict(zip(works, map(statistics.median, zip(*times, strict=True)), strict=True))
+
+
+@contextmanager
+def one_core():
+    process = psutil.Process()
+    if not hasattr(process, "cpu_affinity"):
+        print("This system cannot pin a process, so JAX may use several cores.")
+        yield
+        return
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:1])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(cores)
+
+
+def self_play(episodes, seeds=1):
+    agent = tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True)
+    return tttlab.train(agent, "self", episodes=episodes, seeds=seeds, checkpoints=[])
+
+
+def random_walk(games, rng):
+    ends = 0
+    for _ in range(games):
+        position = 0
+        while position < OPEN:
+            position = int(SUCCESSOR[position, pick(FREE[position], rng)])
+        ends += position
+    return ends
+
+
+def strength(values_of):
+    """A check that a peer learns: its greedy policy's exact wins against random, second seat."""
+    values = np.where(LEGAL, [values_of(board) for board in tttlab.BOARDS], -np.inf)
+    best = values == values.max(axis=1, keepdims=True)
+    return tttlab.evaluate(best / best.sum(axis=1, keepdims=True))["win"]["second"]
+
+
+def peers():
+    with one_core():
+        import dict_learner
+        import jax
+        import openspiel_peers
+        import pgx_learner
+
+        def on_pgx(batch, episodes):
+            train = pgx_learner.trainer(batch, episodes // batch, ALPHA, EPSILON)
+            key = jax.random.key(0, impl="unsafe_rbg")  # JAX's fastest generator here
+            return lambda: np.asarray(train(pgx_learner.new_table(), key))
+
+        trial = medians({n: on_pgx(n, 2**17) for n in (256, 1024, 4096, 16384)}, rounds=3)
+        batch = min(trial, key=trial.get)
+        rng = np.random.Generator(np.random.SFC64(0))
+        walk = compiled(random_walk, 1, rng)
+        works = {
+            "bare random walk": (10**7, lambda: walk(10**7, rng)),
+            "tttlab": (5 * 10**6, lambda: self_play(5 * 10**6)),
+            "pgx": (2**20, on_pgx(batch, 2**20)),
+            "dict": (100_000, lambda: dict_learner.train(100_000, ALPHA, EPSILON)),
+            "OpenSpiel": (1000, lambda: openspiel_peers.train(1000, ALPHA, EPSILON)),
+            "tttlab, default run": (3 * 10**6, lambda: tttlab.train(tttlab.qlearn())),
+        }
+        times = medians({name: work for name, (_, work) in works.items()})
+        rates = {name: works[name][0] / time for name, time in times.items()}
+        print(f"Episodes a second on one core (pgx at its best batch size, {batch}):")
+        for name, rate in rates.items():
+            print(f"  {name:22}{rate:12,.0f}   tttlab / this = {rates['tttlab'] / rate:,.2f}")
+
+        on_jax, in_dict = works["pgx"][1](), works["dict"][1]()
+        learned = {
+            "tttlab": self_play(100_000)["exact/second/win"].item(),
+            "dict": strength(lambda board: [in_dict.get(board, {}).get(f, 0) for f in range(9)]),
+            "pgx (2^20 games)": strength(lambda board: pgx_learner.values_of(on_jax, board)),
+        }
+        print(
+            "  Second-seat wins after 100,000 games:",
+            *(f"{name} {share:.1%};" for name, share in learned.items()),
+        )
+
+        # The uniform policy reaches every position, so it is the slowest to grade.
+        arguments = (RANDOM_POLICY.copy(), new_reach(), np.empty(len(GRADES)))
+        fast_grade = compiled(grade, *arguments)
+        times = medians(
+            {
+                "ours": lambda: [fast_grade(*arguments) for _ in range(1000)],
+                "theirs": openspiel_peers.best_responses,
+            }
+        )
+        print(
+            f"Exact evaluation: {times['ours']:.3f} ms; OpenSpiel {times['theirs']:.2f} s; ratio {1000 * times['theirs'] / times['ours']:,.0f}"
+        )
+
+
+def scaling():
+    def on_threads(count):
+        os.environ["OMP_NUM_THREADS"] = str(count)
+        self_play(10**6, seeds=16)
+        del os.environ["OMP_NUM_THREADS"]
+
+    times = medians({count: lambda count=count: on_threads(count) for count in (1, 2)}, rounds=5)
+    print(f"16 seeds on two cores: {times[1] / times[2]:.2f} times one core")
+
+    source = "tttlab.course_examples:NextTurn"
+    agent = tttlab.python(source=source, eval_attrs={"epsilon": 0})
+    times = medians(
+        {n: lambda n=n: tttlab.train(agent, episodes=n, checkpoints=[]) for n in (20_000, 70_000)},
+        rounds=3,
+    )
+    rate = 50_000 / (times[70_000] - times[20_000])
+    print(
+        f"A Python class: {rate:,.0f} episodes a second, its own time included; {times[20_000] - 20_000 / rate:.1f} s a checkpoint"
+    )

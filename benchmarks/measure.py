@@ -1,0 +1,34 @@
+"""Measure tttlab, and its peers on the same work. The peers need: pip install ".[peers]" """
+
+import argparse
+import os
+import platform
+
+import commands
+import core
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        core.peers,
+        core.scaling,
+        commands.processes,
+        commands.growth,
+        commands.report,
+        commands.sweeps,
+    )
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+chosen = parser.parse_args().parts or list(PARTS)
+if unknown := set(chosen) - set(PARTS):
+    parser.error(f"no such part: {', '.join(unknown)}")
+print(
+    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+)
+for name in chosen:
+    try:
+        PARTS[name]()
+    except ModuleNotFoundError as error:
+        parser.exit(2, f'{error}. Install the peers with: pip install ".[peers]"\n')

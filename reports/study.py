@@ -1,0 +1,124 @@
+"""What the study scripts share: reading a study's runs, and writing its figure and page."""
+
+import argparse
+import re
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tttlab.errors import InputError, LabError
+from tttlab.game.tables import Floats
+from tttlab.reporting import style
+from tttlab.reporting.groups import Group, collect
+from tttlab.reporting.statistics import interval_of_mean, spread
+from tttlab.tracking.address import resolve_address
+from tttlab.tracking.reading import load_agent
+from tttlab.tracking.store import open_store
+from tttlab.training.snapshot import Snapshot
+from tttlab.training.training import KEPT_SEEDS
+
+
+class Study:
+    def __init__(self, name: str, uri: str | None, folder: Path) -> None:
+        self.name, self._folder = name, folder
+        self._store = open_store(resolve_address(uri), writing=False)
+        self.groups = collect(self._store, name).groups
+
+    def pick(self, **wanted: object) -> Group:
+        """The group with these settings (write __ for a dot). Of several, the largest."""
+        settings = {key.replace("__", "."): str(value) for key, value in wanted.items()}
+        found = [group for group in self.groups if settings.items() <= group.settings.items()]
+        if not found:
+            raise InputError(f"No run has {settings}. Run: python -m tttlab experiment={self.name}")
+        return max(found, key=lambda group: len(group.seeds) * int(group.episodes[-1]))
+
+    def agents(self, group: Group) -> list[Snapshot]:
+        """The agents that the group's latest run has kept."""
+        run = group.runs[0]
+        first, kept = int(run.params["seed"]), min(int(run.params["seeds"]), KEPT_SEEDS)
+        return [load_agent(self._store, run, "agent", seed) for seed in range(first, first + kept)]
+
+    def publish(self, title: str, question: str, figure: Figure, *answer: str) -> None:
+        (self._folder / "figures").mkdir(parents=True, exist_ok=True)
+        figure.savefig(self._folder / "figures" / f"{self.name}.png", dpi=120)
+        blocks = [
+            f"# {title}",
+            question,
+            f"```sh\npython -m tttlab experiment={self.name}\npython reports/{self.name}.py\n```",
+            f"![{title}](figures/{self.name}.png)",
+            *answer,
+        ]
+        page = self._folder / f"{self.name}.md"
+        page.write_text("\n\n".join(map(_filled, blocks)) + "\n", encoding="utf-8")
+        print(f"Wrote {page}")
+
+
+def _filled(block: str) -> str:
+    if re.match(r"[|!#]|```", block):
+        return block
+    return textwrap.fill(
+        " ".join(block.split()), 100, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def with_interval(values: Floats) -> str:
+    """A mean over seeds in percent, and its 95% bootstrap interval."""
+    interval = interval_of_mean(values)
+    edges = "" if interval is None else f" ({100 * interval[0]:.1f}–{100 * interval[1]:.1f})"
+    return f"{100 * values.mean():.1f}{edges}"
+
+
+def at(group: Group, metric: str, episode: int) -> Floats:
+    """Each seed's value at the checkpoint nearest to `episode`."""
+    return group.curves[metric][:, np.abs(group.episodes - episode).argmin()]
+
+
+def first_episode(group: Group, reached: "np.typing.NDArray[np.bool_]") -> Floats:
+    """For each seed, the first checkpoint at which `reached` holds, or infinity."""
+    return np.where(reached.any(axis=1), group.episodes[reached.argmax(axis=1)], np.inf)
+
+
+def games(episodes: Floats) -> str:
+    """The median over all seeds, the range of the middle 95%, and how many got there at all."""
+    low, median, high = np.quantile(episodes, [0.025, 0.5, 0.975], method="inverted_cdf")
+    count = f"{np.isfinite(episodes).sum()} of {len(episodes)}"
+    if not np.isfinite(median):
+        return f"– ({count})"
+    return f"{median:,.0f} ({low:,.0f}–{f'{high:,.0f}' if np.isfinite(high) else 'never'}; {count})"
+
+
+def draw_spread(
+    axes: Axes, group: Group, metric: str, colour: str, label: str | None = None
+) -> None:
+    values = group.curves[metric]
+    style.draw_curve(axes, group.episodes, values.mean(axis=0), spread(values), colour, label)
+
+
+def spread_note(group: Group) -> str:
+    return (
+        f"Lines are means of {len(group.seeds):,} seeds; bands hold the middle 95% of single runs."
+    )
+
+
+def main(
+    script: str, write: Callable[[Study], None], arguments: Sequence[str] | None = None
+) -> None:
+    parser = argparse.ArgumentParser(description="Draw a study's figure and page from the store.")
+    parser.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, else mlflow.db)")
+    parser.add_argument("--out", type=Path, default=Path(script).parent, metavar="DIR")
+    options = parser.parse_args(arguments)
+    try:
+        with style.styled():
+            write(Study(Path(script).stem, options.uri, options.out))
+    except LabError as error:
+        sys.exit(f"Error: {error}")

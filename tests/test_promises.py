@@ -1,0 +1,102 @@
+"""What releases have offered and stored. Lines may be added here, and never changed or removed."""
+
+import inspect
+import json
+import shutil
+import sys
+
+import pytest
+from support import ROOT, finish, runs_in
+
+import tttlab
+from tttlab import testing, toolkit
+from tttlab.config.composer import Composer
+from tttlab.config.settings import checked_config
+from tttlab.jobs.job import flattened
+from tttlab.tracking.address import resolve_address
+
+EPSILON = "epsilon epsilon_start epsilon_end epsilon_episodes"
+TD = f"alpha alpha_power gamma {EPSILON} initial_value ties symmetry"
+AGENT_KEYS = {
+    "random": "",
+    "minimax": "ties noise",
+    "score": f"{EPSILON} initial_value ties symmetry",
+    "qlearn": f"{TD} mask_illegal",
+    "sarsa": f"{TD} mask_illegal",
+    "expected_sarsa": f"{TD} mask_illegal",
+    "double_q": f"{TD} mask_illegal",
+    "td": TD,
+    "menace": "symmetry",
+    "negamax": "ties symmetry",
+    "python": "source args eval_attrs tell_result samples",
+}
+LOADING = "load load_seed load_side frozen"
+REWARDS = "win draw loss step invalid opponent_invalid"
+RUN_KEYS = "episodes window checkpoints seat swap_every seed seeds"
+
+
+def words(text):
+    return set(text.split())
+
+
+def parameters(function):
+    return list(inspect.signature(function).parameters)
+
+
+def test_the_python_api():
+    others = "BOARDS Board InputError Player Rewards evaluate train train_policy"
+    assert set(tttlab.__all__) == words(others) | set(AGENT_KEYS)
+    assert testing.__all__ == ["check_agent"]
+    assert set(toolkit.__all__) == words(
+        "Agent Clock Estimates Game Step Table new_table pick q_settings spread FIELDS FREE OPEN "
+        "SUCCESSOR WIN DRAW LOSS INVALID OPPONENT_INVALID"
+    )
+    for name, keys in AGENT_KEYS.items():
+        assert set(parameters(getattr(tttlab, name))) == words(keys)
+    assert set(parameters(tttlab.Rewards)) == words(REWARDS)
+    assert parameters(tttlab.train)[:2] == parameters(tttlab.train_policy)[:2] == ["agent", "opponent"]
+    assert parameters(toolkit.Table.store) == ["self", "position", "move", "value", "visits"]
+    assert parameters(toolkit.Estimates.update) == ["self", "step", "future"]
+    assert set(toolkit.Step._fields) >= words("position move reward last next_position next_move")
+    assert set(toolkit.Game._fields) >= words("positions moves length seat outcome reward clock")
+    assert set(toolkit.Table._fields) >= words("values visits best greedy")
+    assert list(tttlab.BOARDS) == sorted(tttlab.BOARDS, key=lambda board: (-board.count("."), board))
+
+
+def test_the_tables_that_the_api_returns():
+    settings = dict.fromkeys(words(RUN_KEYS), 1) | {"seat": "first", "rewards": tttlab.Rewards()}
+    exact = {f"exact/{seat}/{each}" for seat in ("first", "second") for each in words("win draw loss invalid")}
+    exact.add("exact/unbeatable")
+    assert set(tttlab.train(tttlab.qlearn(), tttlab.qlearn(), **settings)) == (
+        words("seed episode win_rate draw_rate loss_rate invalid_rate opponent_invalid_rate")
+        | exact
+        | {f"opponent_{name}" for name in exact}
+    )
+    graded = tttlab.evaluate(tttlab.train_policy(tttlab.random(), episodes=1))
+    assert list(graded.index) == ["first", "second"]
+    assert set(graded) == words("win draw loss invalid ceiling unbeatable losing_line")
+
+
+@pytest.mark.parametrize("name", AGENT_KEYS)
+def test_the_config_keys(name):
+    source = ["agent.source=tttlab.course_examples:AtOnce"] * (name == "python")
+    config = checked_config(next(Composer([]).jobs([f"agent={name}", *source], multirun=False)))
+    loading = "" if name in ("random", "minimax") else LOADING
+    assert set(config.pop("agent")) == words(f"_target_ {AGENT_KEYS[name]} {loading}")
+    assert set(flattened(config)) == {f"rewards.{key}" for key in words(REWARDS)} | words(
+        f"{RUN_KEYS} resume opponent._target_ tracking.uri tracking.experiment tracking.retry_seconds"
+    )
+
+
+def test_a_run_of_format_1_opens_whole(cli, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format_1.zip", tmp_path)
+    finish("-m", "mlflow", "db", "upgrade", resolve_address(None).uri, program=[sys.executable], cwd=tmp_path)
+    (stored,) = runs_in(tmp_path)
+    last = stored.curves.query("seed == 1").iloc[-1]
+    for side, prefix in (("agent", "exact"), ("opponent", "opponent_exact")):
+        graded = json.loads(cli("check", "latest", "--seed", 1, "--side", side, "--json").out)
+        assert graded["second"]["win"] == pytest.approx(last[f"{prefix}/second/win"], abs=1e-12)
+    assert "qlearn-vs-score" in cli("report").out
+    cli("agent.load=latest", "episodes=10")
+    cli("--config-name", stored.artifacts / "config.yaml")
+    assert runs_in(tmp_path)[-1].curves.equals(stored.curves)
