@@ -4,11 +4,14 @@ import os
 import statistics
 import time
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 
 import tttlab
+from tttlab.agents.estimates import Estimates
+from tttlab.agents.qlearn import QLearner
 from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.fieldsets import FREE, RANDOM_POLICY, pick
 from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR
@@ -45,8 +48,23 @@ def one_core():
         process.cpu_affinity(cores)
 
 
-def self_play(episodes, seeds=1):
-    agent = tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True)
+class Unteachable(NamedTuple):
+    """Plays as the Q-learner does and skips its updates, which shows what those cost."""
+
+    q: Estimates
+
+    def act(self, position, clock, rng):
+        return self.q.act(position, clock, rng)
+
+    def learn(self, game, rng):
+        pass
+
+    def policy(self, out):
+        self.q.policy(out)
+
+
+def self_play(episodes, seeds=1, rule=QLearner):
+    agent = rule(tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True).q)
     return tttlab.train(agent, "self", episodes=episodes, seeds=seeds, checkpoints=[])
 
 
@@ -79,12 +97,13 @@ def peers():
             key = jax.random.key(0, impl="unsafe_rbg")  # JAX's fastest generator here
             return lambda: np.asarray(train(pgx_learner.new_table(), key))
 
-        trial = medians({n: on_pgx(n, 2**17) for n in (256, 1024, 4096, 16384)}, rounds=3)
+        trial = medians({n: on_pgx(n, 2**17) for n in (256, 1024, 4096, 16384, 65536)}, rounds=3)
         batch = min(trial, key=trial.get)
         rng = np.random.Generator(np.random.SFC64(0))
         walk = compiled(random_walk, 1, rng)
         works = {
             "bare random walk": (10**7, lambda: walk(10**7, rng)),
+            "tttlab, no learning": (5 * 10**6, lambda: self_play(5 * 10**6, rule=Unteachable)),
             "tttlab": (5 * 10**6, lambda: self_play(5 * 10**6)),
             "pgx": (2**20, on_pgx(batch, 2**20)),
             "dict": (100_000, lambda: dict_learner.train(100_000, ALPHA, EPSILON)),
@@ -99,12 +118,11 @@ def peers():
 
         on_jax, in_dict = works["pgx"][1](), works["dict"][1]()
         learned = {
-            "tttlab": self_play(100_000)["exact/second/win"].item(),
             "dict": strength(lambda board: [in_dict.get(board, {}).get(f, 0) for f in range(9)]),
-            "pgx (2^20 games)": strength(lambda board: pgx_learner.values_of(on_jax, board)),
+            "pgx": strength(lambda board: pgx_learner.values_of(on_jax, board)),
         }
         print(
-            "  Second-seat wins after 100,000 games:",
+            "  The peers do learn. Second-seat wins:",
             *(f"{name} {share:.1%};" for name, share in learned.items()),
         )
 
@@ -117,9 +135,9 @@ def peers():
                 "theirs": openspiel_peers.best_responses,
             }
         )
-        print(
-            f"Exact evaluation: {times['ours']:.3f} ms; OpenSpiel {times['theirs']:.2f} s; ratio {1000 * times['theirs'] / times['ours']:,.0f}"
-        )
+        ours, theirs = times["ours"] / 1000, times["theirs"]
+        print(f"Exact evaluation: {ours * 1e6:.0f} µs; OpenSpiel {theirs:.2f} s")
+        print(f"  OpenSpiel / tttlab = {theirs / ours:,.0f}")
 
 
 def scaling():
@@ -138,6 +156,5 @@ def scaling():
         rounds=3,
     )
     rate = 50_000 / (times[70_000] - times[20_000])
-    print(
-        f"A Python class: {rate:,.0f} episodes a second, its own time included; {times[20_000] - 20_000 / rate:.1f} s a checkpoint"
-    )
+    print(f"A Python class: {rate:,.0f} episodes a second, its own time included")
+    print(f"  and {times[20_000] - 20_000 / rate:.1f} s for each reading of its policy")

@@ -25,7 +25,11 @@ chosen = parser.parse_args().parts or list(PARTS)
 if unknown := set(chosen) - set(PARTS):
     parser.error(f"no such part: {', '.join(unknown)}")
 print(
-    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    platform.system(),
+    platform.machine(),
+    os.cpu_count(),
+    "cores, Python",
+    platform.python_version(),
 )
 for name in chosen:
     try:

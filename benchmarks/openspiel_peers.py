@@ -19,5 +19,5 @@ def train(episodes, alpha, epsilon):
 
 def best_responses():
     """Against the uniform policy, in both seats."""
-    game = pyspiel.load_game("tic_tac_toe")
-    return pyspiel.TabularBestResponseMDP(game, pyspiel.UniformPolicy()).compute_best_responses()
+    game, policy = pyspiel.load_game("tic_tac_toe"), pyspiel.UniformPolicy()  # both must stay alive
+    return pyspiel.TabularBestResponseMDP(game, policy).compute_best_responses()

@@ -15,7 +15,9 @@ COMMAND = re.compile(r"^(?:tttlab|python run\.py(?! test)) (.*)", re.MULTILINE)
 CLUSTERS = {"launcher=ray": "ray", "launcher=submitit": "submitit"}
 
 
-@pytest.mark.parametrize("page", [*PAGES, *sorted((ROOT / "reports").glob("*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted((ROOT / "reports").glob("*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         file = page.parent / target if target else page
@@ -26,7 +28,11 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if COMMAND.search(page.read_text("utf-8"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if COMMAND.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
 def test_what_a_page_shows_works(lab, cli, page):
     shutil.copytree(ROOT / "examples", lab / "examples")
     sys.modules.pop("monte_carlo", None)

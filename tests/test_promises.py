@@ -54,18 +54,26 @@ def test_the_python_api():
     for name, keys in AGENT_KEYS.items():
         assert set(parameters(getattr(tttlab, name))) == words(keys)
     assert set(parameters(tttlab.Rewards)) == words(REWARDS)
-    assert parameters(tttlab.train)[:2] == parameters(tttlab.train_policy)[:2] == ["agent", "opponent"]
+    assert (
+        parameters(tttlab.train)[:2] == parameters(tttlab.train_policy)[:2] == ["agent", "opponent"]
+    )
     assert parameters(toolkit.Table.store) == ["self", "position", "move", "value", "visits"]
     assert parameters(toolkit.Estimates.update) == ["self", "step", "future"]
     assert set(toolkit.Step._fields) >= words("position move reward last next_position next_move")
     assert set(toolkit.Game._fields) >= words("positions moves length seat outcome reward clock")
     assert set(toolkit.Table._fields) >= words("values visits best greedy")
-    assert list(tttlab.BOARDS) == sorted(tttlab.BOARDS, key=lambda board: (-board.count("."), board))
+    assert list(tttlab.BOARDS) == sorted(
+        tttlab.BOARDS, key=lambda board: (-board.count("."), board)
+    )
 
 
 def test_the_tables_that_the_api_returns():
     settings = dict.fromkeys(words(RUN_KEYS), 1) | {"seat": "first", "rewards": tttlab.Rewards()}
-    exact = {f"exact/{seat}/{each}" for seat in ("first", "second") for each in words("win draw loss invalid")}
+    exact = {
+        f"exact/{seat}/{each}"
+        for seat in ("first", "second")
+        for each in words("win draw loss invalid")
+    }
     exact.add("exact/unbeatable")
     assert set(tttlab.train(tttlab.qlearn(), tttlab.qlearn(), **settings)) == (
         words("seed episode win_rate draw_rate loss_rate invalid_rate opponent_invalid_rate")
@@ -84,13 +92,22 @@ def test_the_config_keys(name):
     loading = "" if name in ("random", "minimax") else LOADING
     assert set(config.pop("agent")) == words(f"_target_ {AGENT_KEYS[name]} {loading}")
     assert set(flattened(config)) == {f"rewards.{key}" for key in words(REWARDS)} | words(
-        f"{RUN_KEYS} resume opponent._target_ tracking.uri tracking.experiment tracking.retry_seconds"
+        f"{RUN_KEYS} resume opponent._target_ "
+        "tracking.uri tracking.experiment tracking.retry_seconds"
     )
 
 
 def test_a_run_of_format_1_opens_whole(cli, tmp_path):
     shutil.unpack_archive(ROOT / "tests/fixtures/format_1.zip", tmp_path)
-    finish("-m", "mlflow", "db", "upgrade", resolve_address(None).uri, program=[sys.executable], cwd=tmp_path)
+    finish(
+        "-m",
+        "mlflow",
+        "db",
+        "upgrade",
+        resolve_address(None).uri,
+        program=[sys.executable],
+        cwd=tmp_path,
+    )
     (stored,) = runs_in(tmp_path)
     last = stored.curves.query("seed == 1").iloc[-1]
     for side, prefix in (("agent", "exact"), ("opponent", "opponent_exact")):

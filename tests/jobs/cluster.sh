@@ -18,17 +18,20 @@ as_postgres pg_ctl -D "$SCRATCH/postgres" -o "-k $SCRATCH/postgres -h 127.0.0.1"
 
 mlflow server --host 127.0.0.1 --port 5000 --workers 1 --artifacts-destination served \
     --backend-store-uri postgresql+psycopg2://postgres@127.0.0.1/postgres >server.log 2>&1 &
+server=$!
 
-# The head has no cores, so every job must run on the worker.
-ray start --head --num-cpus 0 --port 6379 --node-ip-address 127.0.0.1 --include-dashboard false \
-    --object-store-memory 100000000 --temp-dir "$SCRATCH/ray" >ray.log 2>&1
-(cd / && ray start --address 127.0.0.1:6379 --num-cpus 2 --node-ip-address 127.0.0.1 \
-    --object-store-memory 100000000) >>ray.log 2>&1
-until (: </dev/tcp/127.0.0.1/5000) 2>/dev/null; do kill -0 $!; sleep 1; done
+export RAY_TMPDIR=$SCRATCH RAY_AUTH_MODE=token
+ray get-auth-token --generate >/dev/null 2>&1  # into the scratch home, where all nodes find it
+
+nodes="$(dirname "$0")/ray_nodes.py"
+here=$PWD
+(cd / && python "$nodes" >"$here/address" 2>"$here/ray.log") &
+until [ -s address ]; do kill -0 $!; sleep 1; done
+until (: </dev/tcp/127.0.0.1/5000) 2>/dev/null; do kill -0 $server; sleep 1; done
 
 export MLFLOW_TRACKING_URI=http://me:hunter2@127.0.0.1:5000
 on_ray() {
-    tttlab "$@" hydra/launcher=ray hydra.launcher.ray.init.address=127.0.0.1:6379 \
+    tttlab "$@" hydra/launcher=ray "hydra.launcher.ray.init.address=$(cat address)" \
         +hydra.launcher.ray.init._node_ip_address=127.0.0.1
 }
 on_ray "$@" >sweep.txt 2>&1

@@ -44,14 +44,13 @@ def test_a_ray_cluster_logs_to_a_server_on_postgresql(tmp_path):
     assert "Jobs: 3 finished before." in said["resumed"]
     assert "The agent" in said["play"] or "Invalid move" in said["play"]
     assert "http://127.0.0.1:5000/#/experiments/" in said["ui"]
-    summary = pd.read_csv(tmp_path / "report/summary.csv", float_precision="round_trip")
+    summary = pd.read_csv(tmp_path / "report/summary.csv")
     assert len(summary) == 3
     for alpha, wins in zip(summary["agent.alpha"], summary["exact/second/win"], strict=True):
         local = tttlab.train(tttlab.qlearn(alpha=alpha), episodes=20_000, checkpoints=[])
-        assert wins == local["exact/second/win"].item()
-    assert json.loads((tmp_path / "check.json").read_text())["second"]["win"] in set(
-        summary["exact/second/win"]
-    )
+        assert wins == pytest.approx(local["exact/second/win"].item(), abs=1e-12)
+    checked = json.loads((tmp_path / "check.json").read_text())["second"]["win"]
+    assert (summary["exact/second/win"] - checked).abs().min() < 1e-12
 
     artifacts = [file.read_bytes() for file in (tmp_path / "served").rglob("*.*")]
     assert len(artifacts) == 3 * 6

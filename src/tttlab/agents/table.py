@@ -32,9 +32,11 @@ class Table(NamedTuple):
         """Set a move's value, and add `visits` to its count."""
         first = position * FIELDS + move
         while True:
+            old, best = self.values[position, move], self.best[position]
             self.values[position, move] = value
             self.visits[position, move] += visits
-            self.rank(position)
+            if value != old and (value >= best or old == best):  # else the best moves stay
+                self.rank(position)
             twin = self.next_twin[position * FIELDS + move]
             if twin == first:
                 return

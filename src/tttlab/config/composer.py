@@ -21,7 +21,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from tttlab.config.overrides import Overrides, check_job_count, expand, quoted
@@ -149,6 +149,10 @@ class Composer:
     ) -> list[Any]:
         """Run `task` on each payload with `job`'s launcher. A failure comes back as its error."""
         master = self._load(job.overrides | {"hydra.sweep.dir": _sweep_dir(folder)})
+        if (ray_init := OmegaConf.select(master, "hydra.launcher.ray.init")) is not None:
+            # Otherwise the launcher sets a size, and Ray then refuses to join a cluster.
+            with open_dict(ray_init):
+                ray_init.setdefault("object_store_memory", None)
         HydraConfig.instance().set_config(master)
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(self._loader, Callbacks(master)),

@@ -8,7 +8,7 @@ from tttlab.game.tables import LEGAL, OFF_BOARD, Integers, Policy, read_only
 
 _BITS = 1 << np.arange(FIELDS)
 _MEMBER = (np.arange(1 << FIELDS)[:, None] & _BITS) > 0
-_SIZE = read_only(_MEMBER.sum(axis=1).astype(np.float64))
+_SIZE = read_only(_MEMBER.sum(axis=1).astype(np.uint8))
 _NTH = read_only(np.sort(np.where(_MEMBER, np.arange(FIELDS), OFF_BOARD)).astype(np.uint8))
 _UNIFORM = read_only(_MEMBER / np.maximum(_SIZE, 1)[:, None])
 
@@ -25,7 +25,8 @@ def lowest(fields: int) -> int:
 
 def pick(fields: int, rng: np.random.Generator) -> int:
     """One of `fields`, each as likely as the others."""
-    return int(_NTH[fields, int(rng.random() * _SIZE[fields])])
+    draw = int(rng.random() * 2.0**53)  # exact, and multiplying integers is quicker
+    return int(_NTH[fields, (draw * int(_SIZE[fields])) >> 53])
 
 
 def chance(fields: int, field: int) -> float:
