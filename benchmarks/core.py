@@ -3,7 +3,9 @@
 import os
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,9 @@ from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.fieldsets import FREE, RANDOM_POLICY, pick
 from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR
 from tttlab.loop.compiler import compiled
+from tttlab.training.checkpoints import play_stretch
+from tttlab.training.plan import Plan
+from tttlab.training.replicate import Replicate
 
 ALPHA, EPSILON = 0.1, 0.2
 ROUNDS = 7
@@ -143,18 +148,27 @@ def peers():
 def scaling():
     def on_threads(count):
         os.environ["OMP_NUM_THREADS"] = str(count)
-        self_play(10**6, seeds=16)
+        self_play(250_000, seeds=64)
         del os.environ["OMP_NUM_THREADS"]
 
-    times = medians({count: lambda count=count: on_threads(count) for count in (1, 2)}, rounds=5)
-    print(f"16 seeds on two cores: {times[1] / times[2]:.2f} times one core")
+    def on_processes(count):
+        with ProcessPoolExecutor(count) as pool:
+            list(pool.map(self_play, [250_000] * 64))
+
+    works = {(work, n): partial(work, n) for work in (on_threads, on_processes) for n in (1, 2)}
+    times = medians(works)
+    ours, limit = (times[work, 1] / times[work, 2] for work in (on_threads, on_processes))
+    print(f"64 seeds on two cores: {ours:.2f} times one core; separate processes get {limit:.2f}")
 
     source = "tttlab.course_examples:NextTurn"
     agent = tttlab.python(source=source, eval_attrs={"epsilon": 0})
+    replicate = Replicate(agent, tttlab.random(), Plan(rewards=tttlab.Rewards(win=2, draw=1)), 0)
+    no_checkpoints = replicate.arguments(np.array([20_000]), np.empty((0, 0)))
     times = medians(
-        {n: lambda n=n: tttlab.train(agent, episodes=n, checkpoints=[]) for n in (20_000, 70_000)},
-        rounds=3,
+        {
+            "playing": lambda: play_stretch(*no_checkpoints),
+            "asking": lambda: replicate.agent.policy(np.empty(LEGAL.shape)),
+        }
     )
-    rate = 50_000 / (times[70_000] - times[20_000])
-    print(f"A Python class: {rate:,.0f} episodes a second, its own time included")
-    print(f"  and {times[20_000] - 20_000 / rate:.1f} s for each reading of its policy")
+    print(f"A Python class: {20_000 / times['playing']:,.0f} episodes a second, with its own time")
+    print(f"  and {times['asking']:.1f} s for each reading of its policy")

@@ -19,20 +19,26 @@ PARTS = {
     )
 }
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
-chosen = parser.parse_args().parts or list(PARTS)
-if unknown := set(chosen) - set(PARTS):
-    parser.error(f"no such part: {', '.join(unknown)}")
-print(
-    platform.system(),
-    platform.machine(),
-    os.cpu_count(),
-    "cores, Python",
-    platform.python_version(),
-)
-for name in chosen:
-    try:
-        PARTS[name]()
-    except ModuleNotFoundError as error:
-        parser.exit(2, f'{error}. Install the peers with: pip install ".[peers]"\n')
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    chosen = parser.parse_args().parts or list(PARTS)
+    if unknown := set(chosen) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    print(
+        platform.system(),
+        platform.machine(),
+        os.cpu_count(),
+        "cores, Python",
+        platform.python_version(),
+    )
+    for name in chosen:
+        try:
+            PARTS[name]()
+        except ModuleNotFoundError as error:
+            parser.exit(2, f'{error}. Install the peers with: pip install ".[peers]"\n')
+
+
+if __name__ == "__main__":
+    main()

@@ -55,7 +55,8 @@ def flow(policy: Policy, opponent: Policy, seat: int, reach: Floats) -> None:
             own_turn = MOVER[position] == seat
             for field in range(FIELDS):
                 chance = policy[position, field] if own_turn else opponent[position, field]
-                reach[SUCCESSOR[position, field]] += here * chance
+                if chance:  # or all taken fields would queue up to add nothing to one number
+                    reach[SUCCESSOR[position, field]] += here * chance
 
 
 def meet(policy: Policy, opponent: Policy, seat: int, reach: Floats, out: Floats) -> None:

@@ -37,6 +37,13 @@ def interval_note(ranked: list[Ranked], marks: str) -> str:
     return f"{marks}: 95% bootstrap interval of the mean over {seeds_text(several)}.{rest}"
 
 
+def _first_shown(ranked: list[Ranked]) -> float:
+    """The first few games are all noise, and on a log scale they would take half of the width."""
+    first = min(int(each.group.episodes[0]) for each in ranked)
+    shortest = min(int(each.group.episodes[-1]) for each in ranked)
+    return max(0.9 * first, min(100, shortest / 100))
+
+
 def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure:
     """A panel per metric. The best configurations get colours, and the rest are grey."""
     coloured, rest = ranked[: len(style.COLOURS)], ranked[len(style.COLOURS) :]
@@ -71,6 +78,7 @@ def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure:
                 ls=look["linestyle"],
             )
         style.episode_axis(axes)
+        axes.set_xlim(left=_first_shown(ranked))
         if metric == "win_rate":
             windows = "/".join(
                 sorted({f"{int(each.group.settings['window']):,}" for each in ranked})
@@ -114,7 +122,7 @@ def outcome_shares(ranked: list[Ranked]) -> Figure:
         )
         style.episode_axis(axes)
         style.share_axis(axes, "" if n % columns else "share of games")
-        axes.set(xlim=(x[0], x[-1]), ylim=(0, 1))
+        axes.set(xlim=(max(x[0], _first_shown([each])), x[-1]), ylim=(0, 1))
         if n < len(shown) - columns:
             axes.set_xlabel("")
     part = f" The best {len(shown)} of {len(ranked):,}." if len(shown) < len(ranked) else ""
