@@ -29,7 +29,7 @@ def install(extra: str) -> None:
     try:
         if not PYTHON.exists() or not any(ENVIRONMENT.glob("*/pip*")):
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         subprocess.run([*pip, "-c", "constraints.txt", "-e", f".{extra}"], cwd=ROOT, check=True)
     except subprocess.CalledProcessError:
         sys.exit("The install failed, for the reason above. Mend that, and run this again.")

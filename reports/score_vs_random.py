@@ -32,7 +32,7 @@ def both_seats(group: Group, outcome: str) -> Floats:
 
 def draw(seated: dict[str, Group], exploring: dict[float, Group], perfect: float) -> Figure:
     figure = Figure(figsize=(11, 6.6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1)
+    top, bottom = figure.subfigures(2, 1, squeeze=False).flat
     panels = top.subplots(1, 3, sharey=True)
     for axes, (seat, group) in zip(panels, seated.items(), strict=True):
         draw_spread(axes, group, "win_rate", style.COLOURS[0], "score learner")

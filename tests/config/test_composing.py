@@ -81,6 +81,11 @@ def test_broken_yaml_gets_a_short_message(cli, tmp_path, content, message):
     assert len(shown.splitlines()) <= 2
 
 
+def test_a_suffix_may_be_in_capitals(cli, tmp_path):
+    (tmp_path / "MINE.YAML").write_text("episodes: 7")
+    assert config(cli, "-cn", "MINE.YAML")["episodes"] == 7
+
+
 def planned(*words):
     warnings = []
     jobs = Composer([]).jobs(list(words), multirun=True)

@@ -13,8 +13,10 @@ from tttlab.commands.main import COMMANDS, DONE, FAILURE, INTERRUPTED
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
 from tttlab.config.composer import Composed, Composer
 from tttlab.config.settings import checked_config
+from tttlab.config.source import is_yaml
 from tttlab.formats.text import read_text
 from tttlab.invocation import command_line
+from tttlab.jobs.entrants import new_training
 from tttlab.jobs.interrupts import stop_requests
 from tttlab.jobs.job import UNSTARTED, Job, Outcome
 from tttlab.jobs.planning import plan_jobs, prepare_store, tag_as_sweep
@@ -70,7 +72,7 @@ def _help(parser: Parser) -> str:
 
 
 def _composer(folders: list[Path], config_name: str | None) -> Composer:
-    if config_name and not folders and Path(config_name).suffix in (".yaml", ".yml"):
+    if config_name and not folders and is_yaml(config_name):
         file = Path(config_name).absolute()
         read_text(file, 1)  # or a missing config.yaml would silently be ours
         return Composer([file.parent], file.name)
@@ -106,6 +108,9 @@ def run(arguments: list[str]) -> int:
         prepare_store(jobs[0].address, jobs)
         if sweep:
             say(f"Sweep {sweep}: {counted(len(jobs), 'job')}.")
+        else:
+            show("Compiling", 0)
+            new_training(jobs[0].config, jobs[0].address)  # while Ctrl-C need not wait for it
         with stop_requests() as stop:
             if sweep and first.launcher != "basic":
                 outcomes = _launch(composer, first, jobs, import_paths, stop.is_set, show)
@@ -127,12 +132,12 @@ def _run_here(jobs: list[Job], wants_stop: Callable[[], bool], show: _Show) -> l
 
     outcomes: list[Outcome] = []
 
-    def on_progress(share: float, doing: str = "Training") -> None:
-        text = f"Job {len(outcomes) + 1} of {len(jobs)}" if len(jobs) > 1 else doing
+    def on_progress(share: float) -> None:
+        text = f"Job {len(outcomes) + 1} of {len(jobs)}" if len(jobs) > 1 else "Training"
         show(text, (len(outcomes) + share) / len(jobs))
 
     for job in jobs:
-        on_progress(0, "Compiling")
+        on_progress(0)
         outcomes.append(run_job(job, Watcher(wants_stop, on_progress, warn)))
     return outcomes
 

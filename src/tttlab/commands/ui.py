@@ -4,6 +4,7 @@ import http.client
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 
 import psutil
@@ -78,8 +79,9 @@ def run(arguments: list[str]) -> int:
         )
         try:
             announced = False
-            while not stop.wait(0.2):
-                if server.poll() is not None:
+            while not stop.is_set():
+                time.sleep(0.2)
+                if server.poll() is not None and not stop.is_set():
                     log.seek(0)
                     ending = "\n".join(log.read().decode(errors="replace").splitlines()[-5:])
                     raise LabError(f"MLflow's UI stopped. It said:\n{address.redact(ending)}")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -62,11 +63,16 @@ def build_player(side: str, section: Section) -> Entrant | None:
     return player
 
 
-def source_files(player: Entrant | None) -> list[Path]:
-    """The user's own code that the player runs."""
+# A module is imported once, so an edit during a sweep must not change what is recorded of it.
+_as_imported = cache(Path.read_bytes)
+
+
+def own_code(player: Entrant | None) -> dict[str, bytes]:
+    """The user's own files that the player runs, by name."""
     if isinstance(player, PythonClass):
-        return [player.source.file, *player.neighbours]
-    return outside_files(type(part) for part in parts(player))
+        beside = {file.name: file.read_bytes() for file in player.neighbours}
+        return {player.source.file.name: player.source.code} | beside
+    return {file.name: _as_imported(file) for file in outside_files(map(type, parts(player)))}
 
 
 def _settings_of(factory: Callable[..., Any]) -> Section:

@@ -18,6 +18,10 @@ _MAX_MEGABYTES = 1
 _ALSO_IN = {"opponent": ["agent"], "experiment": ["experiments", "../experiments"]}
 
 
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
+
+
 def built_in_folder() -> Path:
     """A checkout's conf/ wins over the copy that an install has made of it."""
     checkout = PACKAGE.parents[1]
@@ -35,9 +39,8 @@ class FolderSource(ConfigSource):
         return [Path(self.path, folder, rest) for folder in (group, *_ALSO_IN.get(group, []))]
 
     def _file(self, config_path: str) -> Path | None:
-        for suffix in _SUFFIXES:
-            config_path = config_path.removesuffix(suffix)
-        files = (Path(f"{at}{suffix}") for at in self._places(config_path) for suffix in _SUFFIXES)
+        suffixes = [""] if is_yaml(config_path) else _SUFFIXES
+        files = (Path(f"{at}{suffix}") for at in self._places(config_path) for suffix in suffixes)
         return next((file for file in files if file.is_file()), None)
 
     def load_config(self, config_path: str) -> ConfigResult:
@@ -81,6 +84,6 @@ def _fault(error: Exception) -> str:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return f" is not valid YAML: {str(error).splitlines()[0]}"
     problem = str(error.problem)
-    if "\\t" in problem or "cannot start any token" in problem or "tab char" in problem:
+    if "\\t" in problem or "tab char" in problem:
         problem += ". Indent with spaces, not tabs"
     return f", line {error.problem_mark.line + 1}: {problem}."

@@ -115,7 +115,7 @@ def _position(cell: str) -> int:
     boards = [reading.translate(_TO_BOARD) for reading in readings]
     board = next((board for board in boards if re.fullmatch(f"[XO.]{{{FIELDS}}}", board)), None)
     if board is None:
-        raise ValueError(f"{cell[:40]!r} is no board. Write nine of X, O and . such as X...O....")
+        raise ValueError(f"{cell[:40]!r} is no board. A board is nine marks, as in 'X...O....'")
     if board not in POSITION:
         raise ValueError(
             f"board {board} cannot occur in a game: X moves first, the players take turns, "

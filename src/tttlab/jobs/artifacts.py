@@ -28,12 +28,15 @@ class _ConfigDumper(yaml.SafeDumper):
 _ConfigDumper.add_representer(str, _ConfigDumper.represent_str)
 
 
-def write_artifacts(job: Job, training: Training, sources: dict[str, bytes], folder: Path) -> None:
+def write_artifacts(
+    job: Job, training: Training, sources: dict[str, dict[str, bytes]], folder: Path
+) -> None:
     rerun = job.config | {"resume": False}
     text = yaml.dump(rerun, Dumper=_ConfigDumper, sort_keys=False, allow_unicode=True)
     _write(folder / CONFIG_FILE, text.encode())
-    for name, content in sources.items():
-        _write(folder / "source" / name, content)
+    for side, files in sources.items():
+        for name, content in files.items():
+            _write(folder / "source" / side / name, content)
 
     curves = training.curves()
     curves.to_parquet(folder / CURVES_FILE, index=False, compression="zstd", row_group_size=100_000)

@@ -3,13 +3,14 @@
 from tttlab.agents.fixed import fixed
 from tttlab.agents.python.adapter import PythonClass
 from tttlab.config.players import build_player, player_name
-from tttlab.config.settings import Config
+from tttlab.config.settings import Config, plan_of
 from tttlab.errors import InputError
 from tttlab.tracking.address import Address
 from tttlab.tracking.reading import chosen_seed, load_agent
 from tttlab.tracking.store import open_store
 from tttlab.training.replicate import Entrant
 from tttlab.training.snapshot import Snapshot, new_policy, start_from
+from tttlab.training.training import SIDES, Training
 
 
 def _saved_agent(config: Config, side: str, address: Address) -> Snapshot:
@@ -46,3 +47,9 @@ def entrant(config: Config, side: str, address: Address) -> Entrant | None:
     except InputError as error:
         raise InputError(f"{side}.load: {error}") from error
     return player
+
+
+def new_training(config: Config, address: Address) -> Training:
+    agent, opponent = (entrant(config, side, address) for side in SIDES)
+    assert agent is not None
+    return Training(agent, opponent, plan_of(config))

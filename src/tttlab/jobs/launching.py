@@ -79,6 +79,7 @@ def launch(
     sweep_dir = composer.launch_folder(template)
     folder = sweep_dir / jobs[0].tags[SWEEP_TAG]
     task = _Task(jobs[0].address, Path.cwd(), import_paths, folder / "stop")
+    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     done = threading.Event()
 
     def watch() -> None:
@@ -103,16 +104,11 @@ def launch(
         done.set()
         watching.join()
         task.stop_file.unlink(missing_ok=True)
-        _remove_if_empty(folder)
+        # Hydra makes a folder for each job. Only submitit, with its logs, puts anything there.
+        for path in [*folder.glob("*"), *new_folders]:
+            with suppress(OSError):
+                path.rmdir()
     return [
         each if isinstance(each, Outcome) else Outcome(job.name, FAILED, cause=repr(each))
         for job, each in zip(jobs, returned, strict=True)
     ]
-
-
-def _remove_if_empty(folder: Path) -> None:
-    """Hydra makes a folder for each job. Only submitit, with its logs, puts anything there."""
-    for path in [*folder.glob("*"), folder, *folder.parents[:3]]:
-        if path != Path.cwd():
-            with suppress(OSError):
-                path.rmdir()

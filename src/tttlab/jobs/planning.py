@@ -12,13 +12,13 @@ from itertools import chain
 import tttlab
 from tttlab.config.composer import Composed
 from tttlab.config.idle_keys import idle_reason
-from tttlab.config.players import UnknownSettingError, build_player, source_files
+from tttlab.config.players import UnknownSettingError, build_player, own_code
 from tttlab.config.settings import Config, checked_config, plan_of
 from tttlab.errors import InputError
 from tttlab.formats import FORMAT
 from tttlab.jobs.entrants import entrant
 from tttlab.jobs.job import Job, params_of
-from tttlab.loop.sources import PACKAGE, digest, files_digest, learning_code_digest
+from tttlab.loop.sources import PACKAGE, code_digest, digest, learning_code_digest
 from tttlab.reporting.labels import canonical, differences, joined
 from tttlab.tracking import run as stored
 from tttlab.tracking.address import Address, resolve_address
@@ -54,8 +54,8 @@ def result_tags(config: Config) -> dict[str, str]:
     """Digests of all that decides a config's result, as it is now."""
     tags = {stored.CODE_TAG: learning_code_digest()}
     for side in SIDES:
-        if files := source_files(build_player(side, config[side])):
-            tags[stored.SOURCE_TAG.format(side=side)] = files_digest(files)
+        if files := own_code(build_player(side, config[side])):
+            tags[stored.SOURCE_TAG.format(side=side)] = code_digest(files.values())
     deciding = {key: value for key, value in config.items() if key not in ("tracking", "resume")}
     settings = {key: canonical(value) for key, value in params_of(deciding).items()}
     return tags | {stored.TWIN_TAG: digest([json.dumps(settings | tags, sort_keys=True).encode()])}
@@ -72,7 +72,7 @@ def _checked(composed: Composed, several: bool) -> Job:
             raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
     players = [build_player(side, config[side]) for side in SIDES]
     check_pairing(*players)
-    if any(map(source_files, players)):
+    if any(map(own_code, players)):
         assert players[0] is not None
         Training(players[0], players[1], plan_of(config))  # the user's rule must compile
     return Job(config, address)

@@ -7,11 +7,10 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tttlab.config.players import build_player, source_files
-from tttlab.config.settings import plan_of
+from tttlab.config.players import build_player, own_code
 from tttlab.errors import LabError
 from tttlab.jobs.artifacts import write_artifacts
-from tttlab.jobs.entrants import entrant
+from tttlab.jobs.entrants import new_training
 from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome, params_of
 from tttlab.jobs.planning import result_tags
 from tttlab.tracking.failures import unless_away
@@ -75,14 +74,8 @@ def _run(job: Job, watcher: Watcher) -> Outcome:
     job.tags |= result_tags(config)  # of the code that runs here and now
     if twin := _twin(job):
         return twin
-    agent, opponent = (entrant(config, side, job.address) for side in SIDES)
-    assert agent is not None
-    sources = {
-        f"{side}/{file.name}": file.read_bytes()
-        for side in SIDES
-        for file in source_files(build_player(side, config[side]))
-    }
-    training = Training(agent, opponent, plan_of(config))
+    sources = {side: own_code(build_player(side, config[side])) for side in SIDES}
+    training = new_training(config, job.address)
     if watcher.wants_stop():
         return Outcome(job.name, UNSTARTED)
 

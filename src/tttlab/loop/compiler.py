@@ -47,7 +47,6 @@ def _register_method(name: str) -> None:
 
 def _register(roots: list[object]) -> None:
     functions, classes = sources.reachable(roots)
-    functions += [method for cls in classes for method in sources.methods(cls).values()]
     for function in set(functions) - _registered:
         register_jitable(**_INLINED)(function)
         _registered.add(function)
@@ -59,7 +58,6 @@ def _register(roots: list[object]) -> None:
 def _fingerprint(roots: list[object], signature: tuple[Any, ...]) -> str:
     """A digest of all that the machine code is made from, as it is loaded now."""
     functions, classes = sources.reachable(roots)
-    functions += [method for cls in classes for method in sources.methods(cls).values()]
     return sources.digest(
         [
             repr(
@@ -71,7 +69,7 @@ def _fingerprint(roots: list[object], signature: tuple[Any, ...]) -> str:
                 marshal.dumps((function.__code__, repr(function.__defaults__)), 0)
                 for function in functions
             ),
-            *(pickle.dumps(constant) for constant in sources.constants(roots)),
+            *(pickle.dumps(constant) for constant in sources.constants(functions)),
         ]
     )
 

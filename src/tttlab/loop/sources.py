@@ -35,7 +35,7 @@ def _named_by(function: FunctionType) -> list[object]:
 
 
 def reachable(roots: Iterable[object]) -> tuple[list[FunctionType], list[type]]:
-    """The plain functions and the NamedTuple classes that `roots` use, themselves included."""
+    """The functions, methods and NamedTuple classes that `roots` use, themselves included."""
     functions: list[FunctionType] = []
     classes: list[type] = []
     pending = list(roots)
@@ -43,7 +43,7 @@ def reachable(roots: Iterable[object]) -> tuple[list[FunctionType], list[type]]:
         item = pending.pop()
         if isinstance(item, type) and hasattr(item, "_fields") and item not in classes:
             classes.append(item)
-            pending += [used for method in methods(item).values() for used in _named_by(method)]
+            pending += methods(item).values()
         elif isinstance(item, FunctionType) and _is_own_function(item) and item not in functions:
             functions.append(item)
             pending += _named_by(item)
@@ -52,16 +52,13 @@ def reachable(roots: Iterable[object]) -> tuple[list[FunctionType], list[type]]:
 
 def outside_files(roots: Iterable[object]) -> list[Path]:
     """The source files outside tttlab that `roots` use."""
-    functions, classes = reachable(roots)
-    functions += [method for cls in classes for method in methods(cls).values()]
+    functions, _ = reachable(roots)
     files = {Path(function.__code__.co_filename).resolve() for function in functions}
     return sorted(file for file in files if PACKAGE not in file.parents and file.is_file())
 
 
-def constants(roots: Iterable[object]) -> list[object]:
-    """Everything else that the code of `roots` names: numba builds it into the machine code."""
-    functions, classes = reachable(roots)
-    functions += [method for cls in classes for method in methods(cls).values()]
+def constants(functions: Iterable[FunctionType]) -> list[object]:
+    """The values that these functions name: numba builds them into the machine code."""
     named = (value for function in functions for value in _named_by(function))
     return [value for value in named if not (callable(value) or isinstance(value, ModuleType))]
 
@@ -73,13 +70,13 @@ def digest(contents: Iterable[bytes]) -> str:
     return total.hexdigest()[:20]
 
 
-def files_digest(files: Iterable[Path]) -> str:
+def code_digest(files: Iterable[bytes]) -> str:
     """The same on every system, whatever its line endings."""
-    return digest(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    return digest(file.replace(b"\r\n", b"\n") for file in files)
 
 
 @cache
 def learning_code_digest() -> str:
     """A digest of all of tttlab's code that can change a result."""
     files = [file for name in _LEARNING_FOLDERS for file in (PACKAGE / name).rglob("*.py")]
-    return files_digest(sorted(files, key=Path.as_posix))
+    return code_digest(file.read_bytes() for file in sorted(files, key=Path.as_posix))

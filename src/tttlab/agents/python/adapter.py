@@ -92,6 +92,7 @@ class PythonAgent:
     def learn(self, game: Game, rng: Rng) -> None:
         # The player who moved last has had the result already, as the reward for that move.
         if self._recipe.tell_result and game.seat == game.length % 2:
+            self._last_policy = None
             end = game.positions[game.length]
             shown = end if end < FORFEIT else game.positions[game.length - 1]
             self._tell(float(game.reward), shown, game.seat)
