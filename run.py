@@ -1,6 +1,7 @@
 """Set up a virtual environment in .venv, then run tttlab or its tests there.
 
 python run.py agent=qlearn opponent=random    any tttlab command line
+python run.py reports/rebuild.py              any script
 python run.py test                            the tests; further arguments go to pytest
 """
 
@@ -43,13 +44,12 @@ def main(arguments: list[str]) -> int:
     install("[test]" if testing else "")
     environment = dict(os.environ)
     if testing:
-        command = ["pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]]
+        command = ["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]]
     else:
-        command = ["tttlab", *arguments]
+        is_script = arguments and arguments[0].endswith(".py")
+        command = arguments if is_script else ["-m", "tttlab", *arguments]
         environment["TTTLAB_COMMAND"] = f"python {shlex.quote(sys.argv[0])}"
-    child = subprocess.Popen(
-        [PYTHON, "-m", *command], cwd=ROOT if testing else None, env=environment
-    )
+    child = subprocess.Popen([PYTHON, *command], cwd=ROOT if testing else None, env=environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the child, which saves its run
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())
     return child.wait()

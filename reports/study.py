@@ -34,7 +34,7 @@ class Study:
         settings = {key.replace("__", "."): str(value) for key, value in wanted.items()}
         found = [group for group in self.groups if settings.items() <= group.settings.items()]
         if not found:
-            raise InputError(f"No run has {settings}. Run: python -m tttlab experiment={self.name}")
+            raise InputError(f"No run has {settings}. Run tttlab with experiment={self.name}")
         return max(found, key=lambda group: len(group.seeds) * int(group.episodes[-1]))
 
     def agents(self, group: Group) -> list[Snapshot]:
@@ -49,7 +49,8 @@ class Study:
         blocks = [
             f"# {title}",
             question,
-            f"```sh\npython -m tttlab experiment={self.name}\npython reports/{self.name}.py\n```",
+            f"```sh\npython run.py experiment={self.name}\n"
+            f"python run.py reports/{self.name}.py  # rewrites this page and its figure\n```",
             f"![{title}](figures/{self.name}.png)",
             *answer,
         ]

@@ -11,7 +11,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^(?:tttlab|python run\.py(?! test)) (.*)", re.MULTILINE)
+COMMAND = re.compile(r"^(?:tttlab|python run\.py(?! test| reports/)) (.*)", re.MULTILINE)
 CLUSTERS = {"launcher=ray": "ray", "launcher=submitit": "submitit"}
 
 

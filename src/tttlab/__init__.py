@@ -8,8 +8,8 @@ from tttlab.agents.expected_sarsa import expected_sarsa
 from tttlab.agents.menace import menace
 from tttlab.agents.minimax import minimax
 from tttlab.agents.negamax import negamax
-from tttlab.agents.python.adapter import python
 from tttlab.agents.python.course import Board, Player
+from tttlab.agents.python.recipe import python
 from tttlab.agents.qlearn import qlearn
 from tttlab.agents.random import random
 from tttlab.agents.sarsa import sarsa

@@ -29,7 +29,7 @@ class QPlayer(Player):
             choices = list(range(len(board)))
         # With epsilon 0 it draws nothing, so its policy can be graded exactly.
         move = choices[int(rng.random() * len(choices))] if self.epsilon else choices[0]
-        self.last = (board, move)
+        self.last = (list(board), move)
         return move
 
     def update(self, target: float) -> None:

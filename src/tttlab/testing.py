@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from tttlab.agents.interface import Agent
+from tttlab.agents.interface import Agent, copied, parts
 from tttlab.agents.random import random
-from tttlab.api import train, train_policy
+from tttlab.agents.table import Table, rank_all
+from tttlab.api import train
+from tttlab.exact.outcomes import is_policy
 from tttlab.training.checkpoints import EXACT, RATES, play_stretch
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
+from tttlab.training.snapshot import new_policy
 
 __all__ = ["check_agent"]
 
@@ -25,13 +28,11 @@ def check_agent(agent: Agent) -> None:
     uncompiled = np.zeros((1, len(RATES + EXACT)))
     replicate = Replicate(agent, random(), Plan(episodes=episodes), 1)
     replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes, 1)
-    filled = np.full_like(policy := train_policy(agent, episodes=episodes), np.nan)
-    replicate.agent.policy(filled)
-    for rows in (filled, policy):
-        _require(
-            (rows >= 0).all() and np.allclose(rows.sum(axis=1), 1),
-            "policy() must fill every row with probabilities that add up to 1.",
-        )
+    replicate.agent.policy(policy := new_policy() * np.nan)
+    _require(is_policy(policy), "policy() must fill every row with probabilities that add up to 1.")
+    for table in (part for part in parts(replicate.agent) if isinstance(part, Table)):
+        rank_all(ranked := copied(table))
+        _require(np.array_equal(table.greedy, ranked.greedy), "Write to a Table with store() only.")
 
     def final(seed: int, seeds: int, checkpoints: list[int]) -> list[float]:
         curves = train(agent, episodes=episodes, seed=seed, seeds=seeds, checkpoints=checkpoints)

@@ -194,6 +194,8 @@ def test_an_exception_shows_the_users_frames_and_keeps_the_curves(lab, cli):
         ("class Q: pass", {}, "has no P"),
         ("class P: pass", {}, "needs a method field"),
         ("class P(:", {}, "SyntaxError"),
+        ("input('Which field? ')", {}, "__main__"),
+        (DIARY, {}, "agent.args.NAME"),
         (DIARY, {"args": {"move": 1}}, "unexpected keyword argument 'move'"),
         (RESTLESS, {"eval_attrs": {"epsilom": 0}}, "Did you mean epsilon"),
     ],
@@ -201,6 +203,24 @@ def test_an_exception_shows_the_users_frames_and_keeps_the_curves(lab, cli):
 def test_a_class_that_cannot_run_is_refused(player, code, settings, message):
     with pytest.raises(tttlab.InputError, match=message):
         player(code, **settings)
+
+
+def test_a_game_has_one_list_as_in_the_course_and_a_class_that_keeps_it_is_warned(player):
+    code = """
+        class P:
+            def __init__(self, symbol): self.kept = []
+            def field(self, board):
+                self.kept.append(board)
+                return 8 - len(self.kept) % 2
+    """
+    entrant = player(code)
+    kept = played(entrant, LOWEST_FREE, 2, seat="second")._player.kept
+    assert ["".join(board) for board in kept] == ["OOO    XX"] * 4
+    assert kept[0] is kept[1] is not kept[2]
+    no_reward, keeps = entrant.doubts
+    assert ("no method reward" in no_reward, "keep a copy" in keeps) == (True, True)
+    assert "returned None" in player(DIARY, args={"moves": [None]}).doubts[0]
+    assert tttlab.python(source="tttlab.course_examples:NextTurn").doubts == ()
 
 
 def test_the_board_has_the_courses_interface(capsys):

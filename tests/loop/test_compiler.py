@@ -75,3 +75,15 @@ def test_a_rule_that_cannot_be_compiled_gets_a_short_message():
     with pytest.raises(tttlab.InputError, match="may not create arrays") as caught:
         tttlab.train(Allocating(9), episodes=1)
     assert len(str(caught.value).splitlines()) < 15
+
+
+def test_a_class_can_be_defined_again_as_in_a_notebook():
+    for favourite in (2, 5):
+        cell = {"__name__": "__main__"}
+        exec(
+            AGENT.replace("import helper", "")
+            .replace("helper.favourite() + ", "")
+            .format(offset=favourite),
+            cell,
+        )
+        assert tttlab.train_policy(cell["Stubborn"](0.0), episodes=1)[0].argmax() == favourite

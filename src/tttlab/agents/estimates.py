@@ -71,17 +71,22 @@ def action_values(
 
 def _taking_settings_of(
     build: Callable[_Settings, Estimates],
-) -> Callable[[Callable[[Estimates], _Agent]], Callable[_Settings, _Agent]]:
-    def decorate(finish: Callable[[Estimates], _Agent]) -> Callable[_Settings, _Agent]:
+) -> Callable[[Callable[..., _Agent]], Callable[_Settings, _Agent]]:
+    def decorate(finish: Callable[..., _Agent]) -> Callable[_Settings, _Agent]:
+        own = list(inspect.signature(finish).parameters.values())[1:]
+
         @functools.wraps(finish)
         def factory(*args: _Settings.args, **kwargs: _Settings.kwargs) -> _Agent:
-            return finish(build(*args, **kwargs))
+            further = {each.name: kwargs.pop(each.name) for each in own if each.name in kwargs}
+            return finish(build(*args, **kwargs), **further)
 
-        vars(factory)["__signature__"] = inspect.signature(build)
+        shared = inspect.signature(build).parameters.values()
+        named = [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+        vars(factory)["__signature__"] = inspect.Signature([*shared, *named])
         return factory
 
     return decorate
 
 
 q_settings = _taking_settings_of(action_values)
-"""Turns a function of `Estimates` into a factory with all the settings of `action_values`."""
+"""Turns a function of `Estimates` into a factory that takes `action_values`' settings too."""

@@ -71,7 +71,7 @@ def _print_seat(found: _Found, seat: int) -> None:
     else:
         print("\nNo game beats the sampled answers, which proves nothing.")
     if (unvisited := found["unvisited_positions"]) is not None:
-        print(f"\nTraining never visited {unvisited:,} of the {reachable} it can be led into.")
+        print(f"\nNever visited in training: {unvisited:,} of the {reachable} it can be led into.")
     if found["mistakes"]:
         print(f"\nIts costliest mistakes, of {found['mistake_count']:,}:")
     for rank, mistake in enumerate(found["mistakes"], 1):

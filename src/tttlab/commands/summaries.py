@@ -75,7 +75,8 @@ def _print_results(job: Job, outcome: Outcome) -> None:
     if forfeits := metrics["opponent_invalid_rate"]:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")
     if metrics.get("exact/estimated") or metrics.get("opponent_exact/estimated"):
-        print("An estimate, as the class's answers vary. If it explores, set eval_attrs.epsilon=0.")
+        side = "agent" if metrics.get("exact/estimated") else "opponent"
+        print(f"An estimate, as its answers vary. If it explores, set {side}.eval_attrs.epsilon=0.")
     print(f"\nCan be beaten: {_beatable(metrics, config['seeds'])}")
 
 
@@ -112,6 +113,9 @@ def print_run(job: Job, outcome: Outcome) -> None:
 
 
 def print_sweep(jobs: list[Job], outcomes: list[Outcome]) -> None:
+    if len(jobs) == 1 and outcomes[0].metrics:
+        _print_results(jobs[0], outcomes[0])
+        print()
     done = [outcome for outcome in outcomes if outcome.status in (FINISHED, SKIPPED)]
     done.sort(key=lambda each: -round(sum(each.metrics[f"exact/{seat}/win"] for seat in SEATS), 12))
     shown = ("exact/first/win", "exact/second/win", "exact/unbeatable", "win_rate")

@@ -57,6 +57,9 @@ def print_table(
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """Yield a function that shows a text and the share done. Quiet unless on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda text, share: None
+        return
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -67,7 +70,6 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         *columns,
         console=Console(stderr=True),
         transient=True,
-        disable=not sys.stderr.isatty(),
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         task = bar.add_task("", total=1)

@@ -10,7 +10,7 @@ from typing import Any
 import tttlab
 from tttlab import checks
 from tttlab.agents.interface import parts
-from tttlab.agents.python.adapter import PythonClass
+from tttlab.agents.python.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.loop.sources import outside_files
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS
@@ -72,7 +72,8 @@ def own_code(player: Entrant | None) -> dict[str, bytes]:
     if isinstance(player, PythonClass):
         beside = {file.name: file.read_bytes() for file in player.neighbours}
         return {player.source.file.name: player.source.code} | beside
-    return {file.name: _as_imported(file) for file in outside_files(map(type, parts(player)))}
+    classes: list[Any] = [type(part) for part in parts(player)]
+    return {file.name: _as_imported(file) for file in outside_files(*classes)}
 
 
 def _settings_of(factory: Callable[..., Any]) -> Section:

@@ -1,7 +1,7 @@
 """A job's two players, with whatever they load from earlier runs."""
 
 from tttlab.agents.fixed import fixed
-from tttlab.agents.python.adapter import PythonClass
+from tttlab.agents.python.recipe import PythonClass
 from tttlab.config.players import build_player, player_name
 from tttlab.config.settings import Config, plan_of
 from tttlab.errors import InputError

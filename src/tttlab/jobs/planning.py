@@ -61,7 +61,7 @@ def result_tags(config: Config) -> dict[str, str]:
     return tags | {stored.TWIN_TAG: digest([json.dumps(settings | tags, sort_keys=True).encode()])}
 
 
-def _checked(composed: Composed, several: bool) -> Job:
+def _checked(composed: Composed, several: bool, warn: Callable[[str], None]) -> Job:
     try:
         config = checked_config(composed)
     except UnknownSettingError as error:
@@ -72,6 +72,8 @@ def _checked(composed: Composed, several: bool) -> Job:
             raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
     players = [build_player(side, config[side]) for side in SIDES]
     check_pairing(*players)
+    for doubt in (doubt for each in players for doubt in getattr(each, "doubts", ())):
+        warn(doubt)
     if any(map(own_code, players)):
         assert players[0] is not None
         Training(players[0], players[1], plan_of(config))  # the user's rule must compile
@@ -116,7 +118,10 @@ def plan_jobs(
     first: Composed, rest: Iterable[Composed], warn: Callable[[str], None], *, multirun: bool
 ) -> list[Job]:
     """Raise InputError unless every job can run. Nothing is stored."""
-    jobs = [_checked(each, multirun or first.study is not None) for each in chain([first], rest)]
+    warn = cache(warn)  # each warning once
+    jobs = [
+        _checked(each, multirun or first.study is not None, warn) for each in chain([first], rest)
+    ]
     for key in first.typed:
         reasons = [idle_reason(job.config, key) for job in jobs]
         if all(reasons):

@@ -11,7 +11,6 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.errors import NumbaError
 from numba.extending import overload_method, register_jitable
 
 from tttlab.agents.interface import parts
@@ -24,6 +23,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # The price is that compiled code cannot allocate. `_nrt` is private, so numba's version is bounded.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+_RULES = (
+    "Its methods may not create arrays or lists, nor assign to its fields (keep what changes in "
+    "an array), and `act` must return a whole number on every path. numba says:"
+)
 
 _registered: set[object] = set()
 _compiled: dict[tuple[object, ...], Any] = {}
@@ -75,7 +79,7 @@ def _fingerprint(roots: list[object], signature: tuple[Any, ...]) -> str:
 
 
 def compiled(function: _Function, *arguments: object) -> _Function:
-    """`function` as machine code for arguments like these, from the disk cache when possible."""
+    """`function` as machine code for arguments of these types, from the disk cache when possible."""
     assert isinstance(function, FunctionType)
     if vars(numba.config)["DISABLE_JIT"]:
         return cast(_Function, function)
@@ -90,9 +94,11 @@ def compiled(function: _Function, *arguments: object) -> _Function:
             copy = FunctionType(function.__code__, function.__globals__)
             copy.__qualname__ = f"{function.__name__}_{_fingerprint(roots, signature)}"
             _compiled[key] = _build(copy, signature)
-    except (NumbaError, ValueError, pickle.PicklingError) as error:
-        raise InputError(f"The agent cannot be compiled. {_cause(error)}") from error
-    return cast(_Function, _compiled[key])
+    except Exception as error:  # numba raises many kinds
+        raise InputError(f"The agent cannot be compiled. {_RULES}\n{_cause(error)}") from error
+    # numba's own dispatch tells NamedTuples apart by name, so it would confuse a class with its
+    # redefinition in a notebook. The price is that nothing checks the types of later calls.
+    return cast(_Function, _compiled[key].get_overload(signature))
 
 
 def _build(function: FunctionType, signature: tuple[Any, ...]) -> Any:
@@ -109,11 +115,6 @@ def _cause(error: Exception) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     place = next((n for n, line in enumerate(lines) if line.startswith('File "')), None)
     if place is None:
-        return " ".join(lines)
+        return " ".join(lines)[:300]
     stages = [n for n in range(place) if "Failed in nopython mode" in lines[n]]
-    return "\n".join(
-        [
-            "Its methods may use numbers and its own arrays, and may not create arrays or lists.",
-            *lines[stages[-1] + 1 if stages else 0 : place + 4][-12:],
-        ]
-    )
+    return "\n".join(lines[stages[-1] + 1 if stages else 0 : place + 4][-12:])

@@ -1,9 +1,10 @@
 """Which code a function or an agent depends on, and a digest of it."""
 
+import ast
 import hashlib
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -22,7 +23,7 @@ def methods(cls: type) -> dict[str, FunctionType]:
     return {
         name: member
         for name, member in inspect.getmembers(cls, _is_own_function)
-        if not name.startswith("__") and member.__code__.co_filename != "<string>"
+        if not name.startswith("__")
     }
 
 
@@ -50,11 +51,25 @@ def reachable(roots: Iterable[object]) -> tuple[list[FunctionType], list[type]]:
     return functions, classes
 
 
-def outside_files(roots: Iterable[object]) -> list[Path]:
-    """The source files outside tttlab that `roots` use."""
-    functions, _ = reachable(roots)
-    files = {Path(function.__code__.co_filename).resolve() for function in functions}
-    return sorted(file for file in files if PACKAGE not in file.parents and file.is_file())
+def _imported_beside(file: Path) -> list[Path]:
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+    return [file.parent / f"{name.rpartition('.')[2]}.py" for name in names]
+
+
+@cache
+def outside_files(*classes: Hashable) -> list[Path]:
+    """The files outside tttlab that hold these classes' code, and those they import from beside."""
+    pending = [Path(function.__code__.co_filename).resolve() for function in reachable(classes)[0]]
+    files = set()
+    while pending:
+        file = pending.pop()
+        if file not in files and PACKAGE not in file.parents and file.is_file():
+            files.add(file)
+            pending += _imported_beside(file)
+    return sorted(files)
 
 
 def constants(functions: Iterable[FunctionType]) -> list[object]:

@@ -4,7 +4,6 @@ import math
 import textwrap
 
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
@@ -15,6 +14,7 @@ from tttlab.reporting.statistics import interval_of_mean
 
 MOST_SHOWN = 60
 _MOST_GREY_LINES = 300
+EXACT_WINS = [f"exact/{seat}/win" for seat in SEATS]
 _DASHES = ("-", "--", "-.")
 
 
@@ -44,58 +44,48 @@ def _first_shown(ranked: list[Ranked]) -> float:
     return max(0.9 * first, min(100, shortest / 100))
 
 
+def _title(metric: str, ranked: list[Ranked]) -> str:
+    if metric in EXACT_WINS:
+        return f"Exact wins against random, {SEATS[EXACT_WINS.index(metric)]} seat"
+    if metric != "win_rate":
+        return metric
+    windows = "/".join(sorted({f"{int(each.group.settings['window']):,}" for each in ranked}))
+    return f"Wins in the last {windows} training games, exploration included"
+
+
 def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure:
     """A panel per metric. The best configurations get colours, and the rest are grey."""
-    coloured, rest = ranked[: len(style.COLOURS)], ranked[len(style.COLOURS) :]
+    # Colours go by name and not by rank, so that they stay the same from report to report.
+    coloured = sorted(ranked[: len(style.COLOURS)], key=lambda each: each.group.label)
+    rest = ranked[len(style.COLOURS) :]
     grey = rest[:: math.ceil(len(rest) / _MOST_GREY_LINES) or 1]
-    width = 95 if len(metrics) == 1 else 135
-    labels = [wrapped(f"{each.rank}. {each.group.label}", width - 10) for each in coloured]
-    if rest:
-        labels.append(
-            f"the other {len(rest):,}" + (f", {len(grey)} of them drawn" if grey != rest else "")
-        )
+    labels = [wrapped(each.group.label, 45 + 40 * len(metrics)) for each in coloured]
+    labels += [f"{len(grey):,} of the {len(rest):,} that rank lower"] * bool(rest)
     height = 3.9 + 0.19 * sum(label.count("\n") + 1 for label in labels)
     figure, panels = style.panels(1, len(metrics), (3.5 + 3.25 * len(metrics), height), sharey=True)
-    looks = [
-        {"color": colour, "linestyle": _DASHES[n % len(_DASHES)]}
-        for n, colour in enumerate(style.COLOURS[: len(coloured)])
-    ]
 
     for axes, metric in zip(panels, metrics, strict=True):
-        for each in grey:
-            axes.plot(
-                each.group.episodes, each.group.curves[metric].mean(axis=0), color="#c8c8c8", lw=0.6
-            )
-        for each, look in reversed(list(zip(coloured, looks, strict=True))):
+        for n, each in enumerate(coloured):
             values = each.group.curves[metric]
-            band = interval_of_mean(values)
-            style.draw_curve(
-                axes,
-                each.group.episodes,
-                values.mean(axis=0),
-                band,
-                look["color"],
-                ls=look["linestyle"],
-            )
+            mean, band = values.mean(axis=0), interval_of_mean(values)
+            dashes = _DASHES[n % len(_DASHES)]
+            style.draw_curve(axes, each.group.episodes, mean, band, style.COLOURS[n], ls=dashes)
+        for each in grey:
+            mean = each.group.curves[metric].mean(axis=0)
+            axes.plot(each.group.episodes, mean, color="#c8c8c8", lw=0.6, zorder=0.9)
+        if metric in EXACT_WINS:
+            style.draw_ceilings(axes, EXACT_WINS.index(metric))
+            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
         style.episode_axis(axes)
         axes.set_xlim(left=_first_shown(ranked))
-        if metric == "win_rate":
-            windows = "/".join(
-                sorted({f"{int(each.group.settings['window']):,}" for each in ranked})
-            )
-            axes.set_title(f"Wins in the last {windows} training games, exploration included")
-        else:
-            seat = metric.split("/")[1]
-            axes.set_title(f"Exact wins against random, {seat} seat")
-            style.draw_ceilings(axes, SEATS.index(seat))
-            axes.legend(loc="lower right")
-    style.share_axis(panels[0], "win rate")
+        axes.set_title(_title(metric, ranked), pad=22 if metric in EXACT_WINS else None)
+    wins = metrics[0] in ("win_rate", *EXACT_WINS)
+    style.share_axis(panels[0], "win rate" if wins else "", whole=wins)
 
-    note = interval_note(coloured, "Bands") + (
-        "" if metrics == ["win_rate"] else f"\n{second_seat_note()}"
-    )
-    handles = [Line2D([], [], color=look["color"], ls=look["linestyle"]) for look in looks]
-    handles += [Line2D([], [], color="#c8c8c8")] * bool(rest)
+    note = interval_note(coloured, "Bands")
+    if EXACT_WINS[1] in metrics:
+        note += f"\n{second_seat_note()}"
+    handles = panels[0].lines[: len(labels)]
     figure.legend(handles, labels, loc="outside lower left", title=note, alignment="left")
     return figure
 

@@ -92,7 +92,8 @@ def _hint(
 ) -> str | None:
     if agent.visits is None or not params:
         return None
-    if not agent.visits[seat == MOVER].any():
+    swaps = params["seat"] == "alternate" and int(params["swap_every"]) < int(params["episodes"])
+    if not swaps and not agent.visits[seat == MOVER].any():
         return "It never trained in this seat. Use seat=alternate, with swap_every below episodes."
     if results["invalid"] > results["loss"]:
         return (
@@ -101,7 +102,8 @@ def _hint(
     if results["loss"] and params.get(f"{side}.tell_result") == "False":
         return (
             "Losses are not punished: `reward` is called only after its own moves, so it never "
-            f"hears of a loss. Try {side}.tell_result=true rewards.loss=-2."
+            f"hears of a loss. Try {side}.tell_result=true rewards.loss=-2. "
+            "docs/own-agent.md lists other common faults."
         )
     learns_from_rewards = params.get(side) not in ("menace", "negamax")
     loss, draw = float(params["rewards.loss"]), float(params["rewards.draw"])
@@ -117,4 +119,6 @@ def _hint(
             "Too little exploration: where it errs most, training never tried the right move. "
             "Raise epsilon, train longer, or train against a more varied opponent."
         )
+    if params.get(side) == "python":
+        return "Compare its update with the common faults in docs/own-agent.md."
     return None

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from tttlab.reporting import style, tables
-from tttlab.reporting.curve_figures import learning_curves, outcome_shares
+from tttlab.reporting.curve_figures import EXACT_WINS, learning_curves, outcome_shares
 from tttlab.reporting.groups import Collection
 from tttlab.reporting.labels import counted
 from tttlab.reporting.pages import render
@@ -19,8 +19,9 @@ from tttlab.reporting.statistics import FEWEST_SEEDS_TO_COMPARE, RESAMPLES
 def _figures(ranked: list[Ranked], metric: str) -> Iterator[tuple[str, str, Figure | None]]:
     yield "ranking", "Final results", ranking_figure(ranked, metric)
     yield "sensitivity", "Sensitivity", sensitivity_figure(ranked, metric)
-    exact = ["exact/first/win", "exact/second/win"]
-    yield "exact_curves", "Exact learning curves", learning_curves(ranked, exact)
+    is_other = metric in ranked[0].group.curves and metric not in ("win_rate", *EXACT_WINS)
+    yield "metric_curves", metric, learning_curves(ranked, [metric]) if is_other else None
+    yield "exact_curves", "Exact learning curves", learning_curves(ranked, EXACT_WINS)
     yield "windowed_curves", "Windowed learning curves", learning_curves(ranked, ["win_rate"])
     yield "outcome_shares", "How training games ended", outcome_shares(ranked)
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tttlab.agents.fixed import Fixed
 from tttlab.agents.interface import Agent, copied
-from tttlab.agents.python.adapter import PythonAgent, PythonClass
+from tttlab.agents.python.adapter import PythonAgent
+from tttlab.agents.python.recipe import PythonClass
 from tttlab.agents.random import RandomPlayer
 from tttlab.exact.outcomes import new_reach
 from tttlab.game.rules import FIELDS

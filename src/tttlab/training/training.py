@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tttlab.agents.interface import Agent, parts
-from tttlab.agents.python.adapter import PythonAgent, PythonClass
-from tttlab.errors import InputError
+from tttlab.agents.python.adapter import PythonAgent
+from tttlab.agents.python.recipe import PythonClass
+from tttlab.errors import InputError, LabError
+from tttlab.exact.outcomes import SEAT_OUTCOMES, is_policy
 from tttlab.game.tables import Floats, Policy
 from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
 from tttlab.training.plan import Plan
@@ -29,10 +31,22 @@ _WAVE = 128
 _COMPILED_SLICE = (250_000, 128)
 _PYTHON_SLICE = (500, 1)
 _PROGRESS_SECONDS = 0.1
+_NO_POLICY = (
+    "policy(out) must fill every row of `out`, in place, with probabilities that add up to 1. "
+    "If it does, look for NaN among the values: updating a move that is not allowed makes one."
+)
 
 
 def _write_policy(agent: Agent, out: Policy) -> None:
     agent.policy(out)
+
+
+def _require_sound(rows: Floats) -> None:
+    """A rule of the user's may give a policy that is none, and its results would be nonsense."""
+    for start in range(len(RATES), rows.shape[1] - len(EXACT) + 1, len(EXACT)):
+        by_seat = rows[:, start : start + len(EXACT) - 1].reshape(-1, len(SEAT_OUTCOMES))
+        if not np.allclose(by_seat.sum(axis=1), 1):
+            raise LabError(_NO_POLICY)
 
 
 def check_pairing(agent: object, opponent: object) -> None:
@@ -132,6 +146,7 @@ class Training:
         replicate = active[number]
         limits = _PYTHON_SLICE if any(self._in_python) else _COMPILED_SLICE
         replicate.advance(self._play, self.checkpoints, self._rows[number], *limits)
+        _require_sound(self._rows[number, self._measured[number] : replicate.measured])
         self._mark_estimates(replicate, self._rows[number])
         self._played[number], self._measured[number] = replicate.played, replicate.measured
         if replicate.played == self.plan.episodes:
@@ -154,6 +169,8 @@ class Training:
             if self._entrants[side] is not None:
                 policy = new_policy()
                 self._policy_writers[side](player, policy)
+                if not is_policy(policy):
+                    raise LabError(_NO_POLICY)
                 snapshot = take_snapshot(player, policy, replicate.played)
                 self.snapshots[SIDES[side], replicate.seed] = snapshot
 

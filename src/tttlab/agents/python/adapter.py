@@ -1,21 +1,19 @@
 """Lets a class written for the course's `field` and `reward` protocol play in the episode loop."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tttlab import checks
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.agents.python.copies import copies
 from tttlab.agents.python.course import BLANK, as_move
-from tttlab.agents.python.loading import PlayerError, Source, find_source, load_class
-from tttlab.errors import LabError, SettingError, suggest
+from tttlab.agents.python.loading import PlayerError
+from tttlab.agents.python.recipe import PythonClass
+from tttlab.errors import LabError
 from tttlab.game.rules import EMPTY, FIELDS, MARKS
 from tttlab.game.tables import (
     BOARDS,
@@ -29,26 +27,6 @@ from tttlab.game.tables import (
     Floats,
     Policy,
 )
-
-
-@dataclass(frozen=True)
-class PythonClass:
-    """A user's class and its settings: enough to build a player for any seed."""
-
-    source: Source
-    args: Mapping[str, object]
-    eval_attrs: Mapping[str, object]
-    tell_result: bool
-    samples: int
-    neighbours: tuple[Path, ...] = ()  # the files beside the source that it imports
-
-    def build(self, symbol: str, seed: np.random.SeedSequence) -> tuple[Any, list[dict[str, Any]]]:
-        cls, namespaces = load_class(self.source, seed)
-        try:
-            return cls(symbol, **self.args), namespaces
-        except (Exception, SystemExit) as error:
-            arguments = "".join(f", {name}={value!r}" for name, value in self.args.items())
-            raise PlayerError.of(error, f"{cls.__name__}({symbol!r}{arguments})") from error
 
 
 @cache
@@ -74,6 +52,9 @@ class PythonAgent:
         self._boards = [_views(seat != side) for seat in range(2)]
         self._rewards, self._step_reward = rewards.tolist(), step_reward
         self._last_policy: Policy | None = None
+        # As in the course, a game has one list, which changes under a class that keeps it. The
+        # game never reads it, and every call writes it anew.
+        self._shown: list[str] = []
         self.visits = np.zeros((OPEN, FIELDS), np.int64)
         self.estimated: list[bool] = []
         """For each policy read so far, whether the class's answers varied."""
@@ -81,7 +62,7 @@ class PythonAgent:
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         self._last_policy = None
         seat = int(MOVER[position])
-        move = self._ask(self._player, position)
+        move = self._ask(self._player, position, self._shown)
         if move != OFF_BOARD:
             self.visits[position, move] += 1
         reached = int(SUCCESSOR[position, move])
@@ -90,12 +71,14 @@ class PythonAgent:
         return move
 
     def learn(self, game: Game, rng: Rng) -> None:
+        end = game.positions[game.length]
+        last_board = end if end < FORFEIT else game.positions[game.length - 1]
         # The player who moved last has had the result already, as the reward for that move.
         if self._recipe.tell_result and game.seat == game.length % 2:
             self._last_policy = None
-            end = game.positions[game.length]
-            shown = end if end < FORFEIT else game.positions[game.length - 1]
-            self._tell(float(game.reward), shown, game.seat)
+            self._tell(float(game.reward), last_board, game.seat)
+        self._shown[:] = self._boards[game.seat][last_board]
+        self._shown = []
 
     def policy(self, out: Policy) -> None:
         if self._last_policy is None:
@@ -128,7 +111,7 @@ class PythonAgent:
             # All invalid answers count as the first taken field, if there is one.
             invalid = OFF_BOARD if legal.all() else int(legal.argmin())
             for _ in range(self._recipe.samples if reached[seat, position] else 1):
-                move = self._ask(new_copy(), position)
+                move = self._ask(new_copy(), position, [])
                 answers[position, invalid if move == OFF_BOARD else move] += 1
             if reached[seat, position]:
                 reached[seat, SUCCESSOR[position, answers[position] > 0]] = True
@@ -136,10 +119,10 @@ class PythonAgent:
                 reached[1 - seat, SUCCESSOR[position]] = True
         return answers
 
-    def _ask(self, player: Any, position: int) -> int:
-        board = self._boards[MOVER[position]][position]
+    def _ask(self, player: Any, position: int, shown: list[str]) -> int:
+        shown[:] = board = self._boards[MOVER[position]][position]
         try:
-            return as_move(player.field(list(board)))
+            return as_move(player.field(shown))
         except (Exception, SystemExit) as error:
             call = f"{type(player).__name__}.field({list(board)})"
             if player is not self._player:
@@ -147,49 +130,10 @@ class PythonAgent:
             raise PlayerError.of(error, call) from error
 
     def _tell(self, reward: float, position: int, seat: int) -> None:
-        board = self._boards[seat][position]
+        self._shown[:] = board = self._boards[seat][position]
         try:
             if hasattr(self._player, "reward"):
-                self._player.reward(reward, list(board))
+                self._player.reward(reward, self._shown)
         except (Exception, SystemExit) as error:
             call = f"{type(self._player).__name__}.reward({reward:g}, {list(board)})"
             raise PlayerError.of(error, call) from error
-
-
-def _named_values(key: str, values: object) -> dict[str, object]:
-    if not isinstance(values, Mapping | None):
-        raise SettingError(f"{key} must hold names and values: set {key}.NAME=VALUE.")
-    return dict(values or {})
-
-
-def python(
-    *,
-    source: str,
-    args: Mapping[str, object] | None = None,
-    eval_attrs: Mapping[str, object] | None = None,
-    tell_result: bool = False,
-    samples: int = 16,
-) -> PythonClass:
-    """A class of your own, as `file.py:Class` or `module:Class`. Its code runs with no sandbox."""
-    if not source:
-        raise SettingError("source is needed: name your class, as in my_player.py:MyPlayer.")
-    recipe = PythonClass(
-        find_source(checks.text("source", source, 4096)),
-        _named_values("args", args),
-        _named_values("eval_attrs", eval_attrs),
-        checks.flag("tell_result", tell_result),
-        checks.whole("samples", samples, 2, 10_000),
-    )
-    try:
-        with redirect_stdout(io.StringIO()):
-            player, namespaces = recipe.build(MARKS[0], np.random.SeedSequence(0))
-    except PlayerError as error:
-        raise SettingError(f"source cannot be used. {error}") from error
-    known = [name for name in (*dir(player), *namespaces[0]) if not name.startswith("__")]
-    for name in recipe.eval_attrs:
-        if name not in known:
-            raise SettingError(
-                f"eval_attrs.{name} is no attribute of {type(player).__name__} or its module."
-                + suggest(name, known)
-            )
-    return replace(recipe, neighbours=tuple(Path(each["__file__"]) for each in namespaces[1:]))

@@ -147,8 +147,10 @@ def copies(
         for name, setting in attributes.items():
             if hasattr(twin, name):
                 setattr(twin, name, setting)
-            else:
-                _put(namespaces[0], name, setting)
+                continue
+            for namespace in namespaces:
+                if name in namespace:
+                    namespace[name] = setting
         return twin
 
     with ExitStack() as undo:

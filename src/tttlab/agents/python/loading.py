@@ -1,6 +1,7 @@
 """Loads a user's class, anew for every seed, with its random generators seeded."""
 
 import importlib.util
+import io
 import random
 import sys
 import traceback
@@ -21,11 +22,11 @@ class PlayerError(LabError):
     """The user's code raised an exception."""
 
     @classmethod
-    def of(cls, error: BaseException, doing: str) -> "PlayerError":
+    def of(cls, error: BaseException, doing: str, advice: str = "") -> "PlayerError":
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if _PACKAGE not in Path(frame.filename).resolve().parents]
         lines = traceback.format_list(own) + traceback.format_exception_only(error)
-        return cls(f"{doing} raised an exception:\n{''.join(lines).rstrip()}")
+        return cls(f"{doing} raised an exception:\n{''.join(lines)}{advice}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,15 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
 
     before = dict(sys.modules)
     sys.modules.setdefault(source.module_name, module)  # dataclasses look their module up
+    keyboard, sys.stdin = sys.stdin, io.StringIO()  # a leftover input() must fail, not wait
     try:
         exec(compile(source.code, source.file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
-        raise PlayerError.of(error, f"Loading {source.file.name}") from error
+        advice = 'Put code that plays or trains under `if __name__ == "__main__":`.'
+        ran = not isinstance(error, SyntaxError | ImportError)
+        raise PlayerError.of(error, f"Loading {source.file.name}", advice * ran) from error
     finally:
+        sys.stdin = keyboard
         # Forgetting the modules beside it gives the next seed their state anew, too.
         beside = [name for name in set(sys.modules) - set(before) if _is_beside(name, source.file)]
         neighbours = [sys.modules.pop(name) for name in sorted(beside)]
