@@ -49,7 +49,7 @@ def _beatable(metrics: dict[str, float], seeds: int) -> str:
     where = "in both seats" if len(seats) == 2 else f"in the {seats[0]} seat"
     if seeds == 1:
         return f"yes, {where}"
-    return f"{percent(share)} of the seeds are proven unbeatable; losses occur {where}"
+    return f"yes, {where}; {percent(share)} of the seeds are proven unbeatable"
 
 
 def _print_results(job: Job, outcome: Outcome) -> None:
@@ -70,7 +70,7 @@ def _print_results(job: Job, outcome: Outcome) -> None:
                 results = (percent(metrics[f"{prefix}/{name}/{each}"]) for each in SEAT_OUTCOMES)
                 rows.append([f"{whose}{kind}, {name}", *results, ceiling_text(seat)])
     print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
-    print("\nThe first row is training. The others are the policy against random, in each seat.")
+    print("\nThe first row is training. The others are the policy against random, by seat.")
     print(second_seat_note())
     if forfeits := metrics["opponent_invalid_rate"]:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")

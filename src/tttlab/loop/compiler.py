@@ -79,7 +79,7 @@ def _fingerprint(roots: list[object], signature: tuple[Any, ...]) -> str:
 
 
 def compiled(function: _Function, *arguments: object) -> _Function:
-    """`function` as machine code for arguments of these types, from the disk cache when possible."""
+    """`function` as machine code for arguments of these types, from the disk cache if it can."""
     assert isinstance(function, FunctionType)
     if vars(numba.config)["DISABLE_JIT"]:
         return cast(_Function, function)
