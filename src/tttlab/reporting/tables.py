@@ -17,6 +17,7 @@ HEADINGS = (
     "Verdict",
 )
 
+_MARKS = {"within noise": r"$^\dagger$", "too few seeds to tell": "$^*$"}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -93,18 +94,30 @@ def write_csv(ranked: list[Ranked], metric: str, path: Path) -> None:
 
 
 def latex_table(ranked: list[Ranked], metric: str) -> str:
-    def line(cells: list[str] | tuple[str, ...]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+    """Narrow enough for an article's page, so the verdict is a mark."""
 
+    def line(each: Ranked) -> str:
+        _, label, seeds, mean, interval, gap, _ = (
+            cell.translate(_LATEX) for cell in text_row(each)
+        )
+        mean += f" ({interval})" if interval else ""
+        return rf"\raggedright {label} & {seeds} & {mean} & {gap}{_MARKS.get(each.verdict, '')} \\"
+
+    used = {each.verdict for each in ranked}
+    notes = ["In brackets: 95\\% bootstrap interval."]
+    notes += [
+        f"{mark} {verdict.capitalize()}." for verdict, mark in _MARKS.items() if verdict in used
+    ]
     return "\n".join(
         [
-            f"% Final {metric}. Intervals: 95% bootstrap over seeds. Needs no package.",
-            r"\begin{tabular}{rp{0.3\linewidth}rrlll}",
+            f"% Final {metric}. Needs no package.",
+            r"{\footnotesize\begin{tabular}{@{}p{0.28\linewidth}rll@{}}",
             r"\hline",
-            line(HEADINGS),
+            r"Configuration & Seeds & Mean (\%) & From the best \\",
             r"\hline",
-            *(line(text_row(each)) for each in ranked),
+            *map(line, ranked),
             r"\hline",
-            "\\end{tabular}\n",
+            rf"\multicolumn{{4}}{{@{{}}l}}{{{' '.join(notes)}}}",
+            "\\end{tabular}}\n",
         ]
     )
