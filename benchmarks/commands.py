@@ -75,10 +75,11 @@ def processes():
 
 def growth():
     with fresh_store():
-        command("episodes=1", "-m", "agent=qlearn,score")()
+        command("episodes=1", "-m", "agent=qlearn,score", "opponent=random,qlearn")()
         for line in (
             *(f"episodes={n}" for n in ("1e7", "1e8")),
             *(f"agent=score episodes=20000 seeds={n}" for n in (1000, 10_000)),
+            "opponent=qlearn episodes=20000 seeds=10000",
         ):
             print(f"{line}: {time_and_memory(*line.split())}")
         command("opponent=qlearn", "episodes=100000", "seeds=1000")()

@@ -10,8 +10,8 @@ import core
 PARTS = {
     part.__name__: part
     for part in (
+        core.scaling,  # it forks, so it goes before JAX starts its threads
         core.peers,
-        core.scaling,
         commands.processes,
         commands.growth,
         commands.report,
@@ -33,7 +33,7 @@ def main():
         "cores, Python",
         platform.python_version(),
     )
-    for name in chosen:
+    for name in filter(chosen.__contains__, PARTS):
         try:
             PARTS[name]()
         except ModuleNotFoundError as error:

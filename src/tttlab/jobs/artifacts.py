@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import yaml
 
 from tttlab.formats.saved_agent import write_agent
@@ -10,6 +13,8 @@ from tttlab.reporting.explorer import explorer_page
 from tttlab.reporting.learning_curve import save_learning_curve
 from tttlab.tracking.run import CONFIG_FILE, CURVES_FILE, EXPLORER_FILE, FIGURE_FILE, agent_file
 from tttlab.training.training import Training
+
+_ROWS_AT_ONCE = 50_000
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -28,6 +33,14 @@ class _ConfigDumper(yaml.SafeDumper):
 _ConfigDumper.add_representer(str, _ConfigDumper.represent_str)
 
 
+def _write_curves(curves: pd.DataFrame, path: Path) -> None:
+    """In pieces, as converting all at once would double the memory that many seeds need."""
+    schema = pa.Schema.from_pandas(curves, preserve_index=False)
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for start in range(0, len(curves), _ROWS_AT_ONCE):
+            writer.write_table(pa.Table.from_pandas(curves[start : start + _ROWS_AT_ONCE], schema))
+
+
 def write_artifacts(
     job: Job, training: Training, sources: dict[str, dict[str, bytes]], folder: Path
 ) -> None:
@@ -39,7 +52,7 @@ def write_artifacts(
             _write(folder / "source" / side / name, content)
 
     curves = training.curves()
-    curves.to_parquet(folder / CURVES_FILE, index=False, compression="zstd", row_group_size=100_000)
+    _write_curves(curves, folder / CURVES_FILE)
     for (side, seed), snapshot in training.snapshots.items():
         (folder / agent_file(side, seed)).parent.mkdir(exist_ok=True)
         write_agent(snapshot, folder / agent_file(side, seed))

@@ -112,10 +112,8 @@ def _train(job: Job, training: Training, recorder: Recorder, watcher: Watcher) -
     def log(checkpoints: int) -> None:
         nonlocal logged
         while logged < checkpoints:
-            outcome.episodes, outcome.metrics = (
-                int(training.checkpoints[logged]),
-                training.means(logged),
-            )
+            outcome.episodes = int(training.checkpoints[logged])
+            outcome.metrics = training.means(logged)
             recorder.log(outcome.episodes, outcome.metrics)
             logged += 1
 

@@ -29,7 +29,7 @@ KEPT_SEEDS = 20
 _WAVE = 128
 # The episodes and checkpoints that a seed gets at a time: a few tenths of a second at most.
 _COMPILED_SLICE = (250_000, 128)
-_PYTHON_SLICE = (500, 1)
+_PYTHON_SLICE = (100, 1)
 _PROGRESS_SECONDS = 0.1
 _NO_POLICY = (
     "policy(out) must fill every row of `out`, in place, with probabilities that add up to 1. "
@@ -158,9 +158,8 @@ class Training:
             assert isinstance(player, PythonAgent)
             estimated = np.flatnonzero(player.estimated)
             rows[estimated, self.metrics.index(f"{prefix}/estimated")] = 1.0
-            rows[estimated, self.metrics.index(f"{prefix}/unbeatable")] = (
-                0.0  # samples prove nothing
-            )
+            # Samples prove nothing.
+            rows[estimated, self.metrics.index(f"{prefix}/unbeatable")] = 0.0
 
     def _keep(self, replicate: Replicate) -> None:
         if replicate.seed - self.plan.seed >= KEPT_SEEDS:
