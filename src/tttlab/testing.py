@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tttlab.agents.interface import Agent, copied, parts
+from tttlab.agents.interface import Agent, copied
 from tttlab.agents.random import random
-from tttlab.agents.table import Table, rank_all
+from tttlab.agents.table import rank_all, tables_in
 from tttlab.api import train
 from tttlab.exact.outcomes import is_policy
 from tttlab.training.checkpoints import EXACT, RATES, play_stretch
@@ -30,7 +30,7 @@ def check_agent(agent: Agent) -> None:
     replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes, 1)
     replicate.agent.policy(policy := new_policy() * np.nan)
     _require(is_policy(policy), "policy() must fill every row with probabilities that add up to 1.")
-    for table in (part for part in parts(replicate.agent) if isinstance(part, Table)):
+    for table in tables_in(replicate.agent):
         rank_all(ranked := copied(table))
         _require(np.array_equal(table.greedy, ranked.greedy), "Write to a Table with store() only.")
 

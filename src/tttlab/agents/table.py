@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tttlab import checks
+from tttlab.agents.interface import parts
 from tttlab.errors import InputError
 from tttlab.game.fieldsets import as_sets, lowest
 from tttlab.game.rules import FIELDS
@@ -90,6 +91,10 @@ def new_table(
     )
     rank_all(table)
     return table
+
+
+def tables_in(agent: object) -> list[Table]:
+    return [part for part in parts(agent) if isinstance(part, Table)]
 
 
 def rank_all(table: Table) -> None:

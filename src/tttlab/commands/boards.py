@@ -18,7 +18,7 @@ def marked(board: str, field: int, brackets: str = "[]", mark: str | None = None
     return drawn(cells)
 
 
-def numbers(board: str, values: Sequence[float | None], form: str) -> list[str]:
+def _numbers(board: str, values: Sequence[float | None], form: str) -> list[str]:
     """A number on each field that has one, and the mark on the others."""
     cells = [
         mark if value is None else format(value, form) + ("" if mark == rules.EMPTY else f" {mark}")
@@ -27,17 +27,23 @@ def numbers(board: str, values: Sequence[float | None], form: str) -> list[str]:
     return drawn(cells, max(map(len, cells)) + 2)
 
 
-def chances(board: str, policy_row: Sequence[float]) -> list[str]:
+def preferences(
+    board: str, policy_row: Sequence[float], values: Sequence[float | None] | None
+) -> list[list[str]]:
+    """An agent's choices on a board, and its values if it has any."""
     shown = [
         p if p or mark == rules.EMPTY else None for mark, p in zip(board, policy_row, strict=True)
     ]
-    return numbers(board, shown, ".0%")
+    blocks = [["its choices", *_numbers(board, shown, ".0%")]]
+    if values:
+        blocks.append(["its values", *_numbers(board, values, ".3g")])
+    return blocks
 
 
-def side_by_side(blocks: Sequence[Sequence[str]], indent: str = "  ", gap: int = 3) -> str:
+def side_by_side(blocks: Sequence[Sequence[str]], gap: int = 3) -> str:
     widths = [max(map(len, block)) + gap for block in blocks]
     return "\n".join(
-        indent
+        "  "
         + "".join(line.ljust(width) for line, width in zip(lines, widths, strict=True)).rstrip()
         for lines in zip_longest(*blocks, fillvalue="")
     )

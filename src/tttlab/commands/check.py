@@ -105,8 +105,6 @@ def _print_mistake(rank: int, mistake: _Found, seat: int) -> None:
     mark = rules.MARKS[seat] if move in rules.free_fields(board) else None
     blocks = [
         ["its move", *boards.marked(board, move, mark=mark)],
-        ["its choices", *boards.chances(board, mistake["policy"])],
+        *boards.preferences(board, mistake["policy"], mistake["values"]),
     ]
-    if mistake["values"]:
-        blocks.append(["its values", *boards.numbers(board, mistake["values"], ".3g")])
     print(boards.side_by_side(blocks))

@@ -61,7 +61,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console may lack a character
     # Importing MLflow and numba makes a million lasting objects. Searching them for garbage again
-    # and again, and once more at exit, would take a fifth of a short run.
+    # and again, and once more at exit, would slow every short run.
     gc.set_threshold(200_000)
     code = run(sys.argv[1:])
     gc.freeze()

@@ -58,11 +58,8 @@ class _Session:
     def _agent_move(self, board: str) -> int:
         position = POSITION[board]
         if self._show_values:
-            blocks = [
-                ["its choices", *boards.chances(board, self._agent.policy[position].tolist())]
-            ]
-            if values := own_values(self._agent, position):
-                blocks.append(["its values", *boards.numbers(board, values, ".3g")])
+            chances = self._agent.policy[position].tolist()
+            blocks = boards.preferences(board, chances, own_values(self._agent, position))
             print(f"\n{boards.side_by_side(blocks)}\n")
         return self._player.act(position, Clock(0, 1), self._rng)
 

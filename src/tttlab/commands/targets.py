@@ -61,10 +61,8 @@ def load_target(options: argparse.Namespace) -> Target:
     with store_as_input():
         store = open_store(resolve_address(options.uri), writing=False)
         run = find_run(store, options.target)
-        if options.target == "latest":
-            newest = next(store.runs(list(store.experiments().values()), page=1))
-            if newest.id != run.id:
-                warn(f"The later run {newest} is {newest.status}, and is passed over.")
+        if options.target == "latest" and (newest := store.latest_run()) and newest.id != run.id:
+            warn(f"The later run {newest} is {newest.status}, and is passed over.")
         seed = chosen_seed(run, options.seed)
         agent = load_agent(store, run, options.side, seed)
     whose = "The opponent in " if options.side == "opponent" else ""

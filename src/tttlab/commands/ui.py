@@ -30,9 +30,8 @@ def _free_port(wanted: int | None) -> int:
 
 def _runs_page(store: Store) -> str:
     """Without the last part, the UI opens on a page for traces, which shows no runs."""
-    ids = list(store.experiments().values())
-    latest = next(store.runs(ids, page=1), None)
-    shown = latest.experiment_id if latest else next(iter(ids), "0")
+    latest = store.latest_run()
+    shown = latest.experiment_id if latest else next(iter(store.experiments().values()), "0")
     return f"/#/experiments/{shown}/runs?workflowType=machine_learning"
 
 

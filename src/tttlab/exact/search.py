@@ -18,10 +18,7 @@ from tttlab.game.tables import (
 
 
 def lines(policy: Policy, seat: int) -> Iterator[tuple[int, list[int]]]:
-    """Each position that some opponent can bring about, with a way there. Shortest first.
-
-    A position's row is read only after it is yielded, so a caller may fill it in as it goes.
-    """
+    """Each position that some opponent can bring about, with a way there. Shortest first."""
     queue: list[tuple[int, list[int]]] = [(0, [])]
     seen = {0}
     for position, line in queue:

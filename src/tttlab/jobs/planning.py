@@ -50,11 +50,16 @@ def _git_commit() -> str | None:
         return None
 
 
-def result_tags(config: Config) -> dict[str, str]:
-    """Digests of all that decides a config's result, as it is now."""
+def own_sources(config: Config) -> dict[str, dict[str, bytes]]:
+    """Each side's own files, as they are now."""
+    return {side: own_code(build_player(side, config[side])) for side in SIDES}
+
+
+def result_tags(config: Config, sources: dict[str, dict[str, bytes]]) -> dict[str, str]:
+    """Digests of all that decides a config's result."""
     tags = {stored.CODE_TAG: learning_code_digest()}
-    for side in SIDES:
-        if files := own_code(build_player(side, config[side])):
+    for side, files in sources.items():
+        if files:
             tags[stored.SOURCE_TAG.format(side=side)] = code_digest(files.values())
     deciding = {key: value for key, value in config.items() if key not in ("tracking", "resume")}
     settings = {key: canonical(value) for key, value in params_of(deciding).items()}
@@ -136,7 +141,7 @@ def plan_jobs(
         common[stored.COMMIT_TAG] = commit
     distinct: dict[tuple[str, str], Job] = {}
     for job in jobs:
-        job.tags = common | result_tags(job.config)
+        job.tags = common | result_tags(job.config, own_sources(job.config))
         distinct.setdefault((job.config["tracking"]["experiment"], job.tags[stored.TWIN_TAG]), job)
     if len(distinct) < len(jobs):
         warn(f"{len(jobs) - len(distinct)} of {len(jobs)} jobs repeat another, and are left out.")

@@ -7,18 +7,17 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tttlab.config.players import build_player, own_code
 from tttlab.errors import LabError
 from tttlab.jobs.artifacts import write_artifacts
 from tttlab.jobs.entrants import new_training
 from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome, params_of
-from tttlab.jobs.planning import result_tags
+from tttlab.jobs.planning import own_sources, result_tags
 from tttlab.tracking.failures import unless_away
 from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, RUNNING, TWIN_TAG
 from tttlab.tracking.store import open_store
-from tttlab.training.training import SIDES, Training
+from tttlab.training.training import Training
 
 
 @dataclass(frozen=True)
@@ -71,10 +70,10 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
 
 def _run(job: Job, watcher: Watcher) -> Outcome:
     config = job.config
-    job.tags |= result_tags(config)  # of the code that runs here and now
+    sources = own_sources(config)
+    job.tags |= result_tags(config, sources)  # of the code that runs here and now
     if twin := _twin(job):
         return twin
-    sources = {side: own_code(build_player(side, config[side])) for side in SIDES}
     training = new_training(config, job.address)
     if watcher.wants_stop():
         return Outcome(job.name, UNSTARTED)

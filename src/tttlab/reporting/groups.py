@@ -19,7 +19,7 @@ from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
 
 # These choose which numbers a run has, but change none of them.
-_NOT_SETTINGS = ("seed", "seeds", "checkpoints", "resume", "tracking", "_target_")
+_NOT_SETTINGS = ("seed", "seeds", "checkpoints", "resume", "tracking")
 _Columns = dict[str, NDArray[Any]]
 
 
@@ -107,14 +107,12 @@ def _narrowed(runs: list[Run], filters: Sequence[str]) -> list[Run]:
 
 def _experiment_runs(store: Store, name: str | None) -> tuple[str, list[Run]]:
     ids = store.experiments()
-    if name is None:
-        latest = {each: next(store.runs([ids[each]], page=1), None) for each in ids}
-        started = {each: run.started for each, run in latest.items() if run}
-        name = max(started, key=started.__getitem__, default=None)
+    if name is None and (latest := store.latest_run()):
+        name = next(each for each in ids if ids[each] == latest.experiment_id)
     experiment_id = None if name is None else store.experiment_id(name, create=False)
     if name is not None and experiment_id and (runs := list(store.runs([experiment_id]))):
         return name, runs
-    filled = [each for each in ids if next(store.runs([ids[each]], page=1), None)]
+    filled = [each for each in ids if store.latest_run(ids[each])]
     if not filled:
         raise InputError(f"{store.address} holds no experiment with runs. Train an agent first.")
     problem = "has no runs" if name in ids else "does not exist"

@@ -13,7 +13,7 @@ _EDGES = (2.5, 97.5)
 
 def spread(values: Floats) -> Floats | None:
     """The range that holds the middle 95% of single runs. One seed has none."""
-    return np.percentile(values, _EDGES, axis=0) if len(values) > 1 else None
+    return percentile_interval(values) if len(values) > 1 else None
 
 
 def resampled_means(values: Floats, stream: int = 0) -> Floats:

@@ -159,6 +159,10 @@ class Store:
         found = self._pages(self._client.search_runs, list(experiment_ids), query, max_results=page)
         return map(_as_run, found)
 
+    def latest_run(self, *experiment_ids: str) -> Run | None:
+        """Of these experiments, or of all."""
+        return next(self.runs(experiment_ids or list(self.experiments().values()), page=1), None)
+
     def run(self, run_id: str) -> Run:
         with self._explained():
             return _as_run(self._client.get_run(run_id))

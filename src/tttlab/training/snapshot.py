@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tttlab.agents.interface import Agent, parts
+from tttlab.agents.interface import Agent
 from tttlab.agents.python.adapter import PythonAgent
-from tttlab.agents.table import Table, restore
+from tttlab.agents.table import restore, tables_in
 from tttlab.errors import InputError
 from tttlab.game.rules import FIELDS
 from tttlab.game.tables import OPEN, Floats, Integers, Policy
@@ -21,23 +21,19 @@ class Snapshot:
     episodes: int = 0
 
 
-def _tables(agent: object) -> list[Table]:
-    return [part for part in parts(agent) if isinstance(part, Table)]
-
-
 def take_snapshot(agent: Agent, policy: Policy, episodes: int) -> Snapshot:
     if isinstance(agent, PythonAgent):
         return Snapshot(policy, None, agent.visits, agent.estimated[-1], episodes)
-    if tables := _tables(agent):
+    if tables := tables_in(agent):
         return Snapshot(policy, tables[0].values, tables[0].visits, False, episodes)
     return Snapshot(policy, episodes=episodes)
 
 
 def start_from(agent: object, snapshot: Snapshot) -> None:
     """Put a snapshot's values and visit counts into the agent's first table and its likes."""
-    if snapshot.values is None or snapshot.visits is None or not _tables(agent):
+    tables = tables_in(agent)
+    if snapshot.values is None or snapshot.visits is None or not tables:
         raise InputError("only an agent with a table can go on learning. Set frozen=true.")
-    tables = _tables(agent)
     for table in [each for each in tables if np.array_equal(each.values, tables[0].values)]:
         restore(table, snapshot.values, snapshot.visits)
 

@@ -75,13 +75,13 @@ class Training:
         self.snapshots: dict[tuple[str, int], Snapshot] = {}
         """By side and seed."""
         self._entrants = (agent, opponent)
-        self._in_python = [isinstance(entrant, PythonClass) for entrant in self._entrants]
         self.metrics = RATES + EXACT + (OPPONENT_EXACT if learns(opponent) else ())
         self._graded_by_asking = [
             (side, prefix)
             for side, prefix in enumerate(("exact", "opponent_exact"))
-            if self._in_python[side]
+            if isinstance(self._entrants[side], PythonClass)
         ]
+        self._in_python = bool(self._graded_by_asking)
         self.metrics += tuple(f"{prefix}/estimated" for _, prefix in self._graded_by_asking)
 
         self._rows = np.zeros((plan.seeds, len(self.checkpoints), len(self.metrics)))
@@ -91,7 +91,7 @@ class Training:
         self._play: Callable[..., None] = play_stretch
         self._policy_writers = [_write_policy, _write_policy]
         self._threads = 1
-        if not any(self._in_python):
+        if not self._in_python:
             self._compile()
 
     def _compile(self) -> None:
@@ -108,7 +108,7 @@ class Training:
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
         """Train until done or stopped, calling `on_progress` often, from this thread."""
         # Python classes share the global generators, so their seeds go one by one.
-        size = 1 if any(self._in_python) else _WAVE
+        size = 1 if self._in_python else _WAVE
         # The short wave goes first: means appear during the last one, which should be long.
         ends = range(self.plan.seeds, 0, -size)[::-1]
         with ThreadPoolExecutor(self._threads) as pool:
@@ -122,7 +122,7 @@ class Training:
         active: dict[int, Replicate] = {}
         try:
             while not self._stop.is_set() and self._played[numbers[-1]] < self.plan.episodes:
-                if any(self._in_python):
+                if self._in_python:
                     self._advance(numbers[0], active)  # here, where debuggers and Ctrl-C work
                 else:
                     turns = [pool.submit(self._advance, number, active) for number in numbers]
@@ -144,7 +144,7 @@ class Training:
         if number not in active:
             active[number] = Replicate(*self._entrants, self.plan, self.plan.seed + number)
         replicate = active[number]
-        limits = _PYTHON_SLICE if any(self._in_python) else _COMPILED_SLICE
+        limits = _PYTHON_SLICE if self._in_python else _COMPILED_SLICE
         replicate.advance(self._play, self.checkpoints, self._rows[number], *limits)
         _require_sound(self._rows[number, self._measured[number] : replicate.measured])
         self._mark_estimates(replicate, self._rows[number])
@@ -174,7 +174,7 @@ class Training:
                 self.snapshots[SIDES[side], replicate.seed] = snapshot
 
     def stop(self) -> None:
-        """Ask `run` to return soon. Safe from any thread and from a signal handler."""
+        """Ask `run` to return soon. Safe from any thread."""
         self._stop.set()
 
     @property
