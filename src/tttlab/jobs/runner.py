@@ -1,20 +1,16 @@
 """Runs one job: trains it, logs it as it goes, and stores it however it ends."""
 
-import shutil
-import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from tttlab.errors import LabError
-from tttlab.jobs.artifacts import write_artifacts
 from tttlab.jobs.entrants import new_training
 from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome, params_of
 from tttlab.jobs.planning import own_sources, result_tags
+from tttlab.recording.results import Ending, Results, describe, store_results
 from tttlab.tracking.failures import unless_away
 from tttlab.tracking.liveness import is_alive
-from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
+from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, RUNNING, TWIN_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.training import Training
@@ -54,10 +50,6 @@ def _stored_twin(job: Job) -> Outcome | None:
     return outcomes.get(SKIPPED) or outcomes.get(ELSEWHERE)
 
 
-def _describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, LabError) else f"{type(error).__name__}: {error}"
-
-
 def run_job(job: Job, watcher: Watcher) -> Outcome:
     """Never raises for a failed job, so that a sweep goes on."""
     if watcher.wants_stop():
@@ -65,7 +57,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
     try:
         return _run(job, watcher)
     except Exception as error:
-        return Outcome(job.name, FAILED, cause=job.address.redact(_describe(error)))
+        return Outcome(job.name, FAILED, cause=job.address.redact(describe(error)))
 
 
 def _run(job: Job, watcher: Watcher) -> Outcome:
@@ -87,19 +79,17 @@ def _run(job: Job, watcher: Watcher) -> Outcome:
         recorder.start()
 
     outcome = _train(job, training, recorder, watcher)
-    folder = Path(tempfile.mkdtemp(prefix="tttlab-"))
-    try:
-        write_artifacts(job, training, sources, folder / ARTIFACTS)
-    except Exception as error:  # the metrics are still worth storing
-        shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
-        outcome.status = FAILED
-        outcome.cause = f"The artifacts could not be written to {folder.parent}: {_describe(error)}"
-    try:
-        recorder.finish(
-            outcome.status, outcome.cause, folder, watcher.wants_stop, watcher.on_message
-        )
-    except UnsentError as error:
-        outcome.status, outcome.cause, outcome.unsent = FAILED, str(error), str(error.folder)
+    results = Results(
+        name=job.name,
+        config=config | {"resume": False},
+        sources=sources,
+        curves=training.curves(),
+        snapshots=training.snapshots,
+        window=training.plan.window,
+    )
+    ending = Ending(outcome.status, outcome.cause)
+    ending = store_results(recorder, results, ending, watcher.wants_stop, watcher.on_message)
+    outcome.status, outcome.cause, outcome.unsent = ending.status, ending.cause, ending.unsent
     outcome.run_id = recorder.run_id
     return outcome
 
@@ -127,6 +117,6 @@ def _train(job: Job, training: Training, recorder: Recorder, watcher: Watcher) -
             training.run(on_progress)
         outcome.status = FINISHED if training.finished else KILLED
     except Exception as error:
-        outcome.status, outcome.cause = FAILED, _describe(error)
+        outcome.status, outcome.cause = FAILED, describe(error)
     log(training.started_checkpoints)
     return outcome
