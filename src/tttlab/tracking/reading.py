@@ -10,6 +10,7 @@ from tttlab.invocation import command_line
 from tttlab.tracking.run import (
     CONFIG_FILE,
     CURVES_FILE,
+    DIGESTS_TAG,
     FINISHED,
     FORMAT_TAG,
     KILLED,
@@ -18,7 +19,7 @@ from tttlab.tracking.run import (
 )
 from tttlab.tracking.store import Store
 from tttlab.training.snapshot import Snapshot
-from tttlab.training.training import KEPT_SEEDS
+from tttlab.training.training import KEPT_SEEDS, SIDES
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -89,6 +90,22 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
     raise InputError(
         f"The agent of run {run} is missing or empty. Keep mlartifacts/ beside the store."
     )
+
+
+def is_whole(store: Store, run: Run) -> bool:
+    """Whether all that a run stored is still there, and undamaged."""
+    _require_readable(run)
+    try:
+        if DIGESTS_TAG in run.tags:
+            return all(store.artifact(run, name) is not None for name in store.digests(run))
+        load_curves(store, run)
+        first = chosen_seed(run, None)
+        for seed in range(first, first + min(int(run.params["seeds"]), KEPT_SEEDS)):
+            for side in SIDES:
+                load_agent(store, run, side, seed)
+        return bool(store.artifact(run, CONFIG_FILE))
+    except InputError:
+        return False
 
 
 def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:

@@ -13,10 +13,13 @@ from pathlib import Path
 from tttlab.errors import InputError, LabError
 from tttlab.formats import require_known_format
 from tttlab.tracking.address import Address
+from tttlab.tracking.digests import digest_of, listing
 from tttlab.tracking.failures import StoreError, unless_away
 from tttlab.tracking.liveness import HEARTBEAT_SECONDS, this_process
 from tttlab.tracking.run import (
     ATTEMPT_TAG,
+    DIGESTS_FILE,
+    DIGESTS_TAG,
     ERROR_TAG,
     FORMAT_TAG,
     HEARTBEAT_TAG,
@@ -117,6 +120,8 @@ class Recorder:
         store, run_id = self._send()
         if (folder / ARTIFACTS).is_dir():
             store.log_artifacts(run_id, folder / ARTIFACTS)
+        if DIGESTS_TAG in self._record.tags:
+            store.set_tag(run_id, DIGESTS_TAG, self._record.tags[DIGESTS_TAG])
         if self._record.error:
             store.set_tag(run_id, ERROR_TAG, self._record.error[-4000:])
         store.end_run(run_id, self._record.status)
@@ -133,6 +138,7 @@ class Recorder:
         self._done.set()
         self._sender.join()
         self._record.status, self._record.error = status, error
+        self._seal(folder / ARTIFACTS)
         deadline, waiting = time.monotonic() + self._retry_seconds, False
         while True:
             try:
@@ -144,9 +150,16 @@ class Recorder:
                 if not passing or wants_stop() or time.monotonic() > deadline:
                     raise self._set_aside(folder, failure) from None
             if not waiting:
-                on_wait(f"{self._address} is away. Retrying for {self._retry_seconds:g} s.")
+                with suppress(OSError):  # the terminal may have been closed
+                    on_wait(f"{self._address} is away. Retrying for {self._retry_seconds:g} s.")
             waiting = True
             time.sleep(1)
+
+    def _seal(self, artifacts: Path) -> None:
+        if content := listing(artifacts):
+            with suppress(OSError):  # on a full disk, a run without digests is better than none
+                (artifacts / DIGESTS_FILE).write_bytes(content)
+                self._record.tags[DIGESTS_TAG] = digest_of(content)
 
     def _set_aside(self, folder: Path, failure: LabError) -> LabError:
         try:
@@ -159,7 +172,7 @@ class Recorder:
             shutil.copytree(folder, kept)
         except OSError:  # the working directory may be on the disk that is full
             shutil.rmtree(kept, ignore_errors=True)
-            return UnsentError(failure, folder)
+            kept = folder.rename(folder.with_name(f"tttlab-{UNSENT}-{kept.name}"))
         shutil.rmtree(folder, ignore_errors=True)
         return UnsentError(failure, kept)
 

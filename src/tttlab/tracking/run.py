@@ -9,6 +9,7 @@ CONFIG_FILE = "config.yaml"
 CURVES_FILE = "curves.parquet"
 FIGURE_FILE = "learning_curve.png"
 EXPLORER_FILE = "explorer.html"
+DIGESTS_FILE = "digests.txt"
 
 FORMAT_TAG = "tttlab.format"
 VERSION_TAG = "tttlab.version"
@@ -20,6 +21,7 @@ SWEEP_TAG = "tttlab.sweep"
 ATTEMPT_TAG = "tttlab.attempt"  # unique, so that a repeated request finds the run that it made
 PROCESS_TAG = "tttlab.process"
 HEARTBEAT_TAG = "tttlab.heartbeat"
+DIGESTS_TAG = "tttlab.digests"  # the digest of DIGESTS_FILE
 ERROR_TAG = "tttlab.error"
 
 

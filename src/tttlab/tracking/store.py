@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -11,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from tttlab.errors import InputError, LabError
+from tttlab.files import scratch_folder
 from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import Address, sqlite_uri
+from tttlab.tracking.digests import DamageError, digest_of, parsed
 from tttlab.tracking.failures import StoreError, explain
-from tttlab.tracking.run import FORMAT_TAG, Point, Run
+from tttlab.tracking.run import DIGESTS_FILE, DIGESTS_TAG, FORMAT_TAG, Point, Run
 
 _ENVIRONMENT = {
     # MLflow calls out unless it is told not to.
@@ -209,13 +210,31 @@ class Store:
         return sqlite_file.local_path(run.artifact_uri)
 
     def artifact(self, run: Run, name: str) -> bytes | None:
-        """None if the run has no such artifact."""
+        """None if the run has no such artifact. Raises DamageError if it has changed."""
+        content = self._read(run, name)
+        stored = None if content is None else self.digests(run).get(name)
+        if content is not None and stored not in (None, digest_of(content)):
+            raise _damaged(run, name)
+        return content
+
+    def digests(self, run: Run) -> dict[str, str]:
+        """The digest of each artifact by its name. Runs of the first release have none."""
+        if DIGESTS_TAG not in run.tags:
+            return {}
+        content = self._read(run, DIGESTS_FILE)
+        if content is None or digest_of(content) != run.tags[DIGESTS_TAG]:
+            raise _damaged(run, DIGESTS_FILE)
+        return parsed(content)
+
+    def _read(self, run: Run, name: str) -> bytes | None:
         with self._explained():
             if folder := self.artifact_folder(run):
                 return (folder / name).read_bytes() if (folder / name).is_file() else None
-            with tempfile.TemporaryDirectory() as scratch:
+            with scratch_folder() as scratch:
                 try:
-                    return Path(self._client.download_artifacts(run.id, name, scratch)).read_bytes()
+                    return Path(
+                        self._client.download_artifacts(run.id, name, str(scratch))
+                    ).read_bytes()
                 except _mlflow().MlflowException:
                     listed = self._client.list_artifacts(run.id, name.rpartition("/")[0] or None)
                     if any(entry.path == name for entry in listed):
@@ -232,6 +251,12 @@ class Store:
         }
 
 
+def _damaged(run: Run, name: str) -> DamageError:
+    return DamageError(
+        f"The {name} of run {run} is damaged. Restore it from a copy, or run the job again."
+    )
+
+
 def _as_run(run: Any) -> Run:
     info, data = run.info, run.data
     return Run(
@@ -245,6 +270,17 @@ def _as_run(run: Any) -> Run:
         data.tags,
         data.metrics,
     )
+
+
+def precheck(address: Address) -> None:
+    """Refuse, within milliseconds, a store that runs could not be written to."""
+    if address.file and sqlite_file.exists(address.file):
+        try:
+            sqlite_file.check(address.file, writing=True)
+        except LabError:
+            raise
+        except Exception as error:
+            raise explain(error, address) from None
 
 
 @cache
