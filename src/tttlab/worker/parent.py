@@ -1,0 +1,148 @@
+"""Starts a worker, asks it to run a function, and ends it if that goes wrong."""
+
+import math
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Self, TypeVar
+
+from tttlab.worker.calls import PlayerError
+from tttlab.worker.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK
+
+_Result = TypeVar("_Result")
+_Messages = queue.SimpleQueue[tuple[int | None, Any]]
+_GRACE_SECONDS = 10  # for a worker that is starting, or whose watchdog is kept from running
+
+
+def _read(pipe: IO[bytes], messages: _Messages) -> None:
+    with pipe, suppress(Exception):  # it ends in the middle of a message when it is killed
+        while True:
+            messages.put(pickle.load(pipe))
+    messages.put((None, None))
+
+
+class Worker:
+    """A process that starts with the first call, and again after one that ended it. No sandbox."""
+
+    def __init__(
+        self, *, cwd: Path | None = None, megabytes: float = math.inf, quiet: bool = False
+    ) -> None:
+        """What the code prints goes to standard error or, if `quiet`, nowhere."""
+        self._cwd, self._megabytes, self._quiet = cwd, megabytes, quiet
+        self._process: Any = None
+        self._messages: _Messages = queue.SimpleQueue()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def _start(self) -> None:
+        import psutil  # slow to import, and most commands start no worker
+
+        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+        self._process = psutil.Popen(
+            [sys.executable, "-P", "-c", "from tttlab.worker.child import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if self._quiet else None,
+            cwd=self._cwd,
+            # With hashes fixed, a set of texts has the same order in every run.
+            env={"PYTHONHASHSEED": "0", **os.environ, "PYTHONPATH": path},
+            start_new_session=True,  # Ctrl-C is for the parent, which knows what to keep
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._messages = queue.SimpleQueue()
+        pipes = (self._process.stdout, self._messages)
+        threading.Thread(target=_read, args=pipes, daemon=True).start()
+
+    def _send(self, kind: int, content: object = None) -> None:
+        with suppress(OSError):  # that it has ended shows when its answer is read
+            pickle.dump((kind, content), self._process.stdin)
+            self._process.stdin.flush()
+
+    def call(
+        self,
+        function: Callable[..., _Result],
+        *args: object,
+        patience: float = math.inf,
+        timeout: float = math.inf,
+        on_news: Callable[[Any], None] = lambda news: None,
+        wants_stop: Callable[[], bool] = lambda: False,
+    ) -> _Result:
+        """`function(*args)` in the worker. All of that is pickled, and so is the result.
+
+        Each `attempt` in it may take `patience` seconds, and the whole `timeout`. Past either,
+        or if the process ends, this raises a PlayerError. A LabError comes back as it is.
+        """
+        if self._process is None:
+            self._start()
+        self._send(CALL, (pickle.dumps((function, args)), patience, timeout))
+        try:
+            kind, content = self._answer(min(patience, timeout), on_news, wants_stop)
+        except BaseException:
+            self.end()
+            raise
+        if kind == ERROR:
+            raise content
+        result: _Result = content
+        return result
+
+    def _answer(
+        self, limit: float, on_news: Callable[[Any], None], wants_stop: Callable[[], bool]
+    ) -> tuple[int, Any]:
+        silent, stopping = 0.0, False
+        while silent < limit + _GRACE_SECONDS:
+            if not stopping and (stopping := wants_stop()):
+                self._send(STOP)
+                limit = 0
+            self._check_memory()
+            try:
+                kind, content = self._messages.get(timeout=TICK)
+            except queue.Empty:
+                silent += TICK
+                continue
+            silent = 0.0
+            if kind == RESULT or kind == ERROR:
+                return kind, content
+            if kind == NEWS:
+                on_news(content)
+            elif kind == GIVEN_UP:
+                raise content
+            elif kind is None:
+                raise PlayerError(f"It ended its process, with the code {self._process.wait()}.")
+        raise PlayerError(f"It was stuck in one operation for over {limit + _GRACE_SECONDS:g} s.")
+
+    def _check_memory(self) -> None:
+        import psutil
+
+        with suppress(psutil.Error):
+            if (
+                self._megabytes < math.inf
+                and self._process.memory_info().rss > self._megabytes * 1e6
+            ):
+                raise PlayerError(f"It used more than the limit of {self._megabytes:,g} MB.")
+
+    def end(self) -> None:
+        """End the process, and those that it has started."""
+        if self._process is None:
+            return
+        import psutil
+
+        process, self._process = self._process, None
+        family = [process]
+        with suppress(psutil.Error):
+            family += process.children(recursive=True)
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()
+        with suppress(OSError):
+            process.stdin.close()
+        process.wait()
