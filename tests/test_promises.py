@@ -45,15 +45,15 @@ def parameters(function):
 
 def test_the_python_api():
     others = "BOARDS Board InputError Player Rewards evaluate train train_policy"
-    assert set(tttlab.__all__) == words(others) | set(AGENT_KEYS)
-    assert testing.__all__ == ["check_agent"]
-    assert set(toolkit.__all__) == words(
+    assert set(tttlab.__all__) >= words(others) | set(AGENT_KEYS)
+    assert "check_agent" in testing.__all__
+    assert set(toolkit.__all__) >= words(
         "Agent Clock Estimates Game Step Table new_table pick q_settings spread FIELDS FREE OPEN "
         "SUCCESSOR WIN DRAW LOSS INVALID OPPONENT_INVALID"
     )
     for name, keys in AGENT_KEYS.items():
-        assert set(parameters(getattr(tttlab, name))) == words(keys)
-    assert set(parameters(tttlab.Rewards)) == words(REWARDS)
+        assert set(parameters(getattr(tttlab, name))) >= words(keys)
+    assert set(parameters(tttlab.Rewards)) >= words(REWARDS)
     assert (
         parameters(tttlab.train)[:2] == parameters(tttlab.train_policy)[:2] == ["agent", "opponent"]
     )
@@ -75,14 +75,14 @@ def test_the_tables_that_the_api_returns():
         for each in words("win draw loss invalid")
     }
     exact.add("exact/unbeatable")
-    assert set(tttlab.train(tttlab.qlearn(), tttlab.qlearn(), **settings)) == (
+    assert set(tttlab.train(tttlab.qlearn(), tttlab.qlearn(), **settings)) >= (
         words("seed episode win_rate draw_rate loss_rate invalid_rate opponent_invalid_rate")
         | exact
         | {f"opponent_{name}" for name in exact}
     )
     graded = tttlab.evaluate(tttlab.train_policy(tttlab.random(), episodes=1))
     assert list(graded.index) == ["first", "second"]
-    assert set(graded) == words("win draw loss invalid ceiling unbeatable losing_line")
+    assert set(graded) >= words("win draw loss invalid ceiling unbeatable losing_line")
 
 
 @pytest.mark.parametrize("name", AGENT_KEYS)

@@ -7,10 +7,24 @@ from typing import NamedTuple, ParamSpec, TypeVar
 
 from tttlab import checks
 from tttlab.agents.interface import Clock, Rng, Step
-from tttlab.agents.schedules import Alpha, Epsilon, new_alpha, new_epsilon
-from tttlab.agents.table import Table, new_table
+from tttlab.agents.schedules import (
+    ALPHA,
+    ALPHA_POWER,
+    EPSILON,
+    EPSILON_END,
+    EPSILON_START,
+    Alpha,
+    Epsilon,
+    idle_settings,
+    new_alpha,
+    new_epsilon,
+)
+from tttlab.agents.table import INITIAL_VALUE, TIES, Table, new_table
+from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import pick, spread
 from tttlab.game.tables import Policy
+
+GAMMA = 1.0  # the discount for each of the agent's own moves
 
 _Settings = ParamSpec("_Settings")
 _Agent = TypeVar("_Agent")
@@ -48,25 +62,29 @@ class Estimates(NamedTuple):
 
 def action_values(
     *,
-    alpha: float | str = "visits",
-    alpha_power: float = 0.7,
-    gamma: float = 1.0,
-    epsilon: float | str = "linear",
-    epsilon_start: float = 1.0,
-    epsilon_end: float = 0.0,
+    alpha: float | str = ALPHA,
+    alpha_power: float = ALPHA_POWER,
+    gamma: float = GAMMA,
+    epsilon: float | str = EPSILON,
+    epsilon_start: float = EPSILON_START,
+    epsilon_end: float = EPSILON_END,
     epsilon_episodes: int | None = None,
-    initial_value: float = 0.0,
-    mask_illegal: bool = False,
-    ties: str = "random",
-    symmetry: bool = False,
+    initial_value: float = INITIAL_VALUE,
+    mask_illegal: bool = False,  # true: choices and targets skip taken fields
+    ties: str = TIES,
+    symmetry: bool = False,  # share values between rotated and mirrored boards
 ) -> Estimates:
-    """A Q table. conf/agent/qlearn.yaml explains the settings."""
+    """A Q table, with the schedules by which it learns and explores."""
     return Estimates(
         new_table(initial_value, ties=ties, mask_illegal=mask_illegal, symmetry=symmetry),
         new_alpha(alpha, alpha_power),
         checks.number("gamma", gamma, 0, 1),
         new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
     )
+
+
+def _traits(settings: Settings) -> Traits:
+    return Traits(may_err=not settings["mask_illegal"], idle=idle_settings(settings))
 
 
 def _taking_settings_of(
@@ -83,7 +101,7 @@ def _taking_settings_of(
         shared = inspect.signature(build).parameters.values()
         named = [each.replace(kind=each.KEYWORD_ONLY) for each in own]
         vars(factory)["__signature__"] = inspect.Signature([*shared, *named])
-        return factory
+        return having(_traits)(factory)
 
     return decorate
 

@@ -13,6 +13,10 @@ class Fixed(NamedTuple):
     chances: Policy
     cumulative: Floats
 
+    @property
+    def learns(self) -> bool:
+        return False
+
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         drawn, move = rng.random(), 0
         for field in range(FIELDS):

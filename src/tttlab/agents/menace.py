@@ -10,6 +10,7 @@ import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.agents.table import Table, new_table, rank_all
+from tttlab.agents.traits import Traits, having
 from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import move_classes
 from tttlab.game.tables import DRAW, LEGAL, LOSS, OPEN, TURN, WIN, Floats, Policy, read_only
@@ -53,6 +54,7 @@ class Menace(NamedTuple):
                 out[position, field] = self.weight(position, field) / total
 
 
+@having(Traits(hears_rewards=False, may_err=False))
 def menace(*, symmetry: bool = True) -> Menace:
     """Michie's matchboxes, which start with 4, 3, 2 and 1 beads a move from first to fourth."""
     beads = new_table(symmetry=symmetry)

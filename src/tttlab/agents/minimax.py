@@ -4,11 +4,19 @@ import numpy as np
 
 from tttlab import checks
 from tttlab.agents.fixed import Fixed, fixed
+from tttlab.agents.table import TIES
+from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.solver import minimax_values
 
 
-def minimax(*, ties: str = "random", noise: float = 0.0) -> Fixed:
+def _traits(settings: Settings) -> Traits:
+    idle = {"ties": "every move is random"} if settings["noise"] == 1 else {}
+    return Traits(hears_rewards=False, may_err=False, idle=idle)
+
+
+@having(_traits)
+def minimax(*, ties: str = TIES, noise: float = 0.0) -> Fixed:
     """A player that never loses, but for a random move with probability `noise`."""
     noise = checks.number("noise", noise, 0, 1)
     values = minimax_values()

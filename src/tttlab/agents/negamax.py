@@ -11,7 +11,8 @@ It knows the legal moves and where they lead, and learns who wins only from game
 from typing import NamedTuple
 
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.agents.table import Table, new_table
+from tttlab.agents.table import TIES, Table, new_table
+from tttlab.agents.traits import Traits, having
 from tttlab.game.fieldsets import chance, pick, spread
 from tttlab.game.rules import FIELDS
 from tttlab.game.tables import DRAW, INVALID, OPPONENT_INVALID, Policy
@@ -48,7 +49,8 @@ class Negamax(NamedTuple):
         spread(self.least.greedy, out)
 
 
-def negamax(*, ties: str = "random", symmetry: bool = True) -> Negamax:
+@having(Traits(hears_rewards=False, may_err=False))
+def negamax(*, ties: str = TIES, symmetry: bool = True) -> Negamax:
     """A learner that solves the game from the games that it plays, fastest against itself."""
     return Negamax(
         least=new_table(-1.0, ties=ties, symmetry=symmetry, afterstates=True),

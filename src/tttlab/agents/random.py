@@ -3,12 +3,17 @@
 from typing import NamedTuple
 
 from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.traits import Traits, having
 from tttlab.game.fieldsets import FREE, pick, spread
 from tttlab.game.tables import Integers, Policy
 
 
 class RandomPlayer(NamedTuple):
     free: Integers
+
+    @property
+    def learns(self) -> bool:
+        return False
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return pick(self.free[position], rng)
@@ -20,6 +25,7 @@ class RandomPlayer(NamedTuple):
         spread(self.free, out)
 
 
+@having(Traits(hears_rewards=False, may_err=False))
 def random() -> RandomPlayer:
     """A player that takes a free field at random."""
     return RandomPlayer(FREE)

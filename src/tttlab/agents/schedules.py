@@ -4,8 +4,15 @@ from typing import NamedTuple
 
 from tttlab import checks
 from tttlab.agents.interface import Clock
+from tttlab.agents.traits import Settings
 
-DECAY_SHARE = 0.8
+# The defaults of every learner that has these settings.
+ALPHA = "visits"  # or a constant step size. This is an entry's visit count ** -alpha_power
+ALPHA_POWER = 0.7
+EPSILON = "linear"  # or a constant chance of a random move. This goes from start to end
+EPSILON_START = 1.0
+EPSILON_END = 0.0
+DECAY_SHARE = 0.8  # of the run, over which it does so unless epsilon_episodes is given
 
 
 class Alpha(NamedTuple):
@@ -43,3 +50,14 @@ def new_epsilon(epsilon: float | str, start: float, end: float, episodes: int | 
     if epsilon != "linear":
         start = end = checks.number("epsilon", epsilon, 0, 1, otherwise=", or linear")
     return Epsilon(start, end, float(episodes or 0))
+
+
+def idle_settings(settings: Settings) -> dict[str, str]:
+    """The settings of schedules that are not in use, and why."""
+    idle = {}
+    if settings.get("alpha", "visits") != "visits":
+        idle["alpha_power"] = "alpha is a constant"
+    if settings["epsilon"] != "linear":
+        names = ("epsilon_start", "epsilon_end", "epsilon_episodes")
+        idle |= dict.fromkeys(names, "epsilon is a constant")
+    return idle

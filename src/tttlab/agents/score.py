@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tttlab.agents.estimates import epsilon_greedy
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.agents.schedules import Epsilon, new_epsilon
-from tttlab.agents.table import Table, new_table
+from tttlab.agents.schedules import EPSILON_END, EPSILON_START, Epsilon, idle_settings, new_epsilon
+from tttlab.agents.table import INITIAL_VALUE, Table, new_table
+from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import spread
 from tttlab.game.tables import Policy
 
@@ -30,13 +31,19 @@ class ScoreLearner(NamedTuple):
         spread(self.scores.greedy, out)
 
 
+def _traits(settings: Settings) -> Traits:
+    idle = idle_settings(settings) | {"rewards.step": "score hears only the final reward"}
+    return Traits(may_err=False, idle=idle)
+
+
+@having(_traits)
 def score(
     *,
     epsilon: float | str = 0.0,
-    epsilon_start: float = 1.0,
-    epsilon_end: float = 0.0,
+    epsilon_start: float = EPSILON_START,
+    epsilon_end: float = EPSILON_END,
     epsilon_episodes: int | None = None,
-    initial_value: float = 0.0,
+    initial_value: float = INITIAL_VALUE,
     ties: str = "lowest",
     symmetry: bool = False,
 ) -> ScoreLearner:

@@ -13,6 +13,9 @@ from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR, Floats, Integers, read_only
 
+INITIAL_VALUE = 0.0
+TIES = "random"  # among equally good moves; or lowest, for the lowest field
+
 
 class Table(NamedTuple):
     """Read the arrays freely; write through `store`, which keeps them in step.
@@ -71,9 +74,9 @@ def _twin_rings(afterstates: bool, symmetry: bool) -> Integers:
 
 
 def new_table(
-    initial_value: float = 0.0,
+    initial_value: float = INITIAL_VALUE,
     *,
-    ties: str = "random",
+    ties: str = TIES,
     mask_illegal: bool = True,
     symmetry: bool = False,
     afterstates: bool = False,

@@ -6,10 +6,20 @@ V(s) += alpha (r + gamma V(s') - V(s)), unless the move that led to s' was explo
 from typing import NamedTuple
 
 from tttlab import checks
-from tttlab.agents.estimates import Estimates
+from tttlab.agents.estimates import GAMMA, Estimates
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.agents.schedules import new_alpha, new_epsilon
-from tttlab.agents.table import new_table
+from tttlab.agents.schedules import (
+    ALPHA,
+    ALPHA_POWER,
+    EPSILON,
+    EPSILON_END,
+    EPSILON_START,
+    idle_settings,
+    new_alpha,
+    new_epsilon,
+)
+from tttlab.agents.table import INITIAL_VALUE, TIES, new_table
+from tttlab.agents.traits import Traits, having
 from tttlab.game.tables import Policy
 
 
@@ -30,17 +40,18 @@ class TD(NamedTuple):
         self.v.policy(out)
 
 
+@having(lambda settings: Traits(may_err=False, idle=idle_settings(settings)))
 def td(
     *,
-    alpha: float | str = "visits",
-    alpha_power: float = 0.7,
-    gamma: float = 1.0,
-    epsilon: float | str = "linear",
-    epsilon_start: float = 1.0,
-    epsilon_end: float = 0.0,
+    alpha: float | str = ALPHA,
+    alpha_power: float = ALPHA_POWER,
+    gamma: float = GAMMA,
+    epsilon: float | str = EPSILON,
+    epsilon_start: float = EPSILON_START,
+    epsilon_end: float = EPSILON_END,
     epsilon_episodes: int | None = None,
-    initial_value: float = 0.0,
-    ties: str = "random",
+    initial_value: float = INITIAL_VALUE,
+    ties: str = TIES,
     symmetry: bool = False,
 ) -> TD:
     """Temporal-difference learning of the values of positions after a move."""

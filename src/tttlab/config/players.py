@@ -89,7 +89,7 @@ def _refuse_unknown(side: str, section: Section, known: Section) -> None:
             owners = [
                 name
                 for name in tttlab.__all__
-                if inspect.isfunction(factory := getattr(tttlab, name))
+                if inspect.isfunction(factory := vars(tttlab).get(name))
                 and factory.__module__.startswith("tttlab.agents")
                 and key in _settings_of(factory)
             ]

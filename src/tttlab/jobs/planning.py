@@ -19,9 +19,10 @@ from tttlab.formats import FORMAT
 from tttlab.jobs.entrants import entrant
 from tttlab.jobs.job import Job, params_of
 from tttlab.loop.sources import PACKAGE, code_digest, digest, learning_code_digest
-from tttlab.reporting.labels import canonical, differences, joined
+from tttlab.reporting.labels import differences, joined
 from tttlab.tracking import run as stored
 from tttlab.tracking.address import Address, resolve_address
+from tttlab.tracking.identity import canonical
 from tttlab.tracking.reading import find_run
 from tttlab.tracking.store import open_store, store_as_input
 from tttlab.training.training import SIDES, Training, check_pairing

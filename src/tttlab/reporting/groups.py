@@ -1,7 +1,7 @@
 """Stored runs, pooled into one group for each configuration."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import reduce
@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 
 from tttlab.errors import InputError, suggest
 from tttlab.game.tables import Floats, Integers
-from tttlab.reporting.labels import canonical, counted, differences, joined
+from tttlab.reporting.labels import counted, differences, joined
+from tttlab.tracking.identity import canonical, settings_of
 from tttlab.tracking.reading import load_curves
-from tttlab.tracking.run import CODE_TAG, FINISHED, SOURCE_TAG, SWEEP_TAG, Run
+from tttlab.tracking.run import CODE_TAG, FINISHED, SWEEP_TAG, Run
 from tttlab.tracking.store import Store
-from tttlab.training.training import SIDES
 
-# These choose which numbers a run has, but change none of them.
-_NOT_SETTINGS = ("seed", "seeds", "checkpoints", "resume", "tracking")
 _Columns = dict[str, NDArray[Any]]
 
 
@@ -51,18 +49,6 @@ class Collection:
     groups: list[Group]
     run_count: int
     notes: list[str]
-
-
-def settings_of(params: Mapping[str, str], tags: Mapping[str, str]) -> dict[str, str]:
-    settings = {
-        key: canonical(value)
-        for key, value in params.items()
-        if key.partition(".")[0] not in _NOT_SETTINGS and not key.endswith("._target_")
-    }
-    for side in SIDES:
-        if source := tags.get(SOURCE_TAG.format(side=side)):
-            settings[f"{side}.code"] = source[:7]  # an edited class is another configuration
-    return settings
 
 
 def _facts(run: Run) -> dict[str, str]:

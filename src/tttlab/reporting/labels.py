@@ -32,15 +32,6 @@ def ceiling_text(seat: int) -> str:
     return f"{percent(best.most_wins)} ({percent(best.most_wins_unbeaten)} if it never loses)"
 
 
-def canonical(text: str) -> str:
-    """One spelling for each value, so that 1 and 1.0 are the same setting."""
-    try:
-        number = float(text)
-    except ValueError:
-        return {"True": "true", "False": "false", "None": "null"}.get(text, text)
-    return text.removesuffix(".0") if number.is_integer() else text
-
-
 def differences(configurations: Sequence[Settings]) -> list[dict[str, str]]:
     """For each configuration, just the settings that tell it from the others.
 

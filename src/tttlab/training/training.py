@@ -11,7 +11,7 @@ from tttlab.agents.interface import Agent, parts
 from tttlab.agents.python.adapter import PythonAgent
 from tttlab.agents.python.recipe import PythonClass
 from tttlab.errors import InputError, LabError
-from tttlab.exact.outcomes import SEAT_OUTCOMES, is_policy
+from tttlab.exact.outcomes import BY_SEAT, SEAT_OUTCOMES, is_policy
 from tttlab.game.tables import Floats, Policy
 from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
 from tttlab.training.plan import Plan
@@ -44,7 +44,7 @@ def _write_policy(agent: Agent, out: Policy) -> None:
 def _require_sound(rows: Floats) -> None:
     """A rule of the user's may give a policy that is none, and its results would be nonsense."""
     for start in range(len(RATES), rows.shape[1] - len(EXACT) + 1, len(EXACT)):
-        by_seat = rows[:, start : start + len(EXACT) - 1].reshape(-1, len(SEAT_OUTCOMES))
+        by_seat = rows[:, start : start + len(BY_SEAT)].reshape(-1, len(SEAT_OUTCOMES))
         if not np.allclose(by_seat.sum(axis=1), 1):
             raise LabError(_NO_POLICY)
 

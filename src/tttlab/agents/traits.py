@@ -1,0 +1,39 @@
+"""What others need to know about a kind of agent. Each agent's own file says it."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Settings = Mapping[str, Any]
+_Factory = TypeVar("_Factory", bound=Callable[..., object])
+
+
+@dataclass(frozen=True)
+class Traits:
+    hears_rewards: bool = True
+    may_err: bool = True  # it can choose a taken field
+    idle: Mapping[str, str] = field(default_factory=dict)  # settings and rewards.KEYs, with why
+
+
+def having(traits: Traits | Callable[[Settings], Traits]) -> Callable[[_Factory], _Factory]:
+    """Declare the traits of a factory's agents, which may depend on their settings."""
+
+    def declare(factory: _Factory) -> _Factory:
+        vars(factory)["traits"] = traits
+        return factory
+
+    return declare
+
+
+def defaults_of(factory: Callable[..., object]) -> dict[str, Any]:
+    """A factory's settings, with None for one that has no default."""
+    return {
+        name: None if parameter.default is parameter.empty else parameter.default
+        for name, parameter in inspect.signature(factory).parameters.items()
+    }
+
+
+def traits_of(factory: Callable[..., object], settings: Settings) -> Traits:
+    traits = getattr(factory, "traits", Traits())
+    return traits if isinstance(traits, Traits) else traits(defaults_of(factory) | dict(settings))
