@@ -1,12 +1,17 @@
 import os
+import re
 import sys
+from types import FunctionType, ModuleType
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import finish
+from support import AGENTS, finish
 
 import tttlab
+from tttlab.loop.compiler import compiled
+from tttlab.loop.ingredients import Ingredients
+from tttlab.training.checkpoints import play_stretch
 
 AGENT = """
 from typing import NamedTuple
@@ -87,3 +92,106 @@ def test_a_class_can_be_defined_again_as_in_a_notebook():
             cell,
         )
         assert tttlab.train_policy(cell["Stubborn"](0.0), episodes=1)[0].argmax() == favourite
+
+
+PRELUDE = """
+import enum, numpy as np
+from collections import namedtuple
+from typing import NamedTuple
+"""
+# Each way in which a number N can get into machine code: what holds it, and what reads it.
+WAYS = {
+    "global": ("K = N", "def read(): return K"),
+    "closure": ("read = (lambda k: lambda: k)(N)", ""),
+    "function in a closure": ("read = (lambda f: lambda: f())(lambda: N)", ""),
+    "nested function": ("K = N", "def read():\n def inner(): return K\n return inner()"),
+    "nested call": ("def f(): return N", "def read():\n def inner(): return f()\n return inner()"),
+    "default": ("def f(k=N): return k", "def read(): return f()"),
+    "long default": (
+        "a = np.zeros(2000, int); a[999] = N\ndef f(a=a): return a[999]",
+        "def read(): return f()",
+    ),
+    "array": ("a = globals().get('a', np.zeros(2, int)); a[1] = N", "def read(): return a[1]"),
+    "module": ("m.K = N", "def read(): return m.K"),
+    "module in a module": ("m.inner.K = N", "def read(): return m.inner.K"),
+    "module handed on": ("m.K = N", "def f(x): return x.K\ndef read(): return f(m)"),
+    "enum": ("class E(enum.Enum): A = N", "def read(): return E.A.value"),
+    "constant's method": (
+        "class P(NamedTuple):\n k: int\n def get(self): return N\np = P(0)",
+        "def read(): return p.get()",
+    ),
+    "patched method": (
+        "P = globals().get('P') or namedtuple('P', 'k')\nP.get = lambda self: N",
+        "def read(): return P(0).get()",
+    ),
+    "jitted helper": ("f = njit(lambda: N)", "def read(): return f()"),
+}
+
+
+def new_notebook():
+    from numba import njit
+
+    cell = {"__name__": "__main__", "m": ModuleType("m"), "njit": lambda f: njit(f)}
+    cell["m"].inner = ModuleType("inner")
+    exec(PRELUDE, cell)
+    return cell
+
+
+def call_read():
+    """Stands for the episode loop: a function in a file, which calls the user's."""
+    return read()  # noqa: F821
+
+
+def first_part(parts):
+    return parts[0].get()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_machine_code_follows_a_change_in_a_notebook(way):
+    holder, reader = WAYS[way]
+    cell = new_notebook()
+    exec(reader, cell)
+    for number in (1, 2, 1):
+        exec(re.sub(r"\bN\b", str(number), holder), cell)
+        namespace = {"__name__": __name__, "read": cell["read"]}
+        assert compiled(FunctionType(call_read.__code__, namespace))() == number
+
+
+def test_what_cannot_be_seen_into_stays_off_the_disk():
+    for code in (
+        "f = njit(lambda: 1)",
+        "f = __import__('numba').cfunc('i8()')(lambda: 1)",
+        "from numba.extending import overload\ndef f(): pass",
+    ):
+        exec(f"{code}\ndef read(): return f()", cell := new_notebook())
+        assert Ingredients([cell["read"]]).opaque
+
+
+def test_a_method_of_a_part_in_a_plain_tuple_counts():
+    for number in (1, 2):
+        exec(
+            f"class P(NamedTuple):\n k: int\n def get(self): return {number}",
+            cell := new_notebook(),
+        )
+        parts = (cell["P"](0),)
+        assert compiled(first_part, parts)(parts) == number
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_built_in_agents_can_be_cached(name):
+    assert Ingredients([play_stretch, getattr(tttlab, name)()]).opaque == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["closure", "nested function", "jitted helper"])
+def test_machine_code_on_disk_follows_an_edited_file(tmp_path, way):
+    (tmp_path / "caller.py").write_text("from rule import read\ndef call(): return read()")
+    code = (
+        "import caller; from tttlab.loop.compiler import compiled; print(compiled(caller.call)())"
+    )
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    for number in "12":
+        text = "\n".join(WAYS[way]).replace("njit", "__import__('numba').njit")
+        (tmp_path / "rule.py").write_text(re.sub(r"\bN\b", number, text))
+        done = finish("-c", code, program=[sys.executable], cwd=tmp_path, env=environment)
+        assert done.stdout.strip() == number

@@ -12,7 +12,7 @@ from tttlab import checks
 from tttlab.agents.interface import parts
 from tttlab.agents.python.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
-from tttlab.loop.sources import outside_files
+from tttlab.loop.code_files import outside_files
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS
 from tttlab.training.replicate import Entrant, learns
 from tttlab.training.training import SIDES, check_pairing

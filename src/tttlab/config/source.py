@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from tttlab.errors import InputError
 from tttlab.formats.text import read_text
-from tttlab.loop.sources import PACKAGE
+from tttlab.loop.code_files import PACKAGE
 
 _SUFFIXES = (".yaml", ".yml")
 _MAX_MEGABYTES = 1

@@ -18,7 +18,7 @@ from tttlab.errors import InputError
 from tttlab.formats import FORMAT
 from tttlab.jobs.entrants import entrant
 from tttlab.jobs.job import Job, params_of
-from tttlab.loop.sources import PACKAGE, code_digest, digest, learning_code_digest
+from tttlab.loop.code_files import PACKAGE, code_digest, digest, learning_code_digest
 from tttlab.reporting.labels import differences, joined
 from tttlab.tracking import run as stored
 from tttlab.tracking.address import Address, resolve_address

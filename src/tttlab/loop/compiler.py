@@ -3,19 +3,27 @@
 There is no registry: what a function needs is found by following the names in its code.
 """
 
-import marshal
 import os
 import pickle
 from collections.abc import Callable
-from types import FunctionType
+from contextlib import suppress
+from enum import Enum
+from functools import cache, partial
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime.nrt import rtsys
 from numba.extending import overload_method, register_jitable
 
-from tttlab.agents.interface import parts
 from tttlab.errors import InputError
-from tttlab.loop import sources
+from tttlab.loop.code_files import code_digest
+from tttlab.loop.ingredients import Binding, Ingredients, methods
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -29,8 +37,9 @@ _RULES = (
     "an array), and `act` must return a whole number on every path. numba says:"
 )
 
-_registered: set[object] = set()
-_compiled: dict[tuple[object, ...], Any] = {}
+_registered: dict[object, Any] = {}  # functions and method names, and what numba knows them by
+_bindings: dict[tuple[object, str], Binding] = {}  # as numba last saw them
+_machine_code: dict[tuple[object, ...], tuple[Any, Ingredients]] = {}  # they keep the ids alive
 
 
 def thread_count() -> int:
@@ -40,74 +49,102 @@ def thread_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
-def _register_method(name: str) -> None:
-    def method_of(self: Any, *args: Any) -> Any:
-        method = sources.methods(self.instance_class).get(name)
-        return method and (lambda self, *args: method(self, *args))
-
-    overload: Any = overload_method  # its annotation lacks the options
-    overload(numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(method_of)
-
-
-def _register(roots: list[object]) -> None:
-    functions, classes = sources.reachable(roots)
-    for function in set(functions) - _registered:
-        register_jitable(**_INLINED)(function)
-        _registered.add(function)
-    for name in {name for cls in classes for name in sources.methods(cls)} - _registered:
-        _register_method(name)
-        _registered.add(name)
-
-
-def _fingerprint(roots: list[object], signature: tuple[Any, ...]) -> str:
-    """A digest of all that the machine code is made from, as it is loaded now."""
-    functions, classes = sources.reachable(roots)
-    return sources.digest(
-        [
-            repr(
-                (signature, [(cls.__module__, vars(cls).get("_fields")) for cls in classes])
-            ).encode(),
-            sources.learning_code_digest().encode(),
-            # Version 0 has no back references, which would vary with reference counts.
-            *(
-                marshal.dumps((function.__code__, repr(function.__defaults__)), 0)
-                for function in functions
-            ),
-            *(pickle.dumps(constant) for constant in sources.constants(functions)),
-        ]
-    )
-
-
 def compiled(function: _Function, *arguments: object) -> _Function:
-    """`function` as machine code for arguments of these types, from the disk cache if it can."""
+    """`function` as machine code for arguments of these types, from a cache if it can."""
     assert isinstance(function, FunctionType)
     if vars(numba.config)["DISABLE_JIT"]:
         return cast(_Function, function)
-    roots = [function, *(type(part) for argument in arguments for part in parts(argument))]
     try:
         signature = tuple(numba.typeof(argument) for argument in arguments)
-        key = (function, *signature)
-        if key not in _compiled:
-            _register(roots)
-            # numba's cache watches one file only, and one unreadable entry spoils its whole index.
-            # A copy named after everything that it is made from gets an index of its own.
-            copy = FunctionType(function.__code__, function.__globals__)
-            copy.__qualname__ = f"{function.__name__}_{_fingerprint(roots, signature)}"
-            _compiled[key] = _build(copy, signature)
+        made_of = Ingredients([function, *_code_in(arguments), repr(signature), _toolchain()])
+        key = (made_of.digest, *map(id, made_of.opaque))
+        with global_compiler_lock:
+            if key not in _machine_code:
+                _machine_code[key] = (_load_or_compile(function, signature, made_of), made_of)
     except Exception as error:  # numba raises many kinds
         raise InputError(f"The agent cannot be compiled. {_RULES}\n{_cause(error)}") from error
     # numba's own dispatch tells NamedTuples apart by name, so it would confuse a class with its
     # redefinition in a notebook. The price is that nothing checks the types of later calls.
-    return cast(_Function, _compiled[key].get_overload(signature))
+    return cast(_Function, _machine_code[key][0].entry_point)
 
 
-def _build(function: FunctionType, signature: tuple[Any, ...]) -> Any:
-    jit: Any = numba.njit
-    try:
-        return jit(signature, cache=True, nogil=True, **_OPTIONS)(function)
-    except (OSError, EOFError, pickle.UnpicklingError, RuntimeError):
+def _code_in(value: object) -> list[object]:
+    """The classes and functions in an argument. Its data is read when the machine code runs."""
+    if isinstance(value, tuple):
+        return [type(value), *(code for each in value for code in _code_in(each))]
+    if isinstance(value, Enum):
+        return [type(value)]
+    return [value] if callable(value) or isinstance(value, ModuleType) else []
+
+
+@cache
+def _toolchain() -> str:
+    """What else shapes the machine code. numba's cache adds its own version and the processor."""
+    own = code_digest(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    settings = [vars(numba.config)[name] for name in ("BOUNDSCHECK", "OPT")]
+    return f"{own} {np.__version__} {settings}"
+
+
+def _load_or_compile(
+    function: FunctionType, signature: tuple[Any, ...], made_of: Ingredients
+) -> Any:
+    # numba's cache watches one file only, and one unreadable entry spoils its whole index.
+    # A copy named after everything that it is made from gets an index of its own.
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{function.__name__}_{made_of.digest}"
+    jit: Any = partial(numba.njit, nogil=True, **_OPTIONS)
+    if not made_of.opaque:
         # A cache that is full, read-only or damaged may cost time, but must not stop a run.
-        return jit(signature, nogil=True, **_OPTIONS)(function)
+        with suppress(OSError, EOFError, pickle.UnpicklingError, RuntimeError):
+            if _is_built_in(made_of) and (loaded := _load_quickly(copy, signature)):
+                return loaded
+            _register(made_of)
+            return jit(signature, cache=True)(copy).overloads[signature]
+    _register(made_of)
+    return jit(signature)(copy).overloads[signature]
+
+
+def _is_built_in(made_of: Ingredients) -> bool:
+    return all(each.__module__.startswith("tttlab.") for each in made_of.functions)
+
+
+def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:
+    """numba's cache would first import all that numba can compile, which is most of its cost.
+
+    Users' code may need what those imports set up. tttlab's needs the runtime alone.
+    """
+    rtsys.initialize(cpu_target.target_context)
+    disk: Any = FunctionCache(function)
+    return disk._load_overload(signature, cpu_target.target_context)
+
+
+def _register(made_of: Ingredients) -> None:
+    """Let numba call these functions and methods, as they are now."""
+    if any(_bindings.get(name, now) != now for name, now in made_of.bindings.items()):
+        _forget_compiled_parts()
+    _bindings.update(made_of.bindings)
+    for function in set(made_of.functions) - _registered.keys():
+        _registered[function] = register_jitable(**_INLINED)(function)
+    for name in {name for cls in made_of.classes for name in methods(cls)} - _registered.keys():
+        _registered[name] = _register_method(name)
+
+
+def _register_method(name: str) -> Any:
+    def method_of(self: Any, *args: Any) -> Any:
+        method = methods(self.instance_class).get(name)
+        return method and (lambda self, *args: method(self, *args))
+
+    overload: Any = overload_method  # its annotation lacks the options
+    decorate = overload(numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)
+    return decorate(method_of)
+
+
+def _forget_compiled_parts() -> None:
+    """numba keeps each helper as it first compiled it, whatever a notebook has changed since."""
+    cpu_target.target_context.refresh()
+    for function in _registered.values():
+        for template in cpu_target.typing_context.resolve_value_type(function).templates:
+            template._impl_cache.clear()
 
 
 def _cause(error: Exception) -> str:

@@ -1,0 +1,52 @@
+"""The files that hold the code behind a result, and digests of them."""
+
+import ast
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from tttlab.loop.ingredients import Ingredients
+
+PACKAGE = Path(__file__).resolve().parents[1]
+_LEARNING_FOLDERS = ("game", "agents", "loop", "exact", "training")
+
+
+def _imported_beside(file: Path) -> list[Path]:
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+    return [file.parent / f"{name.rpartition('.')[2]}.py" for name in names]
+
+
+def outside_files(*classes: object) -> list[Path]:
+    """The files outside tttlab that hold these classes' code, and those they import from beside."""
+    functions = Ingredients(classes).functions
+    pending = [Path(name).resolve() for name in {each.__code__.co_filename for each in functions}]
+    files = set()
+    while pending:
+        file = pending.pop()
+        if file not in files and PACKAGE not in file.parents and file.is_file():
+            files.add(file)
+            pending += _imported_beside(file)
+    return sorted(files)
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    total = hashlib.sha256()
+    for content in contents:
+        total.update(hashlib.sha256(content).digest())
+    return total.hexdigest()[:20]
+
+
+def code_digest(files: Iterable[bytes]) -> str:
+    """The same on every system, whatever its line endings."""
+    return digest(file.replace(b"\r\n", b"\n") for file in files)
+
+
+@cache
+def learning_code_digest() -> str:
+    """A digest of all of tttlab's code that can change a result."""
+    files = [file for name in _LEARNING_FOLDERS for file in (PACKAGE / name).rglob("*.py")]
+    return code_digest(file.read_bytes() for file in sorted(files, key=Path.as_posix))
