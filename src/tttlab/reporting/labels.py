@@ -4,9 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from tttlab.exact.ceilings import ceilings
+from tttlab.game.tables import OUTCOMES
 from tttlab.training.training import SIDES
 
 Settings = Mapping[str, str]
+
+OUTCOME_NAMES = {outcome: outcome for outcome in OUTCOMES} | {
+    "invalid": "invalid move",
+    "opponent_invalid": "opponent's invalid move",
+}
 
 
 def percent(share: float) -> str:
@@ -20,6 +26,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def short_number(number: float, _position: object = None) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(number) >= size:
+            return f"{number / size:g}{suffix}"
+    return f"{number:g}"
+
+
 def second_seat_note() -> str:
     limit = percent(ceilings(1).most_wins_unbeaten)
     return f"In the second seat, a policy that wins more than {limit} must sometimes lose."
@@ -30,6 +43,15 @@ def ceiling_text(seat: int) -> str:
     if best.most_wins - best.most_wins_unbeaten < 1e-9:
         return percent(best.most_wins)
     return f"{percent(best.most_wins)} ({percent(best.most_wins_unbeaten)} if it never loses)"
+
+
+def ceiling_labels(seat: int) -> dict[str, float]:
+    """The lines that a figure of wins shows, by their names in its legend."""
+    best = ceilings(seat)
+    lines = {"ceiling": best.most_wins}
+    if best.most_wins - best.most_wins_unbeaten > 1e-9:
+        lines["ceiling if it never loses"] = best.most_wins_unbeaten
+    return {f"{name}, {percent(share)}": share for name, share in lines.items()}
 
 
 def differences(configurations: Sequence[Settings]) -> list[dict[str, str]]:

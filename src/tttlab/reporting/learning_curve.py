@@ -1,57 +1,55 @@
 """The figure that every run stores."""
 
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import numpy as np
 
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
-from tttlab.reporting import style
-from tttlab.reporting.labels import counted, second_seat_note
+from tttlab.reporting.colours import OUTCOME_COLOURS
+from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_labels, counted, second_seat_note
+from tttlab.reporting.sketch import Curve, Level, Panel, sketch
 from tttlab.reporting.statistics import spread
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_DASHES = (6, 1)
 
-def save_learning_curve(curves: "pd.DataFrame", title: str, window: int, path: Path) -> None:
+
+def save_learning_curve(curves: "pd.DataFrame", title: str, window: int | None, path: Path) -> None:
+    """Curves with no windowed rates get no panel for them, and need no `window`."""
     # In a stopped run some seeds got further than others. Show what all of them reached.
-    reached = curves["seed"].value_counts()
-    seeds, shown = len(reached), curves["episode"].isin(curves["episode"][: reached.min()])
-    episodes = curves["episode"][: reached.min()].to_numpy()
+    _, reached = np.unique(curves["seed"], return_counts=True)
+    episodes = curves["episode"].to_numpy()[: reached.min()]
+    seeds, shown = len(reached), np.isin(curves["episode"], episodes)
     estimated = "exact/estimated" in curves and bool(curves["exact/estimated"].any())
 
-    def draw(axes: Axes, metric: str, outcome: str) -> None:
-        values = curves[metric][shown].to_numpy().reshape(seeds, -1)
-        if outcome in ("win", "loss") or values.any():
-            colour = style.OUTCOME_COLOURS[outcome]
-            label = style.OUTCOME_NAMES.get(outcome, outcome)
-            style.draw_curve(axes, episodes, values.mean(axis=0), spread(values), colour, label)
+    def lines(metric: str, outcomes: tuple[str, ...]) -> list[Curve]:
+        drawn = []
+        for outcome in outcomes:
+            values = curves[metric.format(outcome)].to_numpy()[shown].reshape(seeds, -1)
+            if outcome in ("win", "loss") or (values > 0).any():
+                name, colour = OUTCOME_NAMES[outcome], OUTCOME_COLOURS[outcome]
+                drawn.append(Curve(name, colour, values.mean(axis=0), spread(values)))
+        return drawn
 
-    with style.styled():
-        # A fixed layout: working one out would take as long as the drawing.
-        figure = Figure(figsize=(12, 5))
-        margins = {"left": 0.06, "right": 0.985, "top": 0.86, "bottom": 0.29, "wspace": 0.08}
-        windowed, *by_seat = figure.subplots(1, 3, sharey=True, gridspec_kw=margins)
-        for outcome in OUTCOMES:
-            draw(windowed, f"{outcome}_rate", outcome)
-        windowed.set_title(f"Training: the last {counted(window, 'game')}, exploration included")
-        style.share_axis(windowed, "share of games")
-        for seat, axes in enumerate(by_seat):
-            for outcome in ("win", "loss", "invalid"):
-                draw(axes, f"exact/{SEATS[seat]}/{outcome}", outcome)
-            style.draw_ceilings(axes, seat)
-            kind = "Estimated" if estimated else "Exact"
-            axes.set_title(f"{kind}: its policy against random, {SEATS[seat]} seat")
-        for axes in figure.axes:
-            style.episode_axis(axes)
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+    panels = []
+    if window and "win_rate" in curves:
+        heading = f"Training: the last {counted(window, 'game')}, exploration included"
+        panels.append(Panel(heading, lines("{}_rate", OUTCOMES)))
+    for seat, name in enumerate(SEATS):
+        ceilings = zip(ceiling_labels(seat).items(), _DASHES, strict=False)
+        panels.append(
+            Panel(
+                f"{'Estimated' if estimated else 'Exact'}: its policy against random, {name} seat",
+                lines(f"exact/{name}/{{}}", ("win", "loss", "invalid")),
+                [Level(label, share, dash) for (label, share), dash in ceilings],
+            )
+        )
 
-        over = f"Means of {seeds:,} seeds; bands hold the middle 95% of single runs."
-        notes = [over if seeds > 1 else "One seed.", "The ceiling is the most wins possible."]
-        figure.suptitle(textwrap.shorten(title, 120, placeholder=" …"), fontsize=12)
-        figure.text(0.5, 0.02, " ".join([*notes, second_seat_note()]), ha="center", color="#444444")
-        figure.savefig(path, dpi=110, pil_kwargs={"compress_level": 3})
+    over = f"Means of {seeds:,} seeds; bands hold the middle 95% of single runs."
+    note = f"{over if seeds > 1 else 'One seed.'}\nThe ceiling is the most wins possible."
+    image = sketch(" ".join(title.split()), episodes, panels, f"{note} {second_seat_note()}")
+    image.save(path, "PNG", compress_level=1)

@@ -1,4 +1,4 @@
-"""What all figures share. Colours are Okabe and Ito's, safe for colour-blind readers."""
+"""What the figures of reports and studies share."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,20 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
-from tttlab.exact.ceilings import ceilings
 from tttlab.game.tables import Floats, Integers
-from tttlab.reporting.labels import percent
-
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GREY = "#999999"
-OUTCOME_COLOURS = {
-    "win": "#0072B2",
-    "draw": GREY,
-    "loss": "#D55E00",
-    "invalid": "#CC79A7",
-    "opponent_invalid": "#56B4E9",
-}
-OUTCOME_NAMES = {"invalid": "invalid move", "opponent_invalid": "opponent's invalid move"}
+from tttlab.reporting.colours import COLOURS as COLOURS
+from tttlab.reporting.colours import GREY as GREY
+from tttlab.reporting.colours import GRID
+from tttlab.reporting.colours import OUTCOME_COLOURS as OUTCOME_COLOURS
+from tttlab.reporting.labels import OUTCOME_NAMES as OUTCOME_NAMES
+from tttlab.reporting.labels import ceiling_labels
+from tttlab.reporting.labels import short_number as short_number
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
@@ -35,7 +29,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "grid.color": "#e8e8e8",
+    "grid.color": GRID,
     "legend.frameon": False,
     "legend.fontsize": 8.5,
     "savefig.dpi": 150,
@@ -58,13 +52,6 @@ def panels(
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
-def short_number(number: float, _position: object = None) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(number) >= size:
-            return f"{number / size:g}{suffix}"
-    return f"{number:g}"
-
-
 def episode_axis(axes: Axes, *, log: bool = True) -> None:
     if log:
         axes.set_xscale("log")
@@ -81,12 +68,8 @@ def share_axis(axes: Axes, label: str = "", *, whole: bool = True) -> None:
 
 
 def draw_ceilings(axes: Axes, seat: int) -> None:
-    best = ceilings(seat)
-    lines = [(best.most_wins, "--", "ceiling")]
-    if best.most_wins - best.most_wins_unbeaten > 1e-9:
-        lines.append((best.most_wins_unbeaten, ":", "ceiling if it never loses"))
-    for height, dashes, name in lines:
-        axes.axhline(height, color="black", lw=0.8, ls=dashes, label=f"{name}, {percent(height)}")
+    for (label, share), dashes in zip(ceiling_labels(seat).items(), ("--", ":"), strict=False):
+        axes.axhline(share, color="black", lw=0.8, ls=dashes, label=label)
 
 
 def draw_curve(

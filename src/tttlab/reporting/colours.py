@@ -1,0 +1,12 @@
+"""Okabe and Ito's colours, which are safe for colour-blind readers."""
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#999999"
+GRID = "#e8e8e8"
+OUTCOME_COLOURS = {
+    "win": "#0072B2",
+    "draw": GREY,
+    "loss": "#D55E00",
+    "invalid": "#CC79A7",
+    "opponent_invalid": "#56B4E9",
+}
