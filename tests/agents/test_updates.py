@@ -189,3 +189,8 @@ def test_schedules():
     for win in (1, 2, 6):
         teach(agent, X_WINS, 0, win=win)
     assert agent.q.table.values[THIRD_TURN, 2] == pytest.approx(3)  # 1/n makes the plain mean
+
+
+def test_epsilon_1_over_k_counts_games_from_one():
+    epsilon = tttlab.qlearn(epsilon="1/k").q.epsilon
+    assert [epsilon.at(Clock(played, 100)) for played in (0, 1, 9)] == [1, 0.5, 0.1]

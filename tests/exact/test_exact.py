@@ -1,16 +1,19 @@
+import sys
 from fractions import Fraction as F
-from functools import cache
+from functools import cache, partial
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from support import after, board_after, random_policy
+from support import after, board_after, needs, random_policy
 
 import tttlab
 from tttlab.exact.ceilings import best_response, ceilings
 from tttlab.exact.mistakes import losing_turn, mistakes
-from tttlab.exact.outcomes import chances, grade, new_reach
+from tttlab.exact.outcomes import GRADES, chances, exploitability, grade, new_reach
 from tttlab.game.fieldsets import RANDOM_POLICY
 
+close = partial(pytest.approx, abs=1e-12)
 BEST_FIRST = (F(191, 192), F(1, 192), 0)
 FACTS = {
     "random": (
@@ -59,9 +62,9 @@ def test_minimax_with_full_noise_is_random():
 
 
 def brute_force(policy, seat):
-    """Chances and the length of the shortest defeat, from boards alone, with none of our rules."""
+    """Chances, the shortest defeat and the best reply's gain, with none of our rules."""
     rows = dict(zip(tttlab.BOARDS, policy.tolist(), strict=True))
-    own = "XO"[seat]
+    own, forfeit = "XO"[seat], (np.eye(4)[3], 0, 1)
 
     @cache
     def walk(board):
@@ -76,49 +79,74 @@ def brute_force(policy, seat):
             board[2:7:2],
         ]
         if "XXX" in lines or "OOO" in lines:
-            return (np.eye(4)[0], np.inf) if own * 3 in lines else (np.eye(4)[2], 0)
+            return (np.eye(4)[0], np.inf, -1) if own * 3 in lines else (np.eye(4)[2], 0, 1)
         if "." not in board:
-            return np.eye(4)[1], np.inf
+            return np.eye(4)[1], np.inf, 0
         mark = "X" if board.count("X") == board.count("O") else "O"
         weights = (
             rows[board] if mark == own else [(cell == ".") / board.count(".") for cell in board]
         )
-        total, shortest = np.zeros(4), np.inf
+        total, shortest, gains = np.zeros(4), np.inf, []
         for field, weight in enumerate(weights):
             if weight:
-                free = board[field] == "."
-                result, length = (
-                    walk(board[:field] + mark + board[field + 1 :]) if free else (np.eye(4)[3], 0)
-                )
+                following = board[:field] + mark + board[field + 1 :]
+                result, length, gain = walk(following) if board[field] == "." else forfeit
                 total, shortest = total + weight * result, min(shortest, length + 1)
-        return total, shortest
+                gains.append(weight * gain if mark == own else gain)
+        return total, shortest, sum(gains) if mark == own else max(gains)
 
     return walk("." * 9)
 
 
-def test_random_policies_agree_with_brute_force_and_lose_their_lines_in_openspiel():
-    pyspiel = pytest.importorskip("pyspiel")
+def logged(policy):
+    grade(policy, new_reach(), out := np.empty(len(GRADES)))
+    return dict(zip(GRADES, out.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_policies_agree_with_brute_force(seed):
+    policy = random_policy(seed)
+    table, metrics = tttlab.evaluate(policy), logged(policy)
+    truths = [brute_force(policy, seat) for seat in (0, 1)]
+    for seat, (name, row) in enumerate(table.iterrows()):
+        expected, shortest, gain = truths[seat]
+        for outcome, chance in zip(("win", "draw", "loss", "invalid"), expected, strict=True):
+            assert [row[outcome], metrics[f"{name}/{outcome}"]] == close([chance, chance])
+        assert exploitability(policy, seat) == close(gain)
+        assert row["unbeatable"] == (shortest == np.inf)
+        line = row["losing_line"] or []
+        assert len(line) == (0 if row["unbeatable"] else shortest)
+        assert all(policy[after(*line[:turn]), line[turn]] for turn in range(seat, len(line), 2))
+    assert metrics["unbeatable"] == table["unbeatable"].all()
+    assert metrics["win"] == close(np.mean([truth[0][0] for truth in truths]))
+    assert metrics["exploitability"] == close(np.mean([truth[2] for truth in truths]))
+
+
+def test_known_exploitabilities():
+    lowest_free = np.eye(9)[RANDOM_POLICY.argmax(axis=1)]
+    assert logged(RANDOM_POLICY)["exploitability"] == close(F(116101, 120960))
+    assert logged(tttlab.minimax().chances)["exploitability"] == 0
+    assert logged(lowest_free)["exploitability"] == 1
+
+
+@pytest.fixture
+def openspiel_game():
+    if sys.platform == "win32":
+        pytest.skip("OpenSpiel has no build for Windows")
+    needs(find_spec("pyspiel"), "OpenSpiel")
+    import pyspiel
+
+    return pyspiel.load_game("tic_tac_toe")
+
+
+def test_losing_lines_lose_in_openspiel(openspiel_game):
     verdicts = set()
     for seed in range(24):
-        policy = random_policy(seed)
-        table = tttlab.evaluate(policy)
-        grade(policy, new_reach(), logged := np.empty(9))
-        assert logged[8] == table["unbeatable"].all()
-        for seat, (_, row) in enumerate(table.iterrows()):
-            expected, shortest = brute_force(policy, seat)
-            assert row[["win", "draw", "loss", "invalid"]].tolist() == pytest.approx(
-                expected, abs=1e-12
-            )
-            assert logged[4 * seat : 4 * seat + 4] == pytest.approx(expected, abs=1e-12)
-            assert row["unbeatable"] == (shortest == np.inf)
-            if (line := row["losing_line"]) is None:
+        for seat, line in enumerate(tttlab.evaluate(random_policy(seed))["losing_line"]):
+            if line is None:
                 verdicts.add("unbeatable")
                 continue
-            assert len(line) == shortest
-            assert all(
-                policy[after(*line[:turn]), line[turn]] for turn in range(seat, len(line), 2)
-            )
-            state = pyspiel.load_game("tic_tac_toe").new_initial_state()
+            state = openspiel_game.new_initial_state()
             for move in line[:-1]:
                 assert move in state.legal_actions()
                 state.apply_action(move)
@@ -129,6 +157,26 @@ def test_random_policies_agree_with_brute_force_and_lose_their_lines_in_openspie
                 assert state.current_player() == seat
                 verdicts.add("invalid")
     assert verdicts == {"unbeatable", "loses", "invalid"}
+
+
+@pytest.mark.slow
+def test_the_logged_exploitability_is_openspiels(openspiel_game):
+    from open_spiel.python.algorithms.exploitability import exploitability as referee
+    from open_spiel.python.policy import Policy
+
+    agent, games = tttlab.menace(), 5000
+    rows = dict(
+        zip(tttlab.BOARDS, tttlab.train_policy(agent, episodes=games).tolist(), strict=True)
+    )
+
+    class HalfTrained(Policy):
+        def action_probabilities(self, state, player_id=None):
+            row = rows[str(state).replace("\n", "").upper()]
+            return {move: row[move] for move in state.legal_actions()}
+
+    ours = tttlab.train(agent, episodes=games)["exact/exploitability"].iloc[-1]
+    assert 0.1 < ours < 0.9
+    assert ours == close(referee(openspiel_game, HalfTrained(openspiel_game, [0, 1])))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tttlab.agents.traits import Settings
 # The defaults of every learner that has these settings.
 ALPHA = "visits"  # or a constant step size. This is an entry's visit count ** -alpha_power
 ALPHA_POWER = 0.7
-EPSILON = "linear"  # or a constant chance of a random move. This goes from start to end
+EPSILON = "linear"  # or 1/k in game k, or a constant chance. This goes from start to end
 EPSILON_START = 1.0
 EPSILON_END = 0.0
 DECAY_SHARE = 0.8  # of the run, over which it does so unless epsilon_episodes is given
@@ -27,8 +27,11 @@ class Epsilon(NamedTuple):
     start: float
     end: float
     episodes: float  # 0 for DECAY_SHARE of the run
+    harmonic: bool = False  # 1/k in game k, in place of all the above
 
     def at(self, clock: Clock) -> float:
+        if self.harmonic:
+            return 1.0 / (clock.episode + 1)
         if self.start == self.end:
             return self.end
         span = self.episodes if self.episodes else DECAY_SHARE * clock.episodes
@@ -47,9 +50,9 @@ def new_epsilon(epsilon: float | str, start: float, end: float, episodes: int | 
     end = checks.number("epsilon_end", end, 0, 1)
     if episodes is not None:
         episodes = checks.whole("epsilon_episodes", episodes, 1, checks.MAX_EPISODES)
-    if epsilon != "linear":
-        start = end = checks.number("epsilon", epsilon, 0, 1, otherwise=", or linear")
-    return Epsilon(start, end, float(episodes or 0))
+    if epsilon not in ("linear", "1/k"):
+        start = end = checks.number("epsilon", epsilon, 0, 1, otherwise=", or linear, or 1/k")
+    return Epsilon(start, end, float(episodes or 0), harmonic=epsilon == "1/k")
 
 
 def idle_settings(settings: Settings) -> dict[str, str]:
@@ -59,5 +62,6 @@ def idle_settings(settings: Settings) -> dict[str, str]:
         idle["alpha_power"] = "alpha is a constant"
     if settings["epsilon"] != "linear":
         names = ("epsilon_start", "epsilon_end", "epsilon_episodes")
-        idle |= dict.fromkeys(names, "epsilon is a constant")
+        kind = "1/k" if settings["epsilon"] == "1/k" else "a constant"
+        idle |= dict.fromkeys(names, f"epsilon is {kind}")
     return idle
