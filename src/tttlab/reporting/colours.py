@@ -1,6 +1,9 @@
-"""Okabe and Ito's colours, which are safe for colour-blind readers."""
+"""Okabe and Ito's seven colours and three of Paul Tol's, chosen for colour-blind readers."""
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#332288"),
+)
 GREY = "#999999"
 GRID = "#e8e8e8"
 OUTCOME_COLOURS = {

@@ -1,125 +1,162 @@
 """A report's figures over the course of training."""
 
 import math
-import textwrap
+from collections.abc import Sequence
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting import style
-from tttlab.reporting.labels import second_seat_note
-from tttlab.reporting.ranking import Ranked
+from tttlab.reporting.captions import (
+    UNNAMED,
+    Look,
+    add_legend,
+    interval_note,
+    looks,
+    name,
+    seeds_text,
+    wrapped,
+)
+from tttlab.reporting.colours import COLOURS, OUTCOME_COLOURS
+from tttlab.reporting.labels import OUTCOME_NAMES, ranks_text, second_seat_note
+from tttlab.reporting.ranking import Ranked, lower_is_better, metric_title, scores
 from tttlab.reporting.statistics import interval_of_mean
 
 MOST_SHOWN = 60
-_MOST_GREY_LINES = 300
+_MOST_BANDS = 5  # more would blur into one
 EXACT_WINS = [f"exact/{seat}/win" for seat in SEATS]
-_DASHES = ("-", "--", "-.")
 
 
-def wrapped(text: str, width: int, lines: int = 3) -> str:
-    return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder=" …"))
+def _having(ranked: list[Ranked], metric: str) -> tuple[list[Ranked], str]:
+    """Those that have the metric, and a sentence on the others."""
+    lacking = [each.rank for each in ranked if metric not in each.group.curves]
+    note = f" Not measured for {ranks_text(lacking)}." if lacking else ""
+    return [each for each in ranked if metric in each.group.curves], note
 
 
-def seeds_text(ranked: list[Ranked]) -> str:
-    counts = sorted({len(each.group.seeds) for each in ranked})
-    if counts == [1]:
-        return "1 seed"
-    return f"{counts[0]:,} seeds" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,} seeds"
-
-
-def interval_note(ranked: list[Ranked], marks: str) -> str:
-    several = [each for each in ranked if len(each.group.seeds) > 1]
-    if not several:
-        return "One seed each, so there are no intervals."
-    rest = " One seed gets none." if len(several) < len(ranked) else ""
-    return f"{marks}: 95% bootstrap interval of the mean over {seeds_text(several)}.{rest}"
-
-
-def _first_shown(ranked: list[Ranked]) -> float:
+def _log_axis(axes: Axes, ranked: Sequence[Ranked]) -> None:
     """The first few games are all noise, and on a log scale they would take half of the width."""
-    first = min(int(each.group.episodes[0]) for each in ranked)
-    shortest = min(int(each.group.episodes[-1]) for each in ranked)
-    return max(0.9 * first, min(100, shortest / 100))
+    episodes = np.concatenate([each.group.episodes for each in ranked])
+    last = max(episodes.max(), 1)
+    shortest = min(max(each.group.episodes[-1], 1) for each in ranked)
+    first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
+    if episodes.min() == 0:  # which a log scale lacks
+        unit = 10 ** math.floor(math.log10(first))
+        style.episode_axis(axes)
+        axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
+        axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
+        axes.xaxis.set_major_formatter(style.short_number)
+        axes.set_xlim(0, 1.05 * last)
+    else:
+        style.episode_axis(axes, log=last >= 20 * first)
+        axes.set_xlim(0.9 * first, 1.05 * last)
 
 
 def _title(metric: str, ranked: list[Ranked]) -> str:
     if metric in EXACT_WINS:
         return f"Exact wins against random, {SEATS[EXACT_WINS.index(metric)]} seat"
     if metric != "win_rate":
-        return metric
-    windows = "/".join(sorted({f"{int(each.group.settings['window']):,}" for each in ranked}))
-    return f"Wins in the last {windows} training games, exploration included"
+        title = metric_title(metric) + " (lower is better)" * lower_is_better(metric)
+        return title if title.startswith(metric) and "/" in metric else title.capitalize()
+    windows = {each.group.settings.get("window", "") for each in ranked}
+    count = f"{int(window):,} " if len(windows) == 1 and (window := min(windows)).isdigit() else ""
+    return f"Wins in the last {count}training games, exploration included"
 
 
-def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure:
-    """A panel per metric. The best configurations get colours, and the rest are grey."""
-    # Colours go by name and not by rank, so that they stay the same from report to report.
-    coloured = sorted(ranked[: len(style.COLOURS)], key=lambda each: each.group.label)
-    rest = ranked[len(style.COLOURS) :]
-    grey = rest[:: math.ceil(len(rest) / _MOST_GREY_LINES) or 1]
-    labels = [wrapped(each.group.label, 45 + 40 * len(metrics)) for each in coloured]
-    labels += [f"{len(grey):,} of the {len(rest):,} that rank lower"] * bool(rest)
-    height = 3.9 + 0.19 * sum(label.count("\n") + 1 for label in labels)
-    figure, panels = style.panels(1, len(metrics), (3.5 + 3.25 * len(metrics), height), sharey=True)
+def _draw(axes: Axes, lines: list[tuple[Ranked, Look]], metric: str) -> None:
+    for n, (each, look) in enumerate(lines):
+        episodes, values = each.group.episodes, scores(each.group, metric)
+        if look is UNNAMED:
+            axes.plot(episodes, values.mean(axis=0), marker="." * (len(episodes) == 1), **look)
+        else:
+            band = interval_of_mean(values) if n < _MOST_BANDS else None
+            mean = values.mean(axis=0)
+            style.draw_curve(axes, episodes, mean, band, look["color"], ls=look["ls"], lw=1.3)
+    if metric in EXACT_WINS:
+        style.draw_ceilings(axes, EXACT_WINS.index(metric))
 
-    for axes, metric in zip(panels, metrics, strict=True):
-        for n, each in enumerate(coloured):
-            values = each.group.curves[metric]
-            mean, band = values.mean(axis=0), interval_of_mean(values)
-            dashes = _DASHES[n % len(_DASHES)]
-            style.draw_curve(axes, each.group.episodes, mean, band, style.COLOURS[n], ls=dashes)
-        for each in grey:
-            mean = each.group.curves[metric].mean(axis=0)
-            axes.plot(each.group.episodes, mean, color="#c8c8c8", lw=0.6, zorder=0.9)
+
+def _enlarge(axes: Axes, ranked: list[Ranked], metric: str) -> None:
+    """Show the end of training, on a scale that suits the leaders."""
+    leaders = ranked[: min(max(3, math.ceil(len(ranked) / 2)), len(COLOURS))]
+    ends = [max(int(each.group.episodes[-1]), 1) for each in leaders]
+    start = min(ends) / 2
+
+    def late(each: Ranked) -> list[float]:
+        values = each.group.curves[metric][:, each.group.episodes >= start]
+        return [*values.mean(axis=0), each.group.final(metric).mean()]
+
+    means = np.concatenate([late(each) for each in leaders])
+    margin = max(0.15 * np.ptp(means), 0.002)
+    low, high = max(means.min() - margin, -0.02), min(means.max() + margin, 1.02)
+    style.episode_axis(axes, log=max(ends) >= 20 * start)
+    axes.set(xlim=(start, 1.01 * max(ends)), ylim=(low, high))
+    style.share_axis(axes, whole=False)
+    hidden = [
+        each.rank
+        for each in ranked
+        if each.group.episodes[-1] < start or not low <= late(each)[-1] <= high
+    ]
+    outside = f"; ending out of view: {ranks_text(hidden)}" if hidden else ""
+    axes.set_title(wrapped(f"The end, enlarged{outside}", 70, 3), fontsize=9)
+
+
+def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure | None:
+    """For each metric, a panel of all training and one of its end."""
+    ranked, lacking = _having(ranked, metrics[0])
+    if not ranked:
+        return None
+    lines = list(zip(ranked, looks([each.group.label for each in ranked]), strict=True))
+    figure, panels = style.panels(len(metrics), 2, (10.5, 3.5 * len(metrics)))
+    for whole, end, metric in zip(panels[::2], panels[1::2], metrics, strict=True):
+        _draw(whole, lines, metric)
+        _draw(end, lines, metric)
+        _log_axis(whole, ranked)
+        style.share_axis(whole, whole=False)
+        whole.set_title(_title(metric, ranked), pad=20 if metric in EXACT_WINS else None)
         if metric in EXACT_WINS:
-            style.draw_ceilings(axes, EXACT_WINS.index(metric))
-            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
-        style.episode_axis(axes)
-        axes.set_xlim(left=_first_shown(ranked))
-        axes.set_title(_title(metric, ranked), pad=22 if metric in EXACT_WINS else None)
-    wins = metrics[0] in ("win_rate", *EXACT_WINS)
-    style.share_axis(panels[0], "win rate" if wins else "", whole=wins)
+            whole.legend(loc="lower center", bbox_to_anchor=(0.5, 0.98), ncols=2)
+        _enlarge(end, ranked, metric)
 
-    note = interval_note(coloured, "Bands")
-    if EXACT_WINS[1] in metrics:
-        note += f"\n{second_seat_note()}"
-    handles = panels[0].lines[: len(labels)]
-    figure.legend(handles, labels, loc="outside lower left", title=note, alignment="left")
+    entries = [(name(each), look) for each, look in lines if look is not UNNAMED]
+    if unnamed := [each.rank for each, look in lines if look is UNNAMED]:
+        entries.append((f"{ranks_text(unnamed)}; the table names them", UNNAMED))
+    bands = "Bands" if len(ranked) <= _MOST_BANDS else f"Bands, for the best {_MOST_BANDS}"
+    note = interval_note(ranked[:_MOST_BANDS], bands) + lacking
+    add_legend(figure, entries, f"{note} {second_seat_note() * (EXACT_WINS[1] in metrics)}")
     return figure
 
 
-def outcome_shares(ranked: list[Ranked]) -> Figure:
+def outcome_shares(ranked: list[Ranked]) -> Figure | None:
     """A small panel for each configuration."""
-    shown = ranked[:MOST_SHOWN]
+    ranked, lacking = _having(ranked, "win_rate")
+    if not (shown := ranked[:MOST_SHOWN]):
+        return None
     columns = min(len(shown), 5 if len(shown) > 16 else 4 if len(shown) != 9 else 3)
-    rows = math.ceil(len(shown) / columns)
-    figure, panels = style.panels(
-        rows, columns, (max(2.6 * columns, 7), 2.2 * rows + 1.3), sharey=True
-    )
+    rows, width = math.ceil(len(shown) / columns), max(2.6 * columns, 8)
+    titles = [wrapped(name(each), int(13 * width / columns), 6) for each in shown]
+    height = 1.9 + 0.14 * max(title.count("\n") for title in titles)
+    figure, panels = style.panels(rows, columns, (width, height * rows + 1.3), sharey=True)
     for axes in panels[len(shown) :]:
         axes.remove()
-    for n, (axes, each) in enumerate(zip(panels, shown, strict=False)):
+    for n, (axes, each, title) in enumerate(zip(panels, shown, titles, strict=False)):
         shares = [each.group.curves[f"{outcome}_rate"].mean(axis=0) for outcome in OUTCOMES]
-        colours = list(style.OUTCOME_COLOURS.values())
         x = each.group.episodes.tolist()
         if len(x) == 1:  # an area needs two edges
             x, shares = [x[0] * 0.9, x[0]], [share.repeat(2) for share in shares]
-        areas = axes.stackplot(x, shares, colors=colours, lw=0)
-        axes.set_title(
-            wrapped(f"{each.rank}. {each.group.label}", 36 if columns > 2 else 48, 4), fontsize=8
-        )
-        style.episode_axis(axes)
+        areas = axes.stackplot(x, shares, colors=list(OUTCOME_COLOURS.values()), lw=0)
+        axes.set_title(title, fontsize=8)
+        _log_axis(axes, [each])
         style.share_axis(axes, "" if n % columns else "share of games")
-        axes.set(xlim=(max(x[0], _first_shown([each])), x[-1]), ylim=(0, 1))
+        axes.set_ylim(0, 1)
         if n < len(shown) - columns:
             axes.set_xlabel("")
     part = f" The best {len(shown)} of {len(ranked):,}." if len(shown) < len(ranked) else ""
-    figure.suptitle(
-        f"How training games ended, in the trailing window. Means over {seeds_text(shown)}.{part}",
-        fontsize=10,
-    )
-    names = [style.OUTCOME_NAMES.get(outcome, outcome) for outcome in OUTCOMES]
-    figure.legend(areas, names, loc="outside lower center", ncols=len(names))
+    title = f"How training games ended, in the trailing window. Means over {seeds_text(shown)}."
+    figure.suptitle(title + part + lacking, fontsize=10, wrap=True)
+    figure.legend(areas, OUTCOME_NAMES.values(), loc="outside lower center", ncols=len(areas))
     return figure

@@ -1,171 +1,175 @@
 """Stored runs, pooled into one group for each configuration."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tttlab.errors import InputError, suggest
+from tttlab.errors import InputError
 from tttlab.game.tables import Floats, Integers
-from tttlab.reporting.labels import counted, differences, joined
-from tttlab.tracking.identity import canonical, settings_of
+from tttlab.reporting.labels import counted, joined
+from tttlab.reporting.selection import experiment_runs, narrowed
+from tttlab.reporting.settings import varied_settings
+from tttlab.tracking.identity import settings_of
 from tttlab.tracking.reading import load_curves
-from tttlab.tracking.run import CODE_TAG, FINISHED, SWEEP_TAG, Run
+from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 
-_Columns = dict[str, NDArray[Any]]
+
+@dataclass(frozen=True)
+class Part:
+    """The seeds that one run gives to a group, as they were measured."""
+
+    run: Run
+    seeds: Integers
+    episodes: Integers
+    curves: dict[str, Floats]  # by metric, with a row per seed and a column per checkpoint
+
+    def without(self, seeds: set[int]) -> "Part":
+        kept = ~np.isin(self.seeds, list(seeds))
+        if kept.all():
+            return self
+        curves = {metric: values[kept] for metric, values in self.curves.items()}
+        return Part(self.run, self.seeds[kept], self.episodes, curves)
+
+    def measured(self, metric: str) -> tuple[Integers, Floats]:
+        """The checkpoints that have this metric, and its values there."""
+        known = np.isfinite(self.curves[metric]).all(axis=0)
+        return self.episodes[known], self.curves[metric][:, known]
+
+    def at(self, metric: str, episodes: Integers) -> Floats:
+        """Straight lines join the checkpoints, and the outer ones hold beyond."""
+        own, values = self.measured(metric)
+        if np.array_equal(own, episodes):
+            return values
+        return np.array([np.interp(episodes, own, row) for row in values])
 
 
 @dataclass
 class Group:
     settings: dict[str, str]
-    seeds: Integers
-    episodes: Integers
-    curves: dict[str, Floats]  # by metric, with a row per seed and a column per checkpoint
-    runs: list[Run] = field(default_factory=list)  # the latest first
+    parts: list[Part]  # the latest first
     varied: dict[str, str] = field(default_factory=dict)  # what tells it from the other groups
 
     @property
+    def runs(self) -> list[Run]:
+        return [part.run for part in self.parts]
+
+    @cached_property
+    def seeds(self) -> Integers:
+        return np.sort(np.concatenate([part.seeds for part in self.parts]))
+
+    @cached_property
+    def episodes(self) -> Integers:
+        """The checkpoints of the longest run (of several, the sparsest), once all have begun."""
+        furthest = min(self.parts, key=lambda part: (-part.episodes[-1], len(part.episodes)))
+        begun = max(part.episodes[0] for part in self.parts)
+        return furthest.episodes[furthest.episodes.searchsorted(begun) :]
+
+    @cached_property
+    def curves(self) -> dict[str, Floats]:
+        """The metrics that all seeds have, with a row per seed and a column per checkpoint."""
+        order = np.concatenate([part.seeds for part in self.parts]).argsort()
+        return {
+            metric: np.concatenate([part.at(metric, self.episodes) for part in self.parts])[order]
+            for metric in self.parts[0].curves
+            if all(metric in part.curves for part in self.parts)
+        }
+
+    def final(self, metric: str) -> Floats:
+        """Each seed's value at its own last checkpoint."""
+        return self.curves[metric][:, -1]
+
+    @property
     def estimated(self) -> bool:
-        return "exact/estimated" in self.curves and bool(self.curves["exact/estimated"].any())
+        return any(np.any(part.curves.get("exact/estimated", 0)) for part in self.parts)
 
     @property
     def label(self) -> str:
-        name = joined(self.varied) or f"{self.settings['agent']}-vs-{self.settings['opponent']}"
-        return name + (" (estimated)" if self.estimated else "")
-
-    def final(self, metric: str) -> Floats:
-        return self.curves[metric][:, -1]
+        players = [self.settings[side] for side in ("agent", "opponent") if side in self.settings]
+        return (joined(self.varied) or "-vs-".join(players)) + " (estimated)" * self.estimated
 
 
 @dataclass
 class Collection:
     experiment: str
     groups: list[Group]
-    run_count: int
-    notes: list[str]
+    notes: list[str]  # on whatever was left out or pooled
 
 
-def _facts(run: Run) -> dict[str, str]:
-    params = {key: canonical(value) for key, value in run.params.items()}
-    own = {"run": run.id, "name": run.name, "sweep": run.tags.get(SWEEP_TAG, "")}
-    return params | settings_of(run.params, run.tags) | own
-
-
-def _narrowed(runs: list[Run], filters: Sequence[str]) -> list[Run]:
-    wanted: dict[str, set[str]] = defaultdict(set)
-    for condition in filters:
-        key, equals, values = condition.partition("=")
-        if not equals:
-            raise InputError(f"--filter takes KEY=VALUE, as in agent=qlearn, not {condition!r}.")
-        wanted[key] |= {canonical(value) for value in (values, *values.split(","))}
-
-    def fits(key: str, actual: str, value: str) -> bool:
-        if key == "run":
-            return actual.startswith(value)
-        try:
-            return actual == value or (key != "sweep" and float(actual) == float(value))
-        except ValueError:
-            return False
-
-    facts = [(run, _facts(run)) for run in runs]
-    for key, choices in wanted.items():
-        present = sorted({each[key] for _, each in facts if key in each})
-        if not present:
-            known = {name for _, each in facts for name in each}
-            raise InputError(f"--filter: no run has the key {key}.{suggest(key, known)}")
-        facts = [
-            (run, each)
-            for run, each in facts
-            if key in each and any(fits(key, each[key], value) for value in choices)
-        ]
-        if not facts:
-            raise InputError(
-                f"--filter leaves no run. The values of {key}: {', '.join(present[:20])}."
-            )
-    return [run for run, _ in facts]
-
-
-def _experiment_runs(store: Store, name: str | None) -> tuple[str, list[Run]]:
-    ids = store.experiments()
-    if name is None and (latest := store.latest_run()):
-        name = next(each for each in ids if ids[each] == latest.experiment_id)
-    experiment_id = None if name is None else store.experiment_id(name, create=False)
-    if name is not None and experiment_id and (runs := list(store.runs([experiment_id]))):
-        return name, runs
-    filled = [each for each in ids if store.latest_run(ids[each])]
-    if not filled:
-        raise InputError(f"{store.address} holds no experiment with runs. Train an agent first.")
-    problem = "has no runs" if name in ids else "does not exist"
-    raise InputError(
-        f"The experiment {name!r} {problem}.{suggest(str(name), filled)} "
-        f"These have runs: {', '.join(sorted(filled))}."
-    )
-
-
-def _pooled(settings: dict[str, str], members: list[tuple[Run, _Columns]]) -> tuple[Group, int]:
-    """The group, and how many repeated seeds it left out. The first run with a seed counts."""
-    runs, tables = [run for run, _ in members], [table for _, table in members]
-    taken: set[int] = set()
-    used, repeated = [], 0
-    for table in tables:
-        seeds = np.unique(table["seed"]).tolist()
-        new = [seed for seed in seeds if seed not in taken]
-        repeated += len(seeds) - len(new)
-        taken.update(new)
-        if new:
-            used.append((table, np.isin(table["seed"], new)))
-    episodes = reduce(np.intersect1d, [np.unique(table["episode"]) for table, _ in used])
-    masks = [(table, new & np.isin(table["episode"], episodes)) for table, new in used]
-    columns = {
-        name: np.concatenate([table[name][mask] for table, mask in masks]).reshape(len(taken), -1)
-        for name in tables[0]
-        if all(name in table for table in tables)
-    }
-    order = columns["seed"][:, 0].argsort()
+def _read(store: Store, run: Run) -> Part | str:
+    """The run's curves, or why they are left out."""
+    if run.status != FINISHED:
+        return f"Left out: {run}, which is {run.status}."
+    try:
+        columns = load_curves(store, run)
+    except InputError as error:
+        return f"Left out: {error}"
+    seed, episode = columns.pop("seed"), columns.pop("episode")
+    seeds, episodes = np.unique(seed), np.unique(episode)
+    if not len(seed):
+        return f"Left out: {run}, which has no checkpoint."
+    if len(seed) != len(seeds) * len(episodes):
+        return f"Left out: the curves of run {run} are damaged."
     curves = {
-        name: each[order] for name, each in columns.items() if name not in ("seed", "episode")
+        metric: values.reshape(len(seeds), -1)
+        for metric, values in columns.items()
+        if np.isfinite(values).any()
     }
-    return Group(settings, columns["seed"][order, 0], episodes, curves, runs), repeated
+    for prefix in ("exact", "opponent_exact"):
+        if f"{prefix}/first/win" in curves:  # the first release did not store their mean
+            both = curves[f"{prefix}/first/win"] + curves[f"{prefix}/second/win"]
+            curves.setdefault(f"{prefix}/win", both / 2)
+    return Part(run, seeds, episodes, curves)
+
+
+def _once_each(parts: list[Part]) -> Iterator[Part]:
+    """The first part with a seed gives it."""
+    taken: set[int] = set()
+    for part in parts:
+        if len((new := part.without(taken)).seeds):
+            taken.update(new.seeds.tolist())
+            yield new
+
+
+def _remarks(group: Group) -> Iterator[str]:
+    if len(loops := {run.tags.get(LOOP_TAG) for run in group.runs}) > 1:
+        yield (
+            f"{group.label} pools runs from {len(loops)} versions of its loop. "
+            "Give each version a name or a param of its own."
+        )
+    if len(ends := sorted({part.episodes[-1] for part in group.parts})) > 1:
+        yield (
+            f"The seeds of {group.label} end after {ends[0]:,} to {ends[-1]:,} episodes. "
+            "Each counts with its own last checkpoint."
+        )
 
 
 def collect(store: Store, experiment: str | None, filters: Sequence[str] = ()) -> Collection:
     """With no `experiment`, that of the latest run."""
-    experiment, runs = _experiment_runs(store, experiment)
-    runs = _narrowed(runs, filters)
-    notes = [f"Left out: {run}, which is {run.status}." for run in runs if run.status != FINISHED]
-    finished = [run for run in runs if run.status == FINISHED]
-
-    def read(run: Run) -> _Columns | None:
-        try:
-            return load_curves(store, run)
-        except InputError as error:
-            notes.append(f"Left out: {error}")
-            return None
-
-    tables: dict[tuple[tuple[str, str], ...], list[tuple[Run, _Columns]]] = defaultdict(list)
+    experiment, runs = experiment_runs(store, experiment)
     with ThreadPoolExecutor(4 if store.address.is_server else 1) as pool:
-        for run, table in zip(finished, pool.map(read, finished), strict=True):
-            if table is not None:
-                tables[tuple(sorted(settings_of(run.params, run.tags).items()))].append(
-                    (run, table)
-                )
-    if not tables:
+        results = list(pool.map(lambda run: _read(store, run), narrowed(runs, filters)))
+    notes = [each for each in results if isinstance(each, str)]
+    parts = [each for each in results if isinstance(each, Part)]
+    if not parts:
         raise InputError(
             "\n".join([f"{experiment!r} has no finished run to report on.", *notes[:10]])
         )
 
-    pooled = [_pooled(dict(settings), each) for settings, each in reversed(tables.items())]
-    groups = [group for group, _ in pooled]
-    for group, varied in zip(groups, differences([each.settings for each in groups]), strict=True):
+    pooled: dict[tuple[tuple[str, str], ...], list[Part]] = defaultdict(list)
+    for part in parts:
+        pooled[tuple(sorted(settings_of(part.run.params, part.run.tags).items()))].append(part)
+    groups = [Group(dict(key), list(_once_each(each))) for key, each in reversed(pooled.items())]
+    for group, varied in zip(groups, varied_settings([g.settings for g in groups]), strict=True):
         group.varied = varied
-    if repeated := sum(count for _, count in pooled):
+        notes += _remarks(group)
+
+    if repeated := sum(len(part.seeds) for part in parts) - sum(len(g.seeds) for g in groups):
         notes.append(f"{counted(repeated, 'repeated seed')} counted once, from the latest run.")
-    if len({run.tags.get(CODE_TAG) for run in finished}) > 1:
+    if len({part.run.tags[CODE_TAG] for part in parts if CODE_TAG in part.run.tags}) > 1:
         notes.append("These runs were made by different versions of tttlab's learning code.")
-    return Collection(experiment, groups, sum(map(len, tables.values())), notes)
+    return Collection(experiment, groups, notes)

@@ -1,7 +1,7 @@
 """Names for configurations and numbers."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tttlab.exact.ceilings import ceilings
 from tttlab.game.tables import OUTCOMES
@@ -24,6 +24,15 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def ranks_text(ranks: Iterable[int]) -> str:
+    """Neighbours are written as a range."""
+    ranks = sorted(ranks)
+    firsts = [rank for rank in ranks if rank - 1 not in ranks]
+    lasts = [rank for rank in ranks if rank + 1 not in ranks]
+    runs = (f"{a}–{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
+    return f"rank{'s' * (len(ranks) > 1)} {', '.join(runs)}"
 
 
 def short_number(number: float, _position: object = None) -> str:

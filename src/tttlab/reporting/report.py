@@ -1,72 +1,83 @@
 """Writes a report's folder: the page, its figures and its tables."""
 
 import base64
+import io
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from tttlab.reporting import style, tables
+from tttlab.files import written
+from tttlab.reporting import style
+from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.curve_figures import EXACT_WINS, learning_curves, outcome_shares
-from tttlab.reporting.groups import Collection
+from tttlab.reporting.exports import csv_table, latex_table
 from tttlab.reporting.labels import counted
 from tttlab.reporting.pages import render
-from tttlab.reporting.ranking import Ranked
-from tttlab.reporting.result_figures import ranking_figure, sensitivity_figure
-from tttlab.reporting.statistics import FEWEST_SEEDS_TO_COMPARE, RESAMPLES
+from tttlab.reporting.ranking import EXPLOITABILITY, WINS
+from tttlab.reporting.ranking_figure import ranking_figure
+from tttlab.reporting.sensitivity import sensitivity_figure
+from tttlab.reporting.settings import shared_settings
+from tttlab.reporting.statistics import FEWEST_SEEDS_TO_COMPARE
+from tttlab.reporting.tables import tables
+
+PAGE = "index.html"
 
 
-def _figures(ranked: list[Ranked], metric: str) -> Iterator[tuple[str, str, Figure | None]]:
-    yield "ranking", "Final results", ranking_figure(ranked, metric)
+def _figures(analysis: Analysis) -> Iterator[tuple[str, str, Figure | None]]:
+    ranked, metric = analysis.ranked, analysis.metric
+    yield "ranking", "Results", ranking_figure(analysis)
     yield "sensitivity", "Sensitivity", sensitivity_figure(ranked, metric)
-    is_other = metric in ranked[0].group.curves and metric not in ("win_rate", *EXACT_WINS)
-    yield "metric_curves", metric, learning_curves(ranked, [metric]) if is_other else None
+    is_shown = metric in (WINS, *EXACT_WINS, EXPLOITABILITY, "win_rate")
+    yield "metric_curves", metric, None if is_shown else learning_curves(ranked, [metric])
     yield "exact_curves", "Exact learning curves", learning_curves(ranked, EXACT_WINS)
+    yield "exploitability_curves", "Exploitability", learning_curves(ranked, [EXPLOITABILITY])
     yield "windowed_curves", "Windowed learning curves", learning_curves(ranked, ["win_rate"])
     yield "outcome_shares", "How training games ended", outcome_shares(ranked)
 
 
-def write_report(collection: Collection, ranked: list[Ranked], metric: str, folder: Path) -> Path:
-    """Return the path of the page."""
-    folder.mkdir(parents=True, exist_ok=True)
-    tables.write_csv(ranked, metric, folder / "summary.csv")
-    (folder / "summary.tex").write_text(tables.latex_table(ranked, metric), encoding="utf-8")
+def _encoded(figure: Figure) -> tuple[bytes, bytes]:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png")
+    figure.set_layout_engine("none")  # laid out once for both files
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return png.getvalue(), pdf.getvalue()
 
+
+def _contents(analysis: Analysis) -> dict[str, bytes | None]:
+    """By file name. None stands for a figure that this report has no use for."""
+    contents: dict[str, bytes | None] = {}
     pictures = []
     with style.styled():
-        for name, heading, figure in _figures(ranked, metric):
-            png, pdf = folder / f"{name}.png", folder / f"{name}.pdf"
-            if figure is None:  # one from an earlier report would pass for part of this one
-                png.unlink(missing_ok=True)
-                pdf.unlink(missing_ok=True)
-                continue
-            figure.draw_without_rendering()
-            figure.set_layout_engine(None)  # laid out once for both files
-            figure.savefig(png)
-            figure.savefig(pdf, metadata={"CreationDate": None})
-            pictures.append((heading, base64.b64encode(png.read_bytes()).decode()))
-
-    varied = {key for each in ranked for key in each.group.varied}
-    first = ranked[0].group.settings
-    common = {
-        key: value
-        for key, value in first.items()
-        if key not in varied and all(each.group.settings.get(key) == value for each in ranked)
-    }
+        for name, heading, figure in _figures(analysis):
+            png, pdf = (None, None) if figure is None else _encoded(figure)
+            contents |= {f"{name}.png": png, f"{name}.pdf": pdf}
+            if png:
+                pictures.append((heading, base64.b64encode(png).decode()))
+    groups = [each.group for each in analysis.ranked]
     page = render(
         "report.html",
-        experiment=collection.experiment,
-        configurations=counted(len(ranked), "configuration"),
-        runs=counted(collection.run_count, "run"),
-        notes=collection.notes,
-        metric=metric,
-        headings=tables.HEADINGS,
-        rows=[tables.text_row(each) for each in ranked],
-        estimated=any(each.group.estimated for each in ranked),
-        resamples=RESAMPLES,
+        experiment=analysis.experiment,
+        configurations=counted(len(groups), "configuration"),
+        runs=counted(sum(len(group.runs) for group in groups), "run"),
+        notes=analysis.notes,
+        tables=list(tables(analysis)),
+        shared=shared_settings([group.settings for group in groups]),
         fewest_seeds=FEWEST_SEEDS_TO_COMPARE,
         pictures=pictures,
-        common=common,
     )
-    (folder / "index.html").write_text(page, encoding="utf-8")
-    return folder / "index.html"
+    texts = {"summary.csv": csv_table(analysis), "summary.tex": latex_table(analysis), PAGE: page}
+    return contents | {name: text.encode() for name, text in texts.items()}
+
+
+def write_report(analysis: Analysis, folder: Path) -> Path:
+    """Return the path of the page. An earlier report stays until all of this one is written."""
+    contents = _contents(analysis)
+    with ExitStack() as drafts:
+        for name, content in contents.items():
+            if content is not None:
+                drafts.enter_context(written(folder / name)).write_bytes(content)
+    for name in (name for name, content in contents.items() if content is None):
+        (folder / name).unlink(missing_ok=True)  # or it would pass for part of this report
+    return folder / PAGE

@@ -1,123 +1,95 @@
-"""A ranking as rows of text, as CSV and as LaTeX. Users' text stays text in each."""
+"""A report's results as rows of text, for the terminal and the page."""
 
-import csv
-import re
-from pathlib import Path
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from tttlab.game.tables import Floats
-from tttlab.reporting.ranking import Ranked
-
-HEADINGS = (
-    "Rank",
-    "Configuration",
-    "Seeds",
-    "Mean (%)",
-    "95% interval",
-    "From the best",
-    "Verdict",
-)
-
-_MARKS = {"within noise": r"$^\dagger$", "too few seeds to tell": "$^*$"}
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "\n": " ",
-        "−": "$-$",
-    }
-)
+from tttlab.reporting import duels
+from tttlab.reporting.analysis import Analysis
+from tttlab.reporting.ranking import EXPLOITABILITY, Estimate, Ranked, lower_is_better, metric_title
 
 
-def _points(share: float) -> str:
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]  # one for each configuration, best first
+    note: str
+
+
+def points(share: float) -> str:
     return f"{100 * share:.2f}".replace("-0.00", "0.00").replace("-", "−")
 
 
-def _range(interval: Floats | None) -> str:
-    return "" if interval is None else f"{_points(interval[0])} to {_points(interval[1])}"
+def games(count: float) -> str:
+    return f"{count:,.0f}" if math.isfinite(count) else "never"
 
 
-def text_row(each: Ranked) -> list[str]:
-    gap = "" if each.rank == 1 else _points(each.difference)
-    if each.difference_interval is not None:
-        gap += f" ({_range(each.difference_interval)})"
-    seeds = f"{len(each.group.seeds):,}"
-    return [
-        str(each.rank),
-        each.group.label,
-        seeds,
-        _points(each.mean),
-        _range(each.interval),
-        gap,
-        each.verdict,
-    ]
+def estimate_text(estimate: Estimate | None, text: Callable[[float], str] = points) -> str:
+    if estimate is None:
+        return "–"
+    if estimate.interval is None or estimate.interval[0] == math.inf:
+        return text(estimate.value)
+    return f"{text(estimate.value)} ({' to '.join(map(text, estimate.interval))})"
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a text that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return cell if re.fullmatch(r"-\d[\d.]*(e[-+]?\d+)?", cell) else f"'{cell}"
-    return cell
+def difference_text(each: Ranked) -> str:
+    return estimate_text(each.difference) if each.rank > 1 else ""
 
 
-def write_csv(ranked: list[Ranked], metric: str, path: Path) -> None:
-    def edges(name: str, interval: Floats | None) -> dict[str, float]:
-        return {} if interval is None else {f"{name}_low": interval[0], f"{name}_high": interval[1]}
-
-    varied = dict.fromkeys(key for each in ranked for key in each.group.varied)
-    metrics = dict.fromkeys(name for each in ranked for name in each.group.curves)
-    columns = [
-        *("rank", "configuration", *varied, "seeds", "metric", "mean", "mean_low", "mean_high"),
-        *("difference", "difference_low", "difference_high", "verdict", *metrics),
-    ]
-    # The byte order mark makes Excel read it as UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_inert, columns))
-        for each in ranked:
-            row = {
-                **each.group.settings,
-                **vars(each),
-                "configuration": each.group.label,
-                "seeds": len(each.group.seeds),
-                "metric": metric,
-                **edges("mean", each.interval),
-                **edges("difference", each.difference_interval),
-                **{name: float(each.group.final(name).mean()) for name in each.group.curves},
-            }
-            writer.writerow(_inert(row.get(column, "")) for column in columns)
-
-
-def latex_table(ranked: list[Ranked], metric: str) -> str:
-    """Narrow enough for an article's page, so the verdict is a mark."""
-
-    def line(each: Ranked) -> str:
-        _, label, seeds, mean, interval, gap, _ = (
-            cell.translate(_LATEX) for cell in text_row(each)
-        )
-        mean += f" ({interval})" if interval else ""
-        return rf"\raggedright {label} & {seeds} & {mean} & {gap}{_MARKS.get(each.verdict, '')} \\"
-
-    used = {each.verdict for each in ranked}
-    notes = ["In brackets: 95\\% bootstrap interval."]
-    notes += [
-        f"{mark} {verdict.capitalize()}." for verdict, mark in _MARKS.items() if verdict in used
-    ]
-    return "\n".join(
+def _final_results(analysis: Analysis) -> Table:
+    return Table(
+        f"Final {metric_title(analysis.metric)}"
+        + " (lower is better)" * lower_is_better(analysis.metric),
+        ["Rank", "Configuration", "Seeds", "Mean (%)", "From the first", "Verdict"],
         [
-            f"% Final {metric}. Needs no package.",
-            r"{\footnotesize\begin{tabular}{@{}p{0.28\linewidth}rll@{}}",
-            r"\hline",
-            r"Configuration & Seeds & Mean (\%) & From the best \\",
-            r"\hline",
-            *map(line, ranked),
-            r"\hline",
-            rf"\multicolumn{{4}}{{@{{}}l}}{{{' '.join(notes)}}}",
-            "\\end{tabular}}\n",
-        ]
+            [
+                *(str(each.rank), each.group.label, f"{len(each.group.seeds):,}"),
+                *(estimate_text(each.final), difference_text(each), each.verdict),
+            ]
+            for each in analysis.ranked
+        ],
+        'In brackets: 95% intervals. The chance of any false "worse" in this table is at most 5%.',
     )
+
+
+def _further_results(analysis: Analysis) -> Iterator[tuple[str, dict[int, str], str]]:
+    """For each column, its heading, its cells by rank and what it means."""
+
+    def texts(estimates: dict[int, Estimate]) -> dict[int, str]:
+        return {rank: estimate_text(estimate) for rank, estimate in estimates.items()}
+
+    if analysis.span:
+        first, last = analysis.span
+        meaning = f"The area under the curve is its mean over episodes {first:,} to {last:,}."
+        yield "Area (%)", texts(analysis.areas), meaning
+    if analysis.goal is not None:
+        cells = {
+            each.rank: f"{estimate_text(analysis.reaches[each.rank].games, games)}, "
+            f"{analysis.reaches[each.rank].seeds:,} of {len(each.group.seeds):,}"
+            for each in analysis.ranked
+        }
+        meaning = "Games are the median of all seeds; then comes how many got there."
+        yield f"Games to {100 * analysis.goal:g}%", cells, meaning
+    if analysis.exploitabilities and analysis.metric != EXPLOITABILITY:
+        meaning = "Exploitability is the final one; lower is better, and 0 is unbeatable."
+        yield "Exploitability (%)", texts(analysis.exploitabilities), meaning
+
+
+def tables(analysis: Analysis) -> Iterator[Table]:
+    yield _final_results(analysis)
+    ranks = [each.rank for each in analysis.ranked]
+    if columns := list(_further_results(analysis)):
+        rows = [[str(rank), *(cells.get(rank, "–") for _, cells, _ in columns)] for rank in ranks]
+        meanings = [meaning for _, _, meaning in columns]
+        meanings += ["A dash means that it was not measured."] * any("–" in row for row in rows)
+        headings = ["Rank", *(heading for heading, _, _ in columns)]
+        yield Table("How fast, and how safe", headings, rows, " ".join(meanings))
+    if analysis.duels:
+        yield Table(
+            "Head to head",
+            ["Rank", *(f"against {rank}" for rank in ranks)],
+            [[str(rank), *row] for rank, row in zip(ranks, analysis.duels, strict=True)],
+            "The exact wins / losses in percent of the row, which moves first, over all pairs of "
+            f"saved seeds. {duels.LEGEND}",
+        )

@@ -17,6 +17,7 @@ COMMIT_TAG = "mlflow.source.git.commit"
 CODE_TAG = "tttlab.code"  # a digest of the learning code
 SOURCE_TAG = "tttlab.source.{side}"  # a digest of a player's own files
 TWIN_TAG = "tttlab.twin"  # a digest of all that decides the result
+LOOP_TAG = "tttlab.loop"  # a digest of the script of a run from `track`
 SWEEP_TAG = "tttlab.sweep"
 ATTEMPT_TAG = "tttlab.attempt"  # unique, so that a repeated request finds the run that it made
 PROCESS_TAG = "tttlab.process"
