@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import SMALL, query, runs_in
 
+import tttlab
 from tttlab.reporting.groups import collect
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store
@@ -69,3 +70,71 @@ def test_an_edited_class_is_another_configuration(lab, cli):
         )
     groups = collect(open_store(resolve_address(None), writing=False), None).groups
     assert [list(each.varied) for each in groups] == [["agent.code"], ["agent.code"]]
+
+
+def test_load_curves_gives_every_row_with_typed_settings(lab, cli):
+    cli("-m", "agent.alpha=0.5,visits", "agent.symmetry=true", "seeds=2", *SMALL)
+    cli("agent=random", *SMALL)
+    curves = tttlab.load_curves("tttlab", lab / "mlflow.db")
+    for run in runs_in(lab):
+        own = curves[curves["run"] == run.id].reset_index(drop=True)
+        assert own[run.curves.columns].equals(run.curves)
+    assert list(curves)[:3] == ["run", "seed", "episode"]
+    assert [curves[key].dtype.kind for key in ("episodes", "agent.gamma", "agent.symmetry")] == [
+        *"ifb"
+    ]
+    assert curves["agent.alpha"].tolist() == [0.5] * 4 + ["visits"] * 4 + [None] * 2
+    assert len(curves.groupby("agent.alpha")["exact/win"].mean()) == 2
+    assert len(curves[curves["agent.symmetry"]]) == 8
+    with pytest.raises(tttlab.InputError, match="Did you mean tttlab"):
+        tttlab.load_curves("ttlab")
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("tttlab.reporting.report._figures", lambda analysis: [])
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_damaged_run_is_named_and_not_used(lab, cli):
+    cli("-m", "agent.gamma=0.1,0.5,0.9", *SMALL)
+    first, second, _ = runs_in(lab)
+    assert "Head to head" in cli("report").out
+
+    for file in (first.artifacts / "curves.parquet", second.artifacts / "agents/agent-seed0.npz"):
+        content = bytearray(file.read_bytes())
+        content[len(content) // 8] ^= 1
+        file.write_bytes(content)
+    shown = cli("report")
+    assert [row["agent.gamma"] for row in summary(lab / "report")].count("0.1") == 0
+    assert "Head to head" not in shown.out
+    for text in (
+        shown.err,
+        *((lab / "report" / f).read_text() for f in ("index.html", "summary.tex")),
+    ):
+        assert first.id[:8] in text
+        assert second.id[:8] in text
+    with pytest.warns(UserWarning, match=f"Left out.*{first.id[:8]}"):
+        assert first.id not in set(tttlab.load_curves()["run"])
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_run_with_none_of_the_later_metrics_ranks_beside_a_new_one(lab, cli):
+    cli("-m", "agent=minimax,random", *SMALL)
+    _, old = runs_in(lab)
+    query(lab, "DELETE FROM tags WHERE key = 'tttlab.digests'")
+    stripped = old.curves.drop(columns=["exact/win", "exact/exploitability"])
+    stripped.to_parquet(old.artifacts / "curves.parquet")
+
+    assert "96.8 / 0" in cli("report", "--reach", "80%").out  # 75257/77760
+    perfect, random = summary(lab / "report")
+    assert float(random["mean"]) == pytest.approx((737 / 1260 + 121 / 420) / 2)
+    assert (perfect["reach"], random["reach"]) == ("100.0", "inf")
+    assert (perfect["exact/exploitability"], random["exact/exploitability"]) == ("0.0", "")
+    shown = cli("report", "--metric", "exact/exploitability")
+    assert "Left out: agent=random, which has no exact/exploitability" in shown.err
+
+
+@pytest.mark.parametrize("value", ["90", "0,9", "nan", "-0.1", "", "ninety", "9%0"])
+def test_a_goal_that_is_no_share_is_refused(cli, value):
+    assert "such as 0.9 or 90%" in cli("report", f"--reach={value}", code=2).err

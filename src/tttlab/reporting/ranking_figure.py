@@ -43,8 +43,13 @@ def _column(
             if low < high == math.inf:
                 arrow = {"arrowstyle": "->", "color": look["color"]}
                 axes.annotate("", (1, rank), (low, rank), beside, "data", arrow)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=text is games))
     axes.xaxis.set_major_formatter(PercentFormatter(1) if text is points else short_number)
+    if text is points:
+        left, right = axes.get_xlim()
+        axes.set_xlim(max(left, -0.02), min(right, 1.02))
+    elif not any(math.isfinite(each.value) for each in estimates.values()):
+        axes.set_xticks([])
     axes.set_title(wrapped(title, 30), fontsize=9)
 
 

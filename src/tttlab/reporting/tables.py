@@ -8,6 +8,8 @@ from tttlab.reporting import duels
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.ranking import EXPLOITABILITY, Estimate, Ranked, lower_is_better, metric_title
 
+_MANY = 10
+
 
 @dataclass(frozen=True)
 class Table:
@@ -38,6 +40,11 @@ def difference_text(each: Ranked) -> str:
 
 
 def _final_results(analysis: Analysis) -> Table:
+    note = "In brackets: 95% intervals."
+    if len(analysis.ranked) > 1:
+        note += ' The chance of any false "worse" in this table is at most 5%.'
+    if len(analysis.ranked) > _MANY:
+        note += " Among so many, that takes a large gap: run the leaders again on new seeds."
     return Table(
         f"Final {metric_title(analysis.metric)}"
         + " (lower is better)" * lower_is_better(analysis.metric),
@@ -49,7 +56,7 @@ def _final_results(analysis: Analysis) -> Table:
             ]
             for each in analysis.ranked
         ],
-        'In brackets: 95% intervals. The chance of any false "worse" in this table is at most 5%.',
+        note,
     )
 
 

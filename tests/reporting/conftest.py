@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tttlab.reporting.analysis import analyse
+from tttlab.reporting.groups import Collection, Group, Part
+from tttlab.reporting.settings import varied_settings
+from tttlab.tracking.run import FINISHED, Run
+from tttlab.training.checkpoints import EXACT, RATES
+
+
+@pytest.fixture
+def group():
+    """Makes a group from each seed's curve, or its final value, which every metric then has."""
+
+    def make(values, episodes=(1, 10), metrics=RATES + EXACT, **settings):
+        values = np.array(values, float)
+        if values.ndim == 1:
+            values = np.outer(values, np.linspace(1, 0.5, len(episodes))[::-1])
+        run = Run("0" * 32, "1", "run", FINISHED, 0, "", {"seed": "0"}, {}, {})
+        curves = dict.fromkeys(metrics, values)
+        part = Part(run, np.arange(len(values)), np.array(episodes), curves)
+        settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
+        return Group({"agent": "qlearn"} | settings, [part])
+
+    return make
+
+
+@pytest.fixture
+def analysed():
+    def make(groups, *arguments):
+        for each, varied in zip(groups, varied_settings([g.settings for g in groups]), strict=True):
+            each.varied = varied
+        return analyse(Collection("tttlab", groups, []), *arguments)
+
+    return make
