@@ -54,28 +54,6 @@ def test_a_table_for_one_seat_is_graded_and_played_there(cli, tmp_path):
     assert "--seat second" in cli("play", table, "--seat", "first", code=2).err
 
 
-@pytest.mark.parametrize(
-    ("line", "seat", "hint"),
-    [
-        ("seat=first episodes=20000", "second", "never trained in this seat"),
-        ("episodes=300", "first", "invalid moves"),
-        (
-            "agent.mask_illegal=true rewards.loss=0 episodes=20000",
-            "second",
-            "Losses are not punished",
-        ),
-        ("agent=score episodes=20000", "second", "Too little exploration"),
-        ("seed=0", "second", "risks that pay"),
-    ],
-)
-def test_hints_name_the_known_causes(lab, cli, line, seat, hint):
-    cli(*line.split(), "checkpoints=[]")
-    found = json.loads(cli("check", "latest", "--json").out)[seat]
-    assert hint in found["hint"]
-    assert (found["unvisited_positions"] == found["reachable_positions"]) == ("never" in hint)
-    assert f"Hint: {found['hint']}" in cli("check", "latest").out
-
-
 def test_a_run_is_found_by_id_prefix_or_name_and_never_guessed(lab, cli):
     for line in (["agent=random"], ["agent=random"], ["agent=minimax"]):
         cli(*line, *SMALL)

@@ -1,14 +1,17 @@
 """Prints what `tttlab.findings.diagnose` found."""
 
+import textwrap
 from typing import Any
 
 from tttlab.commands import boards
 from tttlab.commands.terminal import print_table
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.game import rules
+from tttlab.game.tables import OUTCOMES
 from tttlab.reporting.labels import ceiling_text, counted, percent, second_seat_note
 
 _BOARDS_PER_ROW = 5
+_WIDTH = 100
 _Found = dict[str, Any]
 
 
@@ -20,10 +23,42 @@ def print_diagnosis(diagnosis: _Found) -> None:
         if diagnosis[name] is None:
             print("It does not cover this seat.")
         else:
-            _print_seat(diagnosis[name], seat)
+            _print_seat(diagnosis[name], seat, diagnosis)
+    _print_exploitability(diagnosis)
+    if diagnosis["findings"] or diagnosis["verdict"]:
+        print("\n== Findings ==")
+    for rank, finding in enumerate(diagnosis["findings"], 1):
+        print(f"\n{rank}. {finding['code']}")
+        _print_wrapped(finding["evidence"], "   ")
+        _print_wrapped(f"Mend: {finding['mend']}", "   ")
+    if diagnosis["verdict"]:
+        print()
+        _print_wrapped(diagnosis["verdict"])
+    if diagnosis["probe_failure"]:
+        print(f"\nNot every probe could finish. The grade stands.\n{diagnosis['probe_failure']}")
 
 
-def _print_seat(found: _Found, seat: int) -> None:
+def _print_wrapped(text: str, indent: str = "") -> None:
+    lines = textwrap.wrap(
+        text, _WIDTH - len(indent), break_long_words=False, break_on_hyphens=False
+    )
+    print(*(indent + line for line in lines), sep="\n")
+
+
+def _print_exploitability(diagnosis: _Found) -> None:
+    def shown(found: _Found) -> str:
+        value = found["exploitability"]
+        return "<0.0001" if 0 < value < 0.00005 else f"{value:.4f}"
+
+    seats = [
+        f"{shown(diagnosis[name])} in the {name} seat" for name in rules.SEATS if diagnosis[name]
+    ]
+    mean = "" if diagnosis["exploitability"] is None else f"{shown(diagnosis)}, the mean of "
+    print(f"\n== Exploitability ==\n\n{mean}{' and '.join(seats)}.")
+    print("It is the wins minus losses of the best response: 0 is unbeatable, and 1 always loses.")
+
+
+def _print_results(found: _Found, seat: int, opponent: str | None) -> None:
     rows = [
         [f"against {name}", *(percent(results[each]) for each in SEAT_OUTCOMES), ceiling]
         for name, results, ceiling in (
@@ -34,22 +69,32 @@ def _print_seat(found: _Found, seat: int) -> None:
     print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
     if seat == 1:
         print(second_seat_note())
+    if opponent and found["against"]:
+        results = (
+            f"{each.replace('_', ' ')} {percent(found['against'][each])}" for each in OUTCOMES
+        )
+        print(f"\nAgainst {opponent}:\n  {', '.join(results)}")
+    elif opponent:
+        print(f"\nIt cannot meet {opponent} here, which does not cover the other seat.")
 
+
+def _print_seat(found: _Found, seat: int, diagnosis: _Found) -> None:
+    _print_results(found, seat, diagnosis.get("opponent"))
     reachable = counted(found["reachable_positions"], "position")
     if found["losing_line"] is not None:
         _print_losing_line(found["losing_line"], found["losing_turn"])
     elif found["unbeatable"]:
         print(f"\nUnbeatable: a full search finds no loss from the {reachable} it can be led into.")
     else:
-        print("\nNo game beats the sampled answers, which proves nothing.")
+        samples = diagnosis["samples"]
+        answers = f"{counted(samples, 'answer')} a position" if samples else "the sampled answers"
+        print(f"\nIts answers vary: no loss found in {answers}, which proves nothing.")
     if (unvisited := found["unvisited_positions"]) is not None:
         print(f"\nNever visited in training: {unvisited:,} of the {reachable} it can be led into.")
     if found["mistakes"]:
         print(f"\nIts costliest mistakes, of {found['mistake_count']:,}:")
     for rank, mistake in enumerate(found["mistakes"], 1):
         _print_mistake(rank, mistake, seat)
-    if found["hint"]:
-        print(f"\nHint: {found['hint']}")
 
 
 def _print_losing_line(line: list[int], losing_turn: int) -> None:

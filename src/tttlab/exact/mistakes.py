@@ -22,7 +22,7 @@ def _is_legal(position: int, move: int) -> bool:
     return move != OFF_BOARD and bool(LEGAL[position, move])
 
 
-def _cost(position: int, move: int) -> float:
+def cost(position: int, move: int) -> float:
     values = minimax_values()[position]
     if not _is_legal(position, move):
         return max(float(values.max()) + 1, 1.0)  # a loss, and a fault even where all is lost
@@ -42,7 +42,7 @@ def _kind(position: int, move: int) -> str:
     return "missed block" if rules.threats(after, other) else "allowed fork"
 
 
-def _right_moves(position: int) -> list[int]:
+def right_moves(position: int) -> list[int]:
     values = minimax_values()[position]
     wins_at_once = rules.threats(BOARDS[position], rules.MARKS[MOVER[position]])
     return wins_at_once or [move for move, value in enumerate(values) if value == values.max()]
@@ -60,9 +60,9 @@ def mistakes(policy: Policy, seat: int) -> list[Mistake]:
     if seat == 0 and opening_forfeit(policy):
         made.append((0, OFF_BOARD, float(opening_forfeit(policy))))
     found = [
-        Mistake(position, move, _kind(position, move), chance, cost, _right_moves(position))
+        Mistake(position, move, _kind(position, move), chance, fall, right_moves(position))
         for position, move, chance in made
-        if (cost := _cost(position, move))
+        if (fall := cost(position, move))
     ]
     return sorted(found, key=lambda mistake: -mistake.chance * mistake.cost)
 

@@ -1,10 +1,117 @@
 """All that `check` says about a target, as plain data."""
 
+from dataclasses import replace
+from itertools import chain
+from statistics import fmean
 from typing import Any
 
-from tttlab.reporting import diagnosis
+from tttlab.errors import LabError
+from tttlab.exact.mistakes import Mistake, mistakes
+from tttlab.exact.outcomes import chances
+from tttlab.files import scratch_folder
+from tttlab.findings.examination import TIMEOUT, Examination, examine
+from tttlab.findings.finding import CODES, Finding
+from tttlab.findings.history import from_history
+from tttlab.findings.outlook import outlook
+from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
+from tttlab.game.rules import SEATS
+from tttlab.invocation import command_line
+from tttlab.reporting.diagnosis import seat_diagnosis
+from tttlab.targets import Target
 
 
-def diagnose(target: Any, against: Any = None) -> dict[str, Any]:
-    found = diagnosis.diagnose(target.agent, target.seats, target.params, target.side)
-    return {**found, "findings": []}
+def _examined(target: Target, timeout: float) -> Examination | None:
+    """None if there is no class to probe."""
+    try:
+        if is_run_of_class(target) and target.agent.visits is not None:
+            with scratch_folder() as folder:
+                return examine(run_setup(target, folder), target.side, timeout)
+        setup = file_setup(target)
+    except LabError as error:
+        return Examination(failure=str(error))
+    return examine(setup, target.side, timeout) if setup else None
+
+
+def _ranked(found: list[Finding]) -> list[Finding]:
+    """The first of each code."""
+    by_code = {finding.code: finding for finding in reversed(found)}
+    return [by_code[code] for code in CODES if code in by_code]
+
+
+def _samples(target: Target) -> int | None:
+    if not target.agent.estimated:
+        return None
+    if is_run_of_class(target):
+        return int(target.params[f"{target.side}.samples"])
+    return (target.reading or {}).get("samples")
+
+
+def _untrained_note(target: Target) -> str:
+    train = command_line(
+        "agent=python",
+        f"agent.source={target.pinned}",
+        "agent.tell_result=true",
+        f"rewards.loss={TOLD_REWARDS.loss:g}",
+    )
+    return (
+        "The grade is that of a new, untrained instance. The probes told it of its losses, which "
+        f"the course's loop does not. To train it so, run: {train}"
+    )
+
+
+def _judgement(
+    target: Target, seats: list[dict[str, Any]], by_seat: dict[int, list[Mistake]], timeout: float
+) -> dict[str, Any]:
+    # A run of one's own loop has no such param, and a player that never learns has no visits.
+    is_trained_here = f"{target.side}._target_" in target.params
+    has_history = is_trained_here and target.agent.visits is not None
+    examination, found = None, []
+    if any(seat["losing_line"] is not None for seat in seats):
+        examination = _examined(target, timeout)
+        found += examination.findings if examination else ()
+        found += from_history(target, by_seat) if has_history else ()
+    findings, failure = _ranked(found), examination.failure if examination else None
+
+    more_games, verdict = None, []
+    if not findings and (examination or has_history):
+        verdict.append(f"No fault found{' by the probes that finished' if failure else ''}.")
+    if not findings and target.run and (has_history or not is_trained_here):
+        more_games, text = outlook(target, seats, list(chain(*by_seat.values())))
+        verdict.append(text)
+    if examination and not target.run:
+        verdict.append(_untrained_note(target))
+    return {
+        "findings": [finding._asdict() for finding in findings],
+        "verdict": " ".join(verdict) or None,
+        "more_games_help": more_games,
+        "probe_failure": failure,
+    }
+
+
+def diagnose(
+    target: Target, against: Target | None = None, *, timeout: float = TIMEOUT
+) -> dict[str, Any]:
+    """`timeout` bounds the probes of a Python class, in seconds."""
+    if target.side == "opponent" and target.params.get("opponent") == "self":
+        target = replace(target, side="agent")
+    agent = target.agent
+    by_seat = {seat: mistakes(agent.policy, seat) for seat in target.seats}
+    seats = {seat: seat_diagnosis(agent, seat, found) for seat, found in by_seat.items()}
+    judgement = _judgement(target, list(seats.values()), by_seat, timeout)
+
+    hints = (f"{each['evidence']} {each['mend']}" for each in judgement["findings"])
+    hint = next(hints, None)
+    for seat, found in seats.items():
+        found["hint"] = hint
+        if against:
+            meets = 1 - seat in against.seats
+            found["against"] = chances(agent.policy, against.agent.policy, seat) if meets else None
+    exploited = [found["exploitability"] for found in seats.values()]
+    return {
+        **{name: seats.get(seat) for seat, name in enumerate(SEATS)},
+        **({"opponent": against.title} if against else {}),
+        "estimated": agent.estimated,
+        "samples": _samples(target),
+        "exploitability": fmean(exploited) if len(seats) == len(SEATS) else None,
+        **judgement,
+    }

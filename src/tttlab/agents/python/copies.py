@@ -31,7 +31,7 @@ def _is_data(name: str, value: object) -> bool:
     return True
 
 
-def _homes(player: Any, namespaces: list[dict[str, Any]]) -> list[_Home]:
+def homes_of(player: Any, namespaces: list[dict[str, Any]]) -> list[_Home]:
     """The user's modules, and the ordinary classes that they define."""
     modules = {namespace["__name__"] for namespace in namespaces}
     values = (value for namespace in namespaces for value in namespace.values())
@@ -67,6 +67,19 @@ def _keep_state(generator: Any, undo: ExitStack) -> None:
         undo.callback(generator.setstate, generator.getstate())
 
 
+def set_attributes(
+    player: Any, namespaces: list[dict[str, Any]], attributes: Mapping[str, object]
+) -> None:
+    """Set each on the player or, if that has none of the name, in its modules."""
+    for name, setting in attributes.items():
+        if hasattr(player, name):
+            setattr(player, name, setting)
+            continue
+        for namespace in namespaces:
+            if name in namespace:
+                namespace[name] = setting
+
+
 @contextmanager
 def copies(
     player: Any, namespaces: list[dict[str, Any]], attributes: Mapping[str, object]
@@ -75,7 +88,7 @@ def copies(
 
     A copy is good until the next one is made.
     """
-    homes = _homes(player, namespaces)
+    homes = homes_of(player, namespaces)
     slots = [
         (home, name, value)
         for home in homes
@@ -94,13 +107,7 @@ def copies(
             _drop_new_names(home, names)
         for (home, name, _), value in zip(slots, values, strict=True):
             _put(home, name, value)
-        for name, setting in attributes.items():
-            if hasattr(twin, name):
-                setattr(twin, name, setting)
-                continue
-            for namespace in namespaces:
-                if name in namespace:
-                    namespace[name] = setting
+        set_attributes(twin, namespaces, attributes)
         return twin
 
     with ExitStack() as undo:

@@ -1,0 +1,101 @@
+"""Puts a class through all the probes, in a process of its own."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+import numpy as np
+
+from tttlab.errors import LabError
+from tttlab.files import scratch_folder
+from tttlab.findings import play_probes, update_probes
+from tttlab.findings.finding import Finding
+from tttlab.findings.pupil import Setup
+from tttlab.worker import PlayerError, Worker, tell
+
+TIMEOUT = 120.0
+_PATIENCE = 10.0
+_MEGABYTES = 2_000
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class Examination:
+    findings: list[Finding] = field(default_factory=list)
+    failure: str | None = None  # why the first probe that gave no answer did not
+
+    def note(self, news: Finding | str) -> None:
+        if isinstance(news, Finding):
+            self.findings.append(news)
+        else:
+            self.failure = self.failure or news
+
+
+def _tried(probe: Callable[..., _Result], *args: object) -> _Result | None:
+    """A probe that fails costs only its own answer."""
+    try:
+        return probe(*args)
+    except PlayerError as error:
+        tell(str(error))
+        return None
+
+
+def _probes(setup: Setup, side: str) -> Iterator[Finding | None]:
+    """After a fault that would explain the others, it goes on only if it can work around it."""
+    games = play_probes.story(setup)
+    yield (misnamed := play_probes.move_format(games))
+    if misnamed and sum(game.outcome == "invalid" for game in games) > len(games) / 2:
+        return
+    yield _tried(play_probes.assumes_x_starts, setup)
+    if not play_probes.plays_alike(setup, games[: play_probes.TEST]):
+        yield _tried(play_probes.prefers_worse, setup, games)
+        raise LabError(
+            "It played differently in two trainings with the same seeds. Draw random numbers only "
+            "from `random`, from NumPy, or from a generator that it keeps."
+        )
+    if kept := _tried(play_probes.keeps_live_board, setup, games):
+        yield kept
+        games = play_probes.story(setup := replace(setup, live_board=False))
+    for probe in (play_probes.prefers_worse, play_probes.learns_nothing):
+        yield (finding := _tried(probe, setup, games))
+        if finding and finding.code != "one_seat":
+            return
+    if tables := _tried(update_probes.value_tables, setup):
+        yield _tried(update_probes.wrong_next_board, setup, tables)
+        runs_on = _tried(update_probes.learns_across_games, setup, tables, "loss")
+        yield _tried(update_probes.learns_across_games, setup, tables, "win") or runs_on
+        yield _tried(update_probes.never_hears_loss, setup, tables, side, bool(runs_on))
+        yield _tried(play_probes.too_little_exploration, setup)
+
+
+def _seeded(make: Callable[..., Any], seed: object = None) -> Any:
+    return make(np.random.randint(2**31) if seed is None else seed)  # noqa: NPY002
+
+
+def _examine(setup: Setup, side: str) -> None:
+    with patch("numpy.random.default_rng", partial(_seeded, np.random.default_rng)):
+        for finding in _probes(setup, side):
+            if finding:
+                tell(finding)
+
+
+def examine(setup: Setup, side: str, timeout: float = TIMEOUT) -> Examination:
+    """What was found before a probe failed or ran out of time is kept."""
+    result = Examination()
+    with scratch_folder() as folder:
+        (start := folder / "start").mkdir()
+        try:
+            with Worker(cwd=start, megabytes=_MEGABYTES, quiet=True) as worker:
+                worker.call(
+                    _examine,
+                    setup,
+                    side,
+                    patience=min(_PATIENCE, timeout),
+                    timeout=timeout,
+                    on_news=result.note,
+                )
+        except LabError as error:
+            result.note(str(error))
+    return result

@@ -1,0 +1,98 @@
+"""Whether more games would help a learner in which no fault is found."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from tttlab.errors import LabError
+from tttlab.exact.ceilings import ceilings
+from tttlab.exact.mistakes import Mistake
+from tttlab.findings.history import share
+from tttlab.game.rules import SEATS
+from tttlab.reporting.labels import counted, percent
+from tttlab.targets import Target
+from tttlab.tracking.reading import load_curves
+
+_SMALL = 0.005  # in wins minus losses
+_FEW_TRIES = 10
+_SIGNS = {"win": 1, "loss": -1, "invalid": -1}
+
+
+def _rise(target: Target) -> tuple[int, float, float] | None:
+    """An episode a third of the way or earlier, and its wins minus losses then and at the end."""
+    assert target.run
+    assert target.store
+    prefix = "exact" if target.side == "agent" else "opponent_exact"
+    try:
+        curves = load_curves(target.store, target.run)
+        scores = np.sum(
+            [
+                sign * curves[f"{prefix}/{seat}/{key}"]
+                for seat in SEATS
+                for key, sign in _SIGNS.items()
+            ],
+            axis=0,
+        ) / len(SEATS)
+    except (LabError, KeyError):  # the grade needs no curves
+        return None
+    own = curves["seed"] == target.seed
+    episodes, scores = curves["episode"][own], scores[own]
+    early = int((episodes <= target.agent.episodes / 3).sum()) - 1
+    return None if early < 0 else (int(episodes[early]), scores[early], scores[-1])
+
+
+def _risks(target: Target, second: dict[str, Any]) -> str:
+    if second["win"] <= (safe := ceilings(1).most_wins_unbeaten) + 1e-9:
+        return ""
+    text = (
+        f" It takes risks that pay against random: above {percent(safe)} wins in the second seat, "
+        "a policy must sometimes lose."
+    )
+    if f"{target.side}._target_" not in target.params:
+        return text
+    mends = ["rewards.loss=-20"] * (float(target.params["rewards.loss"]) > -20)
+    mends += ["opponent=minimax opponent.noise=0.3"] * (target.params["opponent"] == "random")
+    return text + (f" For safety, try {' or '.join(mends)}." if mends else "")
+
+
+def outlook(
+    target: Target, seats: Sequence[dict[str, Any]], mistakes: Sequence[Mistake]
+) -> tuple[bool | None, str]:
+    """Whether more games would help, if that can be told, and why."""
+    score = fmean(sum(sign * seat[key] for key, sign in _SIGNS.items()) for seat in seats)
+    gap = fmean(ceilings(seat).wins_minus_losses for seat in range(len(SEATS))) - score
+    if gap < _SMALL:
+        text = "More games would not help: it is within half a point of the best against random."
+        return False, text + _risks(target, seats[1])
+    if all(seat["unbeatable"] for seat in seats):
+        return False, "It needs no more games: it is unbeatable."
+
+    visits, rise = target.agent.visits, _rise(target)
+    invalid = ""
+    if any(seat["invalid"] > seat["loss"] for seat in seats):
+        invalid = " It still makes invalid moves, which choosing among free fields would end."
+    if rise:
+        then, before, after = rise
+        course = (
+            f"its wins minus losses went from {percent(before)} after {counted(then, 'game')} to "
+            f"{percent(after)} after {target.agent.episodes:,}"
+        )
+        if after - before > _SMALL:
+            return True, f"More games would help: {course}.{invalid}"
+    if visits is not None:
+        thin = share(
+            mistakes, lambda each: visits[each.position, each.right_moves].max() < _FEW_TRIES
+        )
+        if thin > 0.5:
+            return True, (
+                f"More games would help: {thin:.0%} of the damage is done where it has tried no "
+                f"right move {_FEW_TRIES} times yet.{invalid}"
+            )
+    if not rise:
+        return None, "It has too few checkpoints to tell whether more games would help."
+    advice = "A smaller step size or more exploration may."
+    if target.agent.estimated and not any(".eval_attrs." in key for key in target.params):
+        advice = f"It may still explore while it is graded: set {target.side}.eval_attrs.epsilon=0."
+    return False, f"More games alone are unlikely to help: {course}. {advice}"

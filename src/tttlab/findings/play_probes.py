@@ -1,0 +1,290 @@
+"""Probes of how a class plays. Each trains it twice, with one thing changed, and compares."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from statistics import fmean, mode
+
+import numpy as np
+
+from tttlab.agents.python.course import BLANK
+from tttlab.exact.mistakes import cost, right_moves
+from tttlab.exact.outcomes import chances
+from tttlab.findings.finding import Finding, either, inline
+from tttlab.findings.pupil import Pupil, Record, Setup, Turn
+from tttlab.game import rules
+from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.tables import OFF_BOARD
+
+TRAINING, TEST = 1500, 600
+_PATIENT_TRAINING = 12_000  # for a class that only explores at first
+_SURE = 4.0  # standard errors
+_SKILLED = 0.6  # more than any fixed order of fields has
+_ENOUGH_BOARDS = 20
+_OFTEN = 50
+
+Story = list[Record]
+
+
+def _games(
+    setup: Setup, training: int = TRAINING, seats: Sequence[int] = (0, 1), luck: int = 0
+) -> Iterator[Record]:
+    """Another `luck` gives other games in training, and the same in the test."""
+    pupil = Pupil(setup)
+    for number in range(training + TEST):
+        if number >= training:
+            pupil.stop_exploring()
+        seed = number + luck * (number < training)
+        yield pupil.play(seats[number % len(seats)], seed=seed)
+
+
+def story(setup: Setup, training: int = TRAINING, seats: Sequence[int] = (0, 1)) -> Story:
+    """Games against random. In the last TEST of them, its eval_attrs are set."""
+    return list(_games(setup, training, seats))
+
+
+def plays_alike(setup: Setup, games: Story) -> bool:
+    """Whether its story begins with these games."""
+    return all(map(operator.eq, games, _games(setup)))
+
+
+def repaid(setup: Setup, **rewards: float | None) -> Setup:
+    return replace(setup, rewards={**setup.rewards, **rewards})
+
+
+def negated(setup: Setup, *outcomes: str) -> Setup:
+    return repaid(setup, **{name: -(setup.rewards[name] or 0.0) for name in outcomes})
+
+
+def _tested(games: Story, seat: int | None = None) -> Story:
+    return [game for game in games[-TEST:] if seat in (None, game.seat)]
+
+
+def _lead(better: Story, worse: Story) -> float:
+    """By how many standard errors the first games went better."""
+    scores = [np.array([game.score for game in games]) for games in (better, worse)]
+    error = np.sqrt(sum(each.var() / len(each) for each in scores))
+    return float((scores[0].mean() - scores[1].mean()) / max(error, 0.01))
+
+
+def _skill(games: Story, seat: int) -> float:
+    """Its wins minus losses in the test, less those of a random player."""
+    chance = chances(RANDOM_POLICY, RANDOM_POLICY, seat)
+    return fmean(game.score for game in _tested(games, seat)) - chance["win"] + chance["loss"]
+
+
+def _results(games: Story) -> str:
+    scores = np.array([game.score for game in games])
+    return f"won {np.mean(scores > 0):.0%} and lost {np.mean(scores < 0):.0%}"
+
+
+def _first_difference(one: Story, other: Story) -> tuple[Turn, Turn]:
+    turns = [[turn for game in games for turn in game.turns] for games in (one, other)]
+    return next(pair for pair in zip(*turns, strict=False) if pair[0].move != pair[1].move)
+
+
+def _moves(game: Record) -> list[int]:
+    return [turn.move for turn in game.turns]
+
+
+def _free(board: str) -> list[int]:
+    return [field for field, mark in enumerate(board) if mark == BLANK]
+
+
+# What else a number may mean, and the mend.
+_NUMBERINGS: dict[str, tuple[Callable[[Turn], int | None], str]] = {
+    "counted from 1 to 9": (lambda turn: turn.move - 1, "Subtract 1."),
+    "counted column by column": (
+        lambda turn: turn.move % rules.SIDE * rules.SIDE + turn.move // rules.SIDE,
+        "Return 3 * row + column.",
+    ),
+    "taken as a place in the list of free fields": (
+        lambda turn: dict(enumerate(_free(turn.board))).get(turn.move),
+        "Return free[index], and not the index.",
+    ),
+}
+
+
+def move_format(games: Story) -> Finding | None:
+    turns = [turn for game in games for turn in game.turns]
+    invalid = [turn for turn in turns if turn.move not in _free(turn.board)]
+    rule = "`field` must return one number from 0 to 8, counted row by row."
+
+    def found(turn: Turn, fault: str, mend: str) -> Finding:
+        evidence = f"On {inline(turn.board)} it answered {turn.answer}. {fault}"
+        return Finding("move_format", evidence, f"{rule} {mend}".rstrip())
+
+    no_fields = [turn for turn in turns if turn.move == OFF_BOARD or _is_fraction(turn.answer)]
+    are_numbers = all(turn.answer == "9" for turn in no_fields)
+    if are_numbers and len({turn.board for turn in invalid}) >= _ENOUGH_BOARDS:
+        for name, (meaning, mend) in _NUMBERINGS.items():
+            varied = len({turn.move for turn in invalid}) > 2
+            if varied and all(meaning(turn) in _free(turn.board) for turn in invalid):
+                fault = f"All {len(invalid):,} of its invalid moves are free fields if {name}."
+                return found(invalid[0], fault, mend)
+    if not no_fields:
+        return None
+    mend = ""
+    if are_numbers:
+        never_0 = all(turn.move for turn in turns)
+        mend = "Subtract 1." if never_0 else "Note that random.randint(0, 9) can give 9."
+    elif no_fields[0].answer[0] in "([":
+        mend = "For a row and a column, return 3 * row + column."
+    return found(no_fields[0], f"{len(no_fields):,} of {len(turns):,} answers name no field.", mend)
+
+
+def _is_fraction(answer: str) -> bool:
+    """`int` makes a field of 0.73, but it is surely a move's value."""
+    try:
+        return not float(answer).is_integer()
+    except ValueError:
+        return False
+
+
+def keeps_live_board(setup: Setup, games: Story) -> Finding | None:
+    copied = story(replace(setup, live_board=False))
+    # A class may keep the list on purpose, to see how the game goes on. Copies then harm it.
+    if copied == games or _lead(_tested(copied), _tested(games)) < -_SURE:
+        return None
+    first = next((game for game in games if len(game.turns) > 1), games[0])
+    return Finding(
+        "keeps_live_board",
+        f"It keeps the list that it is given, which changes: {inline(first.turns[0].board)} had "
+        f"become {inline(first.end)} when its game ended. After {TRAINING:,} games it "
+        f"{_results(_tested(games))}. Given a new list in each call, it "
+        f"{_results(_tested(copied))}.",
+        "To remember a position, keep a copy: tuple(board) or ''.join(board).",
+    )
+
+
+def assumes_x_starts(setup: Setup) -> Finding | None:
+    seat = 1 - rules.MARKS.index(setup.symbol)  # the one in which O starts
+    other = replace(setup, symbol=rules.MARKS[seat])
+    pairs = zip(_games(setup, seats=[seat]), _games(other, seats=[seat]), strict=True)
+    if all(_moves(one) == _moves(two) for one, two in islice(pairs, TEST)):
+        return None
+    usual, x_first = story(setup, seats=[seat]), story(other, seats=[seat])
+    if _lead(x_first[TRAINING // 2 :], usual[TRAINING // 2 :]) < _SURE:
+        return None
+    lost = [pair for pair in zip(usual, x_first, strict=True) if pair[0].score < pair[1].score]
+    seen, swapped = _first_difference(*map(list, zip(*lost, strict=True)))
+    return Finding(
+        "assumes_x_starts",
+        f"It keeps its symbol {setup.symbol} in either seat, so in the {rules.SEATS[seat]} seat O "
+        f"starts. There it {_results(usual[TRAINING // 2 :])}. With the marks swapped, so that X "
+        f"starts, it {_results(x_first[TRAINING // 2 :])}. It answered {seen.answer} on "
+        f"{inline(seen.board)}, but {swapped.answer} on {inline(swapped.board)}.",
+        "Take its own mark from the symbol that the constructor is given, and not from a count of "
+        "the marks on the board.",
+    )
+
+
+def prefers_worse(setup: Setup, games: Story) -> Finding | None:
+    if min(_skill(games, seat) for seat in (0, 1)) > _SKILLED / 2:
+        return None
+    reverse = story(negated(setup, *setup.rewards))
+    for seat in (None, 0, 1):
+        true, false = _tested(games, seat), _tested(reverse, seat)
+        if _lead(false, true) > _SURE:
+            where = "" if seat is None else f" in the {rules.SEATS[seat]} seat"
+            return Finding(
+                "prefers_worse",
+                f"After {TRAINING:,} games against random it {_results(true)}{where}. With the "
+                f"sign of every reward reversed, it {_results(false)}.{_shunned_win(games, seat)}",
+                "Look for min or argmin in its choice of a move, and for a wrong sign in its "
+                "update, which should be value += alpha * (target - value).",
+            )
+    return None
+
+
+def _shunned_win(games: Story, seat: int | None) -> str:
+    won = {game.turns[-1].board: game.turns[-1] for game in games[:-TEST] if game.outcome == "win"}
+    for game in _tested(games, seat):
+        for turn in game.turns:
+            if turn.board in won and (turn is not game.turns[-1] or game.outcome != "win"):
+                board, move = inline(turn.board), won[turn.board].move
+                return f" On {board} it had won with {move}, and later took {turn.answer}."
+    return ""
+
+
+def _deaf_seats(setup: Setup, games: Story) -> list[int]:
+    deaf = {0, 1}
+    others = _games(negated(setup, "win", "draw", "loss"), len(games) - TEST)
+    for game, other in zip(games, others, strict=True):
+        if game != other and not (deaf := deaf - {game.seat}):
+            break
+    return sorted(deaf)
+
+
+def _gains_nothing(setup: Setup, games: Story, seat: int) -> bool:
+    """One that needs no rewards may still be a good fixed rule, or read results off the board."""
+    late = _tested(games, seat)
+    if _skill(games, seat) > _SKILLED:
+        return False
+    if _lead(late, _tested(story(setup, training=0), seat)) < _SURE / 2:
+        return True
+    # A falling epsilon alone can make it better, but then its experience does not matter.
+    others = _tested(list(_games(setup, len(games) - TEST, luck=len(games))), seat)
+    return fmean(map(operator.eq, late, others)) > 0.9
+
+
+def learns_nothing(setup: Setup, games: Story) -> Finding | None:
+    def idle_seats(games: Story) -> list[int]:
+        deaf = _deaf_seats(setup, games)
+        return deaf if all(_gains_nothing(setup, games, seat) for seat in deaf) else []
+
+    if not idle_seats(games) or not (idle := idle_seats(games := story(setup, _PATIENT_TRAINING))):
+        return None
+    same = "it made the very same moves whether a win was rewarded or punished"
+    if len(idle) == 1:
+        return Finding(
+            "one_seat",
+            f"It learns in one seat only. In {len(games) // 2:,} games in the "
+            f"{rules.SEATS[idle[0]]} seat, {same}.",
+            "Look for code that depends on who started, such as a test for the empty board.",
+        )
+    return Finding(
+        "learns_nothing",
+        f"In {len(games):,} games, {same}. It {_results(games[:TEST])} of its first {TEST} "
+        f"games, and {_results(_tested(games))} of its last.",
+        "See that `reward(self, r, board)` is spelled so, and that it stores its update, with an "
+        "alpha above 0, in a table of floats that outlives the game. `field` must read that table "
+        "under the same key, and not always explore.",
+    )
+
+
+def too_little_exploration(setup: Setup) -> Finding | None:
+    """It has stopped trying other moves, before it had tried the right ones."""
+    pupil = Pupil(setup)
+    games = [pupil.play(number % 2) for number in range(TRAINING)]
+    # A copy costs as much as several games, so a class that does explore is let off early.
+    for times in (100, 1000):
+        answers = pupil.opening_moves(times)
+        if (others := times - answers.count(mode(answers))) > 2:
+            return None
+    games += [pupil.play(number % 2) for number in range(TRAINING, _PATIENT_TRAINING)]
+
+    tried: dict[int, list[Turn]] = defaultdict(list)
+    for turn in (turn for game in games for turn in game.turns):
+        tried[turn.position].append(turn)
+    stuck = [
+        turns
+        for position, turns in tried.items()
+        if len(turns) >= _OFTEN
+        and cost(position, turns[-1].move)
+        and not {turn.move for turn in turns} & set(right_moves(position))
+    ]
+    if len(stuck) < 2:
+        return None
+    turns = max(stuck, key=len)
+    return Finding(
+        "too_little_exploration",
+        f"Too little exploration: after {TRAINING:,} games, {times - others:,} of {times:,} copies "
+        f"of it opened alike. In {len(games):,} games it met {inline(turns[0].board)} "
+        f"{len(turns):,} times, and never took {either(right_moves(turns[0].position))}, which is "
+        "right there.",
+        "While it trains, let it take a random field about one time in ten, or let that share "
+        "fall far more slowly.",
+    )

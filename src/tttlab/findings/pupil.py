@@ -1,0 +1,186 @@
+"""A fresh instance of a user's class, in games whose every detail a probe controls."""
+
+import os
+import random
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tttlab.agents.python.copies import copies, homes_of, set_attributes
+from tttlab.agents.python.course import BLANK, as_move
+from tttlab.agents.python.loading import GENERATORS, Source, load_class
+from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
+from tttlab.game import rules
+from tttlab.game.solver import minimax_values
+from tttlab.game.tables import BOARDS, FORFEIT, MOVER, OPEN, OUTCOME, OUTCOMES, SUCCESSOR
+from tttlab.worker import attempt
+
+Opponent = Callable[[int, random.Random], int]
+Payments = Mapping[str, float | None]
+"""For each of the OUTCOMES and for `step`. With None, `reward` is not called."""
+
+MOVED, PAID, OVER = "moved", "paid", "over"
+
+
+@cache
+def _moves(position: int) -> list[int]:
+    return rules.free_fields(BOARDS[position])
+
+
+@cache
+def _worst_move(position: int) -> int:
+    board, values = BOARDS[position], minimax_values()[position]
+    threats = [move for mark in rules.MARKS for move in rules.threats(board, mark)]
+    return min(_moves(position), key=lambda move: (move in threats, values[move], -move))
+
+
+def careless(position: int, rng: random.Random) -> int:
+    return rng.choice(_moves(position))
+
+
+def generous(position: int, rng: random.Random) -> int:
+    """It tries to lose, and always in the same way."""
+    return _worst_move(position)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A class, and the terms on which it is trained."""
+
+    source: Source
+    rewards: Payments
+    tell_result: bool
+    symbol: str = rules.MARKS[0]
+    args: Mapping[str, object] = field(default_factory=dict)
+    eval_attrs: Mapping[str, object] = field(default_factory=dict)
+    live_board: bool = True  # one list for a whole game, as in the course
+
+
+class Turn(NamedTuple):
+    position: int
+    board: str  # as the class saw it
+    move: int
+    answer: str  # as the class gave it
+
+
+@dataclass
+class Record:
+    """How a game went."""
+
+    seat: int
+    turns: list[Turn] = field(default_factory=list)
+    outcome: str = ""
+    end: str = ""  # the last board
+
+    @property
+    def score(self) -> int:
+        return {"win": 1, "loss": -1, "invalid": -1}.get(self.outcome, 0)
+
+
+class Pupil:
+    """Two of them that are treated alike do exactly the same, so any difference has one cause."""
+
+    def __init__(self, setup: Setup) -> None:
+        os.chdir(tempfile.mkdtemp(dir=".."))  # where it finds no file that another has saved
+        self.setup, self.rewards = setup, setup.rewards
+        cls, self._namespaces = load_class(setup.source, np.random.SeedSequence(0))
+        self.name = cls.__name__
+        self._player = attempt(
+            lambda: f"{self.name}({setup.symbol!r})", lambda: cls(setup.symbol, **setup.args)
+        )
+        found = (leaf for _, leaf in self._leaves() if isinstance(leaf, GENERATORS))
+        self._generators = list({id(each): each for each in found}.values())
+        self.game = Record(0)
+        self.games = 0
+        self._shown: dict[str, list[str]] = {}  # the last list that each method was given
+
+    def _leaves(self) -> Iterator[tuple[Path, Any]]:
+        yield from leaves(self._player, ((ATTRIBUTE, "self"),))
+        for home in homes_of(self._player, self._namespaces):
+            prefix = f"{home.__name__}." if isinstance(home, type) else ""
+            for name, value in list((vars(home) if isinstance(home, type) else home).items()):
+                if not name.startswith("__"):
+                    yield from leaves(value, ((ATTRIBUTE, prefix + name),))
+
+    def memory(self) -> Memory:
+        return {path: leaf for path, leaf in self._leaves() if not isinstance(leaf, GENERATORS)}
+
+    def stop_exploring(self) -> None:
+        set_attributes(self._player, self._namespaces, self.setup.eval_attrs)
+
+    def opening_moves(self, times: int) -> list[int]:
+        """Its answers on the empty board, each from a fresh copy."""
+        with copies(self._player, self._namespaces, {}) as new_copy:
+            board = BLANK * rules.FIELDS
+            return [as_move(self._call(new_copy(), "field", board, [])) for _ in range(times)]
+
+    def seed(self, number: int) -> None:
+        for offset, each in enumerate((random, np.random, *self._generators)):
+            seed = number * 64 + offset
+            if isinstance(each, np.random.Generator):
+                each.bit_generator.state = type(each.bit_generator)(seed).state
+            else:
+                each.seed(seed)
+
+    def play(self, seat: int, opponent: Opponent = careless, seed: int | None = None) -> Record:
+        for _ in self.steps(seat, opponent, seed):
+            pass
+        return self.game
+
+    def open(self, seat: int, opponent: Opponent = careless) -> None:
+        """Ask for the first move of a game: only now can a class know that the last is over."""
+        next(self.steps(seat, opponent))
+
+    def steps(self, seat: int, opponent: Opponent, seed: int | None = None) -> Iterator[str]:
+        """Play a game, pausing when it has MOVED, when it is PAID, and when the other ends it."""
+        self.games += 1
+        self.seed(seed := self.games if seed is None else seed)
+        self.game, rng = Record(seat), random.Random(seed * 64 + 63)
+        marks = rules.MARKS if rules.MARKS[seat] == self.setup.symbol else rules.MARKS[::-1]
+        view = str.maketrans(rules.MARKS + rules.EMPTY, marks + BLANK)
+        position, board, live = 0, BLANK * rules.FIELDS, [BLANK] * rules.FIELDS
+
+        while position < OPEN:
+            own_turn = MOVER.item(position) == seat
+            if own_turn:
+                answer = self._call(self._player, "field", board, live)
+                move = as_move(answer)
+                self.game.turns.append(Turn(position, board, move, _written(answer)))
+                yield MOVED
+            else:
+                move = opponent(position, rng)
+            position = SUCCESSOR.item(position, move)
+            self.game.end = board = (
+                BOARDS[position].translate(view) if position < FORFEIT else board
+            )
+            if position >= OPEN:
+                self.game.outcome = OUTCOMES[OUTCOME[position, seat]]
+                if not own_turn:
+                    yield OVER
+            reward = self.rewards[self.game.outcome or "step"]
+            is_told = own_turn or (self.game.outcome and self.setup.tell_result)
+            if is_told and reward is not None and hasattr(self._player, "reward"):
+                self._call(self._player, "reward", board, live, reward)
+            if own_turn:
+                yield PAID
+        if not own_turn:  # a class may keep the last list on purpose, to see how the game ended
+            for shown in self._shown.values():
+                shown[:] = board
+
+    def _call(self, player: Any, method: str, board: str, live: list[str], *reward: float) -> Any:
+        live[:] = board
+        self._shown[method] = live if self.setup.live_board else list(board)
+        return attempt(
+            lambda: f"{self.name}.{method}({', '.join(map(str, (*reward, list(board))))})",
+            getattr(player, method),
+            *reward,
+            self._shown[method],
+        )
+
+
+def _written(answer: Any) -> str:
+    return repr(answer.item() if isinstance(answer, np.generic) else answer)[:60]

@@ -1,0 +1,297 @@
+"""Probes of where a reward goes. Each watches the numbers that a class keeps.
+
+No probe knows the form of a table. The values are those numbers that depend on a reward.
+"""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations, islice
+
+from tttlab.findings.finding import Finding, inline
+from tttlab.findings.memory import KEY, Changes, Memory, Path, changes, spelled, table_of
+from tttlab.findings.play_probes import TRAINING, Story, negated, plays_alike, repaid, story
+from tttlab.findings.pupil import (
+    MOVED,
+    OVER,
+    PAID,
+    Opponent,
+    Pupil,
+    Record,
+    Setup,
+    careless,
+    generous,
+)
+
+_TRIES = 300  # games in which a wanted outcome must come up
+_WARM_UP = 120
+_TRIALS = 3
+_TABLE_SIZE = 5  # with fewer entries than this it may be a tally of results
+
+Tables = set[Path | None]
+
+
+def _until(pupil: Pupil, outcome: str, seat: int, start: int = 0) -> Story:
+    """Play until a game ends so. If none does, the story is empty."""
+    games = []
+    for seed in range(start, start + _TRIES):
+        opponent = generous if outcome == "win" and seed % 2 == 0 else careless
+        games.append(pupil.play(seat, opponent, seed))
+        if games[-1].outcome == outcome:
+            return games
+    return []
+
+
+def _up_to_second_move(
+    pupil: Pupil, seat: int, opponent: Opponent, seed: int | None = None
+) -> None:
+    list(islice(pupil.steps(seat, opponent, seed), len((MOVED, PAID, MOVED))))
+
+
+def _difference(one: Memory, other: Memory) -> set[Path]:
+    return {path for path in changes(one, other) | changes(other, one) if table_of(path)}
+
+
+def _within(tables: Tables, found: Changes) -> Changes:
+    return {path: change for path, change in found.items() if table_of(path) in tables}
+
+
+def value_tables(setup: Setup) -> Tables:
+    """The tables that the reward for a win changes."""
+
+    def after_a_win(setup: Setup) -> Memory:
+        _until(pupil := Pupil(setup), "win", 0)
+        pupil.open(1)
+        return pupil.memory()
+
+    paid = after_a_win(setup)
+    # A class that reads the result off the board needs only to be called.
+    for twin in (negated(setup, "win"), repaid(setup, win=None)):
+        if paths := _difference(paid, after_a_win(twin)):
+            return {table_of(path) for path in paths}
+    return set()
+
+
+def wrong_next_board(setup: Setup, tables: Tables) -> Finding | None:
+    """Make all results depend on the first move, and see whether that move's value notices."""
+    size = setup.rewards["win"] or 1.0
+
+    def tipped(tip: float) -> tuple[Memory, int]:
+        pupil = Pupil(repaid(setup, step=tip))
+        _up_to_second_move(pupil, 0, generous, seed=0)
+        return pupil.memory(), pupil.game.turns[0].move
+
+    (high, opening), (low, _) = tipped(size), tipped(-size)
+    entries = {path for path in _difference(high, low) if table_of(path) in tables}
+    if not entries:  # it waits for the end of the game
+        return None
+
+    punished = repaid(setup, win=-size, draw=-size, loss=-size).rewards
+
+    def play(pupil: Pupil, number: int, favoured: bool) -> int:
+        if number > TRAINING * 0.9:
+            pupil.stop_exploring()
+        steps = pupil.steps(0, generous, seed=number * (number % 2))  # 0 repeats the opening
+        next(steps)
+        pupil.seed(number)
+        move = pupil.game.turns[0].move
+        pupil.rewards = setup.rewards if (move == opening) == favoured else punished
+        list(steps)
+        return move
+
+    lucky, unlucky = Pupil(setup), Pupil(setup)
+    wins = differing = 0
+    for number in range(TRAINING):
+        move = play(lucky, number, favoured=True)
+        wins += move == opening and lucky.game.outcome == "win"
+        differing += move != play(unlucky, number, favoured=False)
+        if differing > TRAINING / 50:  # a few may, if epsilon falls with every move
+            return None
+    good = lucky.memory()
+    moved = _difference(good, unlucky.memory())
+    if wins < 20 or entries & moved or not tables & set(map(table_of, moved)):
+        return None
+    entry = min(entries)
+    value = changes({}, good).get(entry, (None, 0.0))[1]
+    return Finding(
+        "wrong_next_board",
+        f"No result flows back to earlier moves. It opened with {opening} and went on to win "
+        f"{wins:,} times, and that move's value, {spelled(entry)}, was then {value:.3g}. It was "
+        "exactly the same when all those games were punished.",
+        "The board that `reward` gets is the opponent's to move on, and has no values. Update a "
+        "move in the next call of `field`, from the best value of that board, with a gamma above "
+        "0. Update in `reward` only when the game is over.",
+    )
+
+
+def _opening_with(first: int, then: Opponent) -> Opponent:
+    def opponent(position: int, rng: random.Random) -> int:
+        return then(position, rng) if position else first
+
+    return opponent
+
+
+_OPENERS = (_opening_with(4, generous), _opening_with(0, careless), _opening_with(1, generous))
+_FORGET = (
+    "Forget the last move, and any list of moves, when a game ends: the end has no next board. "
+    "If no reward says so, a board with at most one mark shows that a new game has begun."
+)
+
+
+def _ending(game: Record) -> str:
+    last = game.turns[-1]
+    return f"It took {last.move} on {inline(last.board)}, and the game ended in a {game.outcome}."
+
+
+def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
+    """After the same game, begin the next on different boards."""
+    results = []
+    for opener in _OPENERS:
+        pupil = Pupil(setup)
+        for number in range(_WARM_UP):
+            # A reward for each step soon gives each of the openings a value of its own.
+            kind = number % len(_OPENERS)
+            pupil.rewards = repaid(setup, step=(kind + 1) / 4).rewards
+            _up_to_second_move(pupil, 1, _OPENERS[kind])
+        pupil.rewards = setup.rewards
+        pupil.play(1)
+        if not (games := _until(pupil, outcome, 0, trial * _TRIES)):
+            return None
+        before = pupil.memory()
+        pupil.open(1, opener)
+        results.append(
+            (pupil.game.turns[0].board, _within(tables, changes(before, pupil.memory())))
+        )
+    for (board, one), (other_board, other) in combinations(results, 2):
+        for path in sorted(one.keys() & other.keys()):
+            (was, new), (_, other_new) = one[path], other[path]
+            # A new item of a list is a note of the move just made.
+            if new != other_new and (was is not None or KEY in dict(path)):
+                return Finding(
+                    "learns_across_games",
+                    f"{_ending(games[-1])} Then {spelled(path)} went from {was or 0:.3g} to "
+                    f"{new:.3g} if the next game began on {inline(board)}, and to {other_new:.3g} "
+                    f"if it began on {inline(other_board)}.",
+                    _FORGET,
+                )
+    return None
+
+
+def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
+    """A win in the second seat must change the same values with or without a game before it."""
+
+    def effect(with_earlier: bool) -> tuple[Changes, Story, Story]:
+        memories = []
+        for twin in (negated(setup, "win"), setup):
+            pupil = Pupil(setup)
+            earlier = _until(pupil, outcome, 0, trial * _TRIES) if with_earlier else []
+            pupil.rewards = twin.rewards
+            later = _until(pupil, "win", 1, trial * _TRIES)
+            memories.append(pupil.memory())
+        return _within(tables, changes(*memories)), earlier, later
+
+    (alone, _, games), (both, earlier, same_games) = effect(False), effect(True)
+    if not (alone and games == same_games and alone.keys() < both.keys()):
+        return None
+    if any(KEY not in dict(path) for path in both) and len(alone) > 8 * len(games) * 5:
+        return None  # weights that all positions share
+    path = min(both.keys() - alone.keys())
+    punished, rewarded = both[path]
+    return Finding(
+        "learns_across_games",
+        f"{_ending(earlier[-1])} The result of a later game, in the other seat, still changed "
+        f"the values of earlier ones: {spelled(path)} became {rewarded:.3g} if that was rewarded, "
+        f"and {punished or 0:.3g} if it was punished.",
+        _FORGET,
+    )
+
+
+def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding | None:
+    """Whether anything of the next game reaches the values of one that ended so."""
+    for probe in (_takes_in_next_reward, _takes_in_next_board):
+        trials = (probe(setup, tables, outcome, trial) for trial in range(_TRIALS))
+        if (found := next(trials)) and all(trials):
+            return found
+    return None
+
+
+def _endings(pupil: Pupil, outcome: str) -> Iterator[tuple[Record, Changes]]:
+    """Games in the second seat that end so, with all that changes from then to its next move."""
+    for _ in range(TRAINING):
+        before = None
+        for step in pupil.steps(1, careless):
+            if pupil.game.outcome == outcome and (step == OVER or outcome == "win"):
+                before = pupil.memory()
+        game = pupil.game
+        for step in pupil.steps(0, careless):
+            if before is not None and step == MOVED:
+                yield game, changes(before, pupil.memory())
+                before = None
+
+
+def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
+    """A lost game that changed no value, if that is the rule."""
+    # A punishment shows at once. Anything milder shows only on values that have risen before.
+    is_punished = setup.tell_result and (setup.rewards["loss"] or 0) < 0
+    pupil = Pupil(setup)
+    for number in range(1 if is_punished else TRAINING):
+        pupil.play(number % 2)
+    losses = list(islice(_endings(pupil, "loss"), 12 if is_punished else 30))
+    unheard = [game for game, found in losses if not _within(tables, found)]
+    if len(losses) < 10 or len(unheard) < (len(losses) / 2 if is_punished else len(losses)):
+        return None
+
+    # It may keep losses in a table of their own.
+    routine = {table_of(path) for _, found in islice(_endings(pupil, "win"), 5) for path in found}
+    entries: dict[Path | None, set[Path]] = defaultdict(set)
+    for path in (path for _, found in losses for path in found):
+        entries[table_of(path)].add(path)
+    sizes = Counter({table: len(entries[table]) for table in entries.keys() - tables - routine})
+    return (
+        None if any(size >= _TABLE_SIZE for table, size in sizes.items() if table) else unheard[0]
+    )
+
+
+def never_hears_loss(setup: Setup, tables: Tables, side: str, runs_on: bool) -> Finding | None:
+    """`runs_on` says that it takes the game after a loss for a part of the lost one."""
+    if game := _unheard_loss(setup, tables):
+        effect = "none of its values changed"
+    elif runs_on and not setup.tell_result:
+        game, effect = (
+            _until(Pupil(setup), "loss", 0)[-1],
+            "it went on as if the game had not ended",
+        )
+    else:
+        return None
+    loss = setup.rewards["loss"] or 0.0
+    if setup.tell_result and loss < 0:
+        if not plays_alike(repaid(setup, loss=3 * loss), story(setup)):
+            return None  # it keeps the loss in a place that is out of sight
+        cause = f"It was called with reward({loss:g}, board), and ignored that."
+    elif setup.tell_result:
+        cause = f"It was called with reward({loss:g}, board), which is no punishment."
+    else:
+        cause = "`reward` is called only after its own moves, so it never hears of a loss."
+
+    settings = [f"{side}.tell_result=true"] * (not setup.tell_result) + ["rewards.loss=-2"] * (
+        loss >= 0
+    )
+    mends = []
+    if settings:
+        mends.append(f"Train with {' '.join(settings)}.")
+    if not setup.tell_result:
+        mends.append("In a loop of your own, call the loser's `reward` too.")
+    told = replace(repaid(setup, loss=loss if loss < 0 else -2.0), tell_result=True)
+    if not settings or _unheard_loss(told, tables):
+        mends.append(
+            "Let `reward` learn from a negative r, which comes in a second call for the same move: "
+            "keep the last move until then."
+        )
+    last = game.turns[-1]
+    return Finding(
+        "never_hears_loss",
+        f"Losses are not punished. It took {last.move} on {inline(last.board)} and lost to "
+        f"{inline(game.end)}, and {effect}. {cause}",
+        " ".join(mends),
+    )
