@@ -33,7 +33,9 @@ _Agent = TypeVar("_Agent")
 def epsilon_greedy(table: Table, position: int, epsilon: float, rng: Rng) -> int:
     explore = rng.random() < epsilon
     greedy, allowed = table.greedy[position], table.allowed[position]
-    return pick(allowed if explore else greedy, rng)
+    move = pick(allowed if explore else greedy, rng)
+    table.expect(position, move)
+    return move
 
 
 class Estimates(NamedTuple):

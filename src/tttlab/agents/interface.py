@@ -43,10 +43,11 @@ class Game(NamedTuple):
 
     def step(self, turn: int) -> Step:
         last = turn + 2 >= self.length
-        following = turn if last else turn + 2
+        # Unsigned, so that compiled code need not test for an index from the end.
+        now, following = np.uintp(turn), np.uintp(turn if last else turn + 2)
         return Step(
-            int(self.positions[turn]),
-            int(self.moves[turn]),
+            int(self.positions[now]),
+            int(self.moves[now]),
             self.reward if last else self.step_reward,
             last,
             int(self.positions[following]),
@@ -57,8 +58,9 @@ class Game(NamedTuple):
 class Agent(Protocol):
     """A NamedTuple of settings and arrays with these methods, which must not allocate arrays.
 
-    No position occurs twice in a game. Learning from its steps in order, once it is over,
-    therefore gives exactly the values and moves that learning after each step would give.
+    An agent learns once a game is over. No position occurs twice in a game, so for a table of
+    one-step updates that equals learning after each step. It does not where positions of one game
+    share weights: there the later moves of a game are chosen without its earlier updates.
     """
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:

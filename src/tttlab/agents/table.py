@@ -11,7 +11,7 @@ from tttlab.errors import InputError
 from tttlab.game.fieldsets import as_sets, lowest
 from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import move_classes, position_classes
-from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR, Floats, Integers, read_only
+from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR, Floats, Integers, prefetch, read_only
 
 INITIAL_VALUE = 0.0
 TIES = "random"  # among equally good moves; or lowest, for the lowest field
@@ -31,31 +31,45 @@ class Table(NamedTuple):
     allowed: Integers  # [position]: the set of fields that may be chosen
     next_twin: Integers  # [position * FIELDS + field]: links each group of twins into a ring
     lowest_tie: bool
+    has_twins: bool = True
 
     def store(self, position: int, move: int, value: float, visits: int) -> None:
         """Set a move's value, and add `visits` to its count."""
         first = position * FIELDS + move
         while True:
-            old, best = self.values[position, move], self.best[position]
-            self.values[position, move] = value
+            self._write(position, move, value)
             self.visits[position, move] += visits
-            if value != old and (value >= best or old == best):  # else the best moves stay
-                self.rank(position)
-            twin = self.next_twin[position * FIELDS + move]
+            twin = self.next_twin[position * FIELDS + move] if self.has_twins else first
             if twin == first:
                 return
             position, move = int(twin // FIELDS), int(twin % FIELDS)
 
     def rank(self, position: int) -> None:
-        best = self.values[position, 0]
-        for field in range(1, FIELDS):
-            value = self.values[position, field]
-            best = value if value > best else best  # max() would add a slow test for NaN
-        fields = 0
-        for field in range(FIELDS):
-            fields |= int(self.values[position, field] == best) << field
-        self.best[position] = best
+        self._write(position, 0, self.values[position, 0])
+
+    def _write(self, position: int, move: int, value: float) -> None:
+        # Ranking every time is quicker than a test for the need, which cannot be predicted.
+        self.best[position], fields = write_and_rank(self.values, position, move, value)
         self.greedy[position] = lowest(fields) if self.lowest_tie else fields
+
+    def expect(self, position: int, move: int) -> None:
+        """Fetch what `store` will need for this move, while the game goes on."""
+        prefetch(self.values, (position, 0))
+        prefetch(self.values, (position, FIELDS - 1))
+        prefetch(self.visits, (position, move))
+        prefetch(self.best, (position,))
+
+
+def write_and_rank(values: Floats, position: int, move: int, value: float) -> tuple[float, int]:
+    """Set one value. Return the position's highest, and the set of fields that have it."""
+    values[position, move] = value
+    best = values[position, 0]
+    for field in range(1, FIELDS):
+        best = values[position, field] if values[position, field] > best else best
+    fields = 0
+    for field in range(FIELDS):
+        fields |= int(values[position, field] == best) << field
+    return best, fields
 
 
 @cache
@@ -91,6 +105,7 @@ def new_table(
         allowed=read_only(as_sets(allowed)),
         next_twin=_twin_rings(afterstates, checks.flag("symmetry", symmetry)),
         lowest_tie=checks.one_of("ties", ties, ("lowest", "random")) == "lowest",
+        has_twins=afterstates or symmetry,
     )
     rank_all(table)
     return table

@@ -1,1 +1,1 @@
-"""Tic-tac-toe itself. Nothing outside this package knows the board's size or its lines."""
+"""Tic-tac-toe itself: the rules, every position numbered, symmetry and the solution."""

@@ -23,10 +23,14 @@ def lowest(fields: int) -> int:
     return fields & (~fields + 1)
 
 
+def random_bits(rng: np.random.Generator) -> int:
+    """The 53 bits of `rng.random()` as a whole number, which is quicker to multiply."""
+    return int(rng.random() * 2.0**53)
+
+
 def pick(fields: int, rng: np.random.Generator) -> int:
     """One of `fields`, each as likely as the others."""
-    draw = int(rng.random() * 2.0**53)  # exact, and multiplying integers is quicker
-    return int(_NTH[fields, (draw * int(_SIZE[fields])) >> 53])
+    return int(_NTH[fields, (random_bits(rng) * int(_SIZE[fields])) >> 53])
 
 
 def chance(fields: int, field: int) -> float:

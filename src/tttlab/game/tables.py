@@ -33,6 +33,10 @@ def read_only(array: _Array) -> _Array:
     return array
 
 
+def prefetch(array: NDArray[Any], index: tuple[int, ...]) -> None:
+    """Tell the processor that this entry will be needed soon. It changes no result."""
+
+
 def _enumerate_boards() -> tuple[list[str], list[str]]:
     in_play: list[str] = []
     final: list[str] = []

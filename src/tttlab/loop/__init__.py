@@ -1,1 +1,1 @@
-"""The one episode loop, and what compiles it."""
+"""The one episode loop, and what compiles it. Nothing else uses numba."""

@@ -1,4 +1,4 @@
-"""Compiles plain functions, and the NamedTuple methods that they call. Only this uses numba.
+"""Compiles plain functions, and the NamedTuple methods that they call.
 
 There is no registry: what a function needs is found by following the names in its code.
 """
@@ -22,6 +22,7 @@ from numba.core.runtime.nrt import rtsys
 from numba.extending import overload_method, register_jitable
 
 from tttlab.errors import InputError
+from tttlab.loop import intrinsics
 from tttlab.loop.code_files import code_digest
 from tttlab.loop.ingredients import Binding, Ingredients, methods
 
@@ -55,7 +56,7 @@ def compiled(function: _Function, *arguments: object) -> _Function:
     if vars(numba.config)["DISABLE_JIT"]:
         return cast(_Function, function)
     try:
-        signature = tuple(numba.typeof(argument) for argument in arguments)
+        signature = tuple(intrinsics.type_of(argument) for argument in arguments)
         made_of = Ingredients([function, *_code_in(arguments), repr(signature), _toolchain()])
         key = (made_of.digest, *map(id, made_of.opaque))
         with global_compiler_lock:
@@ -120,10 +121,11 @@ def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:
 
 def _register(made_of: Ingredients) -> None:
     """Let numba call these functions and methods, as they are now."""
+    intrinsics.install(**_INLINED)
     if any(_bindings.get(name, now) != now for name, now in made_of.bindings.items()):
         _forget_compiled_parts()
     _bindings.update(made_of.bindings)
-    for function in set(made_of.functions) - _registered.keys():
+    for function in set(made_of.functions) - _registered.keys() - intrinsics.REPLACED:
         _registered[function] = register_jitable(**_INLINED)(function)
     for name in {name for cls in made_of.classes for name in methods(cls)} - _registered.keys():
         _registered[name] = _register_method(name)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tttlab.agents.interface import Agent, Clock, Game, Rng
-from tttlab.game.tables import OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Floats, Integers
+from tttlab.game.rules import FIELDS
+from tttlab.game.tables import OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Floats, Integers, prefetch
 
 
 class Match(NamedTuple):
@@ -44,6 +45,7 @@ def play_episodes(
         clock = Clock(episode, match.episodes)
         position = length = 0
         while position < OPEN:
+            prefetch(SUCCESSOR, (position, FIELDS // 2))
             if length % 2 == seat:
                 move = agent.act(position, clock, agent_rng)
             else:
