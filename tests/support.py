@@ -32,6 +32,7 @@ AGENTS = (
     "td",
     "menace",
     "negamax",
+    "proof_numbers",
 )
 
 

@@ -12,6 +12,7 @@ from tttlab.agents.expected_sarsa import expected_sarsa
 from tttlab.agents.menace import menace
 from tttlab.agents.minimax import minimax
 from tttlab.agents.negamax import negamax
+from tttlab.agents.proof_numbers import proof_numbers
 from tttlab.agents.python.course import Board, Player
 from tttlab.agents.python.recipe import python
 from tttlab.agents.qlearn import qlearn
@@ -58,6 +59,7 @@ __all__ = [
     "menace",
     "minimax",
     "negamax",
+    "proof_numbers",
     "python",
     "qlearn",
     "random",

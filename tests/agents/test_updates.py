@@ -11,6 +11,7 @@ from support import after, game_of
 
 import tttlab
 from tttlab.agents.interface import Clock
+from tttlab.agents.proof_numbers import SAFE, WINS
 from tttlab.agents.schedules import new_alpha, new_epsilon
 from tttlab.agents.table import rank_all
 from tttlab.game.tables import LEGAL
@@ -194,3 +195,14 @@ def test_schedules():
 def test_epsilon_1_over_k_counts_games_from_one():
     epsilon = tttlab.qlearn(epsilon="1/k").q.epsilon
     assert [epsilon.at(Clock(played, 100)) for played in (0, 1, 9)] == [1, 0.5, 0.1]
+
+
+def test_proof_numbers_count_the_games_that_a_claim_still_needs():
+    agent = tttlab.proof_numbers(symmetry=False)
+    teach(agent, X_WINS, 0)
+    # O's last move is refuted. X's move before it has five more replies to refute, at one each.
+    assert (agent.prove[THIRD_TURN, SAFE], agent.refute[THIRD_TURN, SAFE]) == (np.inf, 0)
+    assert (agent.prove[after(0, 3, 1), WINS], agent.refute[after(0, 3, 1), WINS]) == (5, 1)
+    # Another position leads there too, but it has not been in that one.
+    assert agent.prove[after(0, 4, 1), WINS] == 1
+    assert agent.cheapest(THIRD_TURN, SAFE) == 1 << 2
