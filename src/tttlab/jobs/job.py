@@ -6,22 +6,13 @@ from typing import Any
 
 from tttlab.config.players import player_name
 from tttlab.config.settings import Config
+from tttlab.recording.records import flattened
 from tttlab.tracking.address import Address
 from tttlab.training.training import SIDES
 
 SKIPPED = "SKIPPED"  # a twin is finished
 ELSEWHERE = "ELSEWHERE"  # a twin is being run
 UNSTARTED = "UNSTARTED"
-
-
-def flattened(config: Config, prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat |= flattened(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = str(value)
-    return flat
 
 
 def params_of(config: Config) -> dict[str, str]:

@@ -1,24 +1,21 @@
 """Checks every job of a command line, and names it, before the first one starts."""
 
 import json
-import re
-import subprocess
 import time
 import uuid
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
 
-import tttlab
 from tttlab.config.composer import Composed
 from tttlab.config.idle_keys import idle_reason
 from tttlab.config.players import UnknownSettingError, build_player, own_code
 from tttlab.config.settings import Config, checked_config, plan_of
 from tttlab.errors import InputError
-from tttlab.formats import FORMAT
 from tttlab.jobs.entrants import entrant
 from tttlab.jobs.job import Job, params_of
-from tttlab.loop.code_files import PACKAGE, code_digest, digest, learning_code_digest
+from tttlab.loop.code_files import code_digest, digest, learning_code_digest
+from tttlab.recording.records import require_storable, version_tags
 from tttlab.reporting.labels import differences, joined
 from tttlab.tracking import run as stored
 from tttlab.tracking.address import Address, resolve_address
@@ -28,27 +25,10 @@ from tttlab.tracking.store import open_store, store_as_input
 from tttlab.training.training import SIDES, Training, check_pairing
 
 _LONGEST_NAME = 200
-_STORABLE_KEY = re.compile(r"[\w\-./ ]{1,250}")
 _MIXED_SWEEP = (
     "\nTo sweep over agents with different settings, run one sweep for each into the same "
     "tracking.experiment, or list them as lines under `sweep:` in a study. See docs/sweeps.md."
 )
-
-
-@cache
-def _git_commit() -> str | None:
-    """Of the tttlab checkout, if this is one, and otherwise of the working directory."""
-    checkout = PACKAGE.parents[1]
-    try:
-        return subprocess.run(
-            ["git", "rev-parse", "HEAD"],
-            cwd=checkout if (checkout / ".git").exists() else None,
-            capture_output=True,
-            text=True,
-            check=True,
-        ).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
 
 
 def own_sources(config: Config) -> dict[str, dict[str, bytes]]:
@@ -73,9 +53,7 @@ def _checked(composed: Composed, several: bool, warn: Callable[[str], None]) -> 
     except UnknownSettingError as error:
         raise InputError(f"{error}{_MIXED_SWEEP if several else ''}") from error
     address = resolve_address(config["tracking"].pop("uri"))
-    for key in params_of(config):
-        if not _STORABLE_KEY.fullmatch(key):
-            raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
+    require_storable(params_of(config))
     players = [build_player(side, config[side]) for side in SIDES]
     check_pairing(*players)
     for doubt in (doubt for each in players for doubt in getattr(each, "doubts", ())):
@@ -137,9 +115,7 @@ def plan_jobs(
     with store_as_input():
         _pin_loads(jobs)
 
-    common = {stored.FORMAT_TAG: str(FORMAT), stored.VERSION_TAG: tttlab.__version__}
-    if commit := _git_commit():
-        common[stored.COMMIT_TAG] = commit
+    common = version_tags()
     distinct: dict[tuple[str, str], Job] = {}
     for job in jobs:
         job.tags = common | result_tags(job.config, own_sources(job.config))

@@ -1,7 +1,6 @@
 """What a run leaves behind, and how that gets into the store however the run ended."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from tttlab.errors import LabError
+from tttlab.files import scratch_folder
 from tttlab.formats.saved_agent import write_agent
 from tttlab.reporting.explorer import explorer_page
 from tttlab.reporting.learning_curve import save_learning_curve
@@ -61,17 +61,17 @@ def store_results(
     on_wait: Callable[[str], None],
 ) -> Ending:
     """End a started run. Returns `ending`, or a FAILED one if the run is not stored whole."""
-    folder = Path(tempfile.mkdtemp(prefix="tttlab-"))
-    try:
-        _write_artifacts(results, folder / ARTIFACTS)
-    except Exception as error:  # the metrics are still worth storing
-        shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
-        cause = f"The artifacts could not be written to {folder.parent}: {describe(error)}"
-        ending = Ending(FAILED, cause)
-    try:
-        recorder.finish(ending.status, ending.cause, folder, wants_stop, on_wait)
-    except UnsentError as error:
-        return Ending(FAILED, str(error), str(error.folder))
+    with scratch_folder() as folder:
+        try:
+            _write_artifacts(results, folder / ARTIFACTS)
+        except Exception as error:  # the metrics are still worth storing
+            shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+            cause = f"The artifacts could not be written to {folder.parent}: {describe(error)}"
+            ending = Ending(FAILED, cause)
+        try:
+            recorder.finish(ending.status, ending.cause, folder, wants_stop, on_wait)
+        except UnsentError as error:
+            return Ending(FAILED, str(error), str(error.folder))
     return ending
 
 

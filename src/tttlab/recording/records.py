@@ -1,0 +1,59 @@
+"""The params, tags and defaults that every run has, whoever drives its loop."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import tttlab
+from tttlab.errors import InputError
+from tttlab.formats import FORMAT
+from tttlab.loop.code_files import PACKAGE
+from tttlab.tracking.run import COMMIT_TAG, FORMAT_TAG, VERSION_TAG
+
+_STORABLE_KEY = re.compile(r"[\w\-./ ]{1,250}")
+
+
+def default_experiment() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "tttlab"
+
+
+def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat: dict[str, str] = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = str(value)
+    return flat
+
+
+def require_storable(keys: Iterable[str]) -> None:
+    for key in keys:
+        # MLflow also refuses what would be an odd path, such as a//b or ../a.
+        odd_path = key.startswith("..") or not {"", ".", ".."}.isdisjoint(key.split("/"))
+        if odd_path or not _STORABLE_KEY.fullmatch(key):
+            raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
+
+
+def version_tags() -> dict[str, str]:
+    tags = {FORMAT_TAG: str(FORMAT), VERSION_TAG: tttlab.__version__}
+    return tags | {COMMIT_TAG: commit} if (commit := _git_commit()) else tags
+
+
+@cache
+def _git_commit() -> str | None:
+    """Of the tttlab checkout, if this is one, and otherwise of the working directory."""
+    checkout = PACKAGE.parents[1]
+    try:
+        return subprocess.run(
+            ["git", "rev-parse", "HEAD"],
+            cwd=checkout if (checkout / ".git").exists() else None,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

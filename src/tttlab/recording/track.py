@@ -1,0 +1,217 @@
+"""An ordinary run for a training loop that the user drives."""
+
+import linecache
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tttlab import checks
+from tttlab.errors import InputError, LabError
+from tttlab.exact.outcomes import GRADES, grade, new_reach
+from tttlab.game.tables import OUTCOMES
+from tttlab.invocation import command_line
+from tttlab.loop.code_files import code_digest
+from tttlab.loop.compiler import compiled
+from tttlab.recording.params import plain, stored_params
+from tttlab.recording.records import default_experiment, version_tags
+from tttlab.recording.results import Ending, Results, describe, store_results
+from tttlab.recording.signals import signals_held_back, termination_as_exit
+from tttlab.targets.api import as_policy
+from tttlab.tracking.address import Address, resolve_address
+from tttlab.tracking.recorder import Record, Recorder
+from tttlab.tracking.run import FAILED, FINISHED, KILLED, LOOP_TAG
+from tttlab.tracking.store import store_as_input
+from tttlab.training.checkpoints import EXACT, RATES
+from tttlab.training.plan import Plan
+from tttlab.training.snapshot import Snapshot, new_policy
+
+_RETRY_SECONDS = 120
+_LONGEST_NAME = 200
+_LARGEST_SEED = 2**63 - 1
+_NO_CHECKPOINT = "The run ended with no checkpoint. Call run.checkpoint(episodes, policy)."
+
+
+class TrackedRun:
+    """What `with tttlab.track(…) as run` gives."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._grade = compiled(grade, new_policy(), new_reach(), np.empty(len(GRADES)))
+        self._metrics: dict[int, dict[str, float]] = {}  # by episodes
+        self._latest: Snapshot | None = None
+        self._window = 0
+        self._ended = False
+
+    @property
+    def id(self) -> str | None:
+        """The run's id in MLflow, which is a TARGET. None until the store has been reached."""
+        return self._recorder.run_id
+
+    def checkpoint(
+        self, episodes: int, policy: Any, outcomes: Iterable[str] = ()
+    ) -> dict[str, float]:
+        """Grade `policy` exactly, log that as the result after `episodes` games, and return it.
+
+        `policy` is anything that `tttlab.as_policy` takes. `outcomes` are those of the training
+        games, oldest first, such as "win", "draw" and "loss". The last 1,000 of them count.
+        """
+        if self._ended:
+            raise InputError("This run has ended. Call checkpoint inside its `with` block.")
+        episodes = checks.whole("episodes", episodes, 0, checks.MAX_EPISODES)
+        if self._latest and episodes < self._latest.episodes:
+            raise InputError(
+                f"A checkpoint at {episodes:,} episodes cannot follow one at "
+                f"{self._latest.episodes:,}. Count all games so far, and track each seed apart."
+            )
+        recent = Counter(deque(outcomes, Plan.window))
+        for outcome in recent:
+            checks.one_of("An outcome", outcome, OUTCOMES)
+        agent = replace(Snapshot(as_policy(policy)), episodes=episodes)
+
+        metrics = _rates(recent) | self._grades(agent)
+        with signals_held_back():  # the curves, the store and the saved policy must agree
+            self._metrics[episodes] = self._metrics.get(episodes, {}) | metrics
+            self._latest, self._window = agent, max(self._window, recent.total())
+            self._recorder.log(episodes, metrics)
+        return metrics
+
+    def _grades(self, agent: Snapshot) -> dict[str, float]:
+        out = np.empty(len(GRADES))
+        # Compiled code does not check the type of an array.
+        self._grade(np.array(agent.policy, np.float64, order="C"), new_reach(), out)
+        grades = dict(zip(EXACT, out.tolist(), strict=True))
+        if agent.estimated:
+            grades["exact/unbeatable"] = 0.0  # samples prove nothing
+        if agent.estimated or (self._latest and self._latest.estimated):
+            grades["exact/estimated"] = float(agent.estimated)
+        return grades
+
+    def _end(self, results: Results, seed: int) -> Results:
+        """`results` with all that was measured."""
+        self._ended = True
+        if self._latest is None:
+            return results
+        curves = pd.DataFrame(self._metrics.values()).fillna({"exact/estimated": 0.0})
+        curves.insert(0, "episode", list(self._metrics))
+        curves.insert(0, "seed", seed)
+        snapshots = {("agent", seed): self._latest}
+        return replace(results, curves=curves, snapshots=snapshots, window=self._window)
+
+
+def _rates(recent: Counter[str]) -> dict[str, float]:
+    games = recent.total()
+    return {rate: recent[each] / games for rate, each in zip(RATES, OUTCOMES, strict=True) if games}
+
+
+def track(
+    name: str,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    experiment: str | None = None,
+    uri: str | Path | None = None,
+) -> AbstractContextManager[TrackedRun]:
+    """Store what a `with` block reports through `run.checkpoint` as a run, however it ends.
+
+    Runs with one `name` and the same `params` are seeds of one configuration. `seed` only labels
+    the run: seeding is left to the loop. `experiment` and `uri` default as in a config.
+    """
+    name = checks.text("name", name, _LONGEST_NAME)
+    seed = _checked_seed(seed)
+    given = plain({} if params is None else params)
+    experiment = default_experiment() if experiment is None else experiment
+    address = resolve_address(None if uri is None else str(uri))
+    script = _script(sys._getframe(1).f_code)
+
+    record = Record(
+        checks.text("experiment", experiment, 250),
+        name,
+        stored_params(name, seed, given),
+        version_tags() | {LOOP_TAG: code_digest(script.values())},
+    )
+    results = Results(
+        name=name,
+        config={"track": {"name": name, "seed": seed, "params": given}},
+        sources={"loop": {file: _without_secrets(code, address) for file, code in script.items()}},
+    )
+    return _tracked(Recorder(address, record, _RETRY_SECONDS), results, seed)
+
+
+@contextmanager
+def _tracked(recorder: Recorder, results: Results, seed: int) -> Iterator[TrackedRun]:
+    run, ending = TrackedRun(recorder), Ending(KILLED)
+    with store_as_input():
+        recorder.start()
+    try:
+        with termination_as_exit():
+            yield run
+        ending = Ending(FINISHED)
+    except Exception as error:
+        ending = Ending(FAILED, describe(error))
+        raise
+    finally:
+        with signals_held_back() as signalled:
+            results = run._end(results, seed)
+            _store(recorder, results, ending, lambda: ending.status == KILLED or signalled())
+
+
+def _store(
+    recorder: Recorder, results: Results, ending: Ending, wants_stop: Callable[[], bool]
+) -> None:
+    """Warns and does not raise, as the user's program may still have a model to save."""
+    stored = ending
+    if ending.status == FINISHED and results.curves is None:
+        stored = Ending(FAILED, _NO_CHECKPOINT)
+    try:
+        stored = store_results(recorder, results, stored, wants_stop, _say)
+    except LabError as error:
+        stored = Ending(FAILED, str(error))
+    if stored.unsent:
+        upload = command_line("upload", stored.unsent)
+        _say(f"{stored.cause} The run {results.name} is kept. To store it, run: {upload}")
+    elif stored != ending:
+        _say(stored.cause)
+
+
+def _say(message: str) -> None:
+    # Not a warning, which the many scripts that silence warnings would lose.
+    print(f"tttlab: {message}", file=sys.stderr)
+
+
+def _checked_seed(seed: object) -> int:
+    # checks.whole goes through a float, which would round the large seeds that generators hand out.
+    if isinstance(seed, int | np.integer) and 0 <= seed <= _LARGEST_SEED:
+        return int(seed)
+    return checks.whole("seed", seed, 0, _LARGEST_SEED)
+
+
+_scripts: dict[int, tuple[CodeType, dict[str, bytes]]] = {}
+
+
+def _script(caller: CodeType) -> dict[str, bytes]:
+    """The file or the notebook cell that calls `track`.
+
+    It is read once, as it may be edited while a loop over seeds goes on with the old code.
+    """
+    if id(caller) not in _scripts:
+        path = Path(caller.co_filename)
+        if path.is_file():
+            files = {path.name: path.read_bytes()}
+        else:
+            cell = "".join(linecache.getlines(caller.co_filename))
+            files = {"cell.py": cell.encode()} if cell else {}
+        _scripts[id(caller)] = caller, files  # holding the code keeps its id from being reused
+    return _scripts[id(caller)][1]
+
+
+def _without_secrets(code: bytes, address: Address) -> bytes:
+    if address.redact(address.uri) == address.uri:
+        return code
+    return address.redact(code.decode(errors="replace")).encode()
