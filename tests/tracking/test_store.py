@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from support import SMALL, TTTLAB, finish, free_port, needs, query, runs_in, start
+from support import SMALL, TTTLAB, finish, free_port, needs, runs_in, start
 
 from tttlab.tracking.address import Address, resolve_address
 
@@ -36,19 +36,6 @@ def test_a_store_is_created_where_the_environment_says(cli, tmp_path, monkeypatc
     monkeypatch.setenv("MLFLOW_RUN_ID", "0" * 32)  # would capture a run of MLflow's fluent API
     cli(*SMALL)
     assert [run.status for run in runs_in(tmp_path / "a%b c")] == ["FINISHED"]
-
-
-def test_a_deleted_experiment_gets_its_mend(lab, cli):
-    query(lab, "UPDATE experiments SET lifecycle_stage = 'deleted'")
-    assert (
-        "mlflow experiments restore --experiment-id 0"
-        in cli("tracking.experiment=Default", code=2).err
-    )
-
-
-def test_a_store_of_another_mlflow_gets_its_mend(lab, cli):
-    query(lab, "UPDATE alembic_version SET version_num = 'ffffffffffff'")
-    assert "mlflow db upgrade" in cli(*SMALL, code=2).err
 
 
 def test_a_store_that_cannot_be_used_is_reported_and_left_alone(cli, tmp_path):

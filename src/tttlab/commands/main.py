@@ -17,6 +17,7 @@ COMMANDS = {
     "export": "write a run's policy as a table",
     "play": "play against an agent in the terminal",
     "upload": "store the runs that were kept on disk while the store was away",
+    "upgrade": "upgrade a store of an older MLflow, and keep a copy",
 }
 DONE, FAILURE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 

@@ -30,8 +30,14 @@ def run(arguments: list[str]) -> int:
     )
     if not records:
         raise InputError(f"There is no unsent run in {', '.join(map(str, options.folders))}.")
+    refused = []
     for file in records:
-        print(f"Stored {upload(file.parent, address).name} in {address}.")
+        try:
+            print(f"Stored {upload(file.parent, address).name} in {address}.")
+        except InputError as error:  # one damaged run must not keep the others out
+            refused.append(str(error))
     with suppress(OSError):
         Path(UNSENT).rmdir()
+    if refused:
+        raise InputError("\n".join(dict.fromkeys(refused)))
     return DONE

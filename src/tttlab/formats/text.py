@@ -1,25 +1,12 @@
 """Reads a user's text file, in the encodings that editors and spreadsheets save."""
 
-import codecs
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from tttlab.errors import InputError
 
-_MARKED = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def _encodings(data: bytes) -> list[str]:
-    for mark, encoding in _MARKED:
-        if data.startswith(mark):
-            return [encoding]
-    if 0 in data[:2]:
-        return ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    return ["utf-8-sig", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
@@ -31,11 +18,9 @@ def read_text(path: Path, max_megabytes: int) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     if len(data) > max_megabytes * 10**6:
         raise InputError(f"{path} is larger than the limit of {max_megabytes} MB.")
-    for encoding in _encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
+    # The library expects prose: by default it refuses a drawn board, and reads "# €" as cp1252.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    texts = map(str, sorted(readings, key=lambda reading: reading.encoding != "utf_8"))
+    if (text := next((each for each in texts if "\0" not in each), None)) is None:
+        raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -18,6 +18,10 @@ _USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
 _SECRET_OPTION = re.compile(r"(?i)\b(\w*(?:password|pwd|token|secret|key))=([^&\s'\"]+)")
 
 
+def is_secret(option: str) -> bool:
+    return bool(_SECRET_OPTION.fullmatch(f"{option}=x"))
+
+
 def sqlite_uri(file: Path) -> str:
     """Unquoted, a ? or a % in the path would silently open another database."""
     return _SQLITE + file.as_posix().replace("%", "%25").replace("?", "%3F")
@@ -72,5 +76,7 @@ def resolve_address(uri: str | None) -> Address:
             "sqlite:///runs.db, a server such as http://127.0.0.1:5000, or a database such as "
             f"postgresql://host/name, not {Address(uri)}."
         )
-    file = Path(path).expanduser().resolve()
+    # On Windows, following links would also turn a mapped drive into a UNC path.
+    whole = os.path.abspath if os.name == "nt" else os.path.realpath
+    file = Path(whole(Path(path).expanduser()))
     return Address(sqlite_uri(file), file)

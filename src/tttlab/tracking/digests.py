@@ -15,15 +15,22 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def listing(folder: Path) -> bytes:
-    """A line for each file in `folder`, as `sha256sum --check` reads them."""
-    lines = []
-    for file in sorted(folder.rglob("*")):
-        name = file.relative_to(folder).as_posix()
-        if file.is_file() and name != DIGESTS_FILE:
-            with file.open("rb") as content:
-                lines.append(f"{hashlib.file_digest(content, 'sha256').hexdigest()}  {name}\n")
-    return "".join(lines).encode()
+def seal(folder: Path) -> str | None:
+    """List the files of `folder` as `sha256sum` would, and return the digest of that list."""
+    lines = [
+        f"{digest_of(file.read_bytes())}  {file.relative_to(folder).as_posix()}\n"
+        for file in sorted(folder.rglob("*"))
+        if file.is_file() and file != folder / DIGESTS_FILE
+    ]
+    if not lines:
+        return None
+    content = "".join(lines).encode(errors="replace")
+    try:
+        (folder / DIGESTS_FILE).write_bytes(content)
+    except OSError:  # on a full disk, a run without digests is better than none
+        (folder / DIGESTS_FILE).unlink(missing_ok=True)
+        return None
+    return digest_of(content)
 
 
 def parsed(content: bytes) -> dict[str, str]:
@@ -32,8 +39,16 @@ def parsed(content: bytes) -> dict[str, str]:
     return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
 
 
+def changed_files(folder: Path) -> list[str]:
+    """The files that are gone or changed since `folder` was sealed, if it was."""
+    listing = folder / DIGESTS_FILE
+    return [
+        name
+        for name, digest in parsed(listing.read_bytes() if listing.is_file() else b"").items()
+        if not (folder / name).is_file() or digest_of((folder / name).read_bytes()) != digest
+    ]
+
+
 def has_changed(file: Path) -> bool:
-    """Whether a file at the top of a run's artifacts differs from the listing beside it."""
-    beside = file.with_name(DIGESTS_FILE)
-    stored = parsed(beside.read_bytes()).get(file.name) if beside.is_file() else None
-    return stored is not None and stored != digest_of(file.read_bytes())
+    """Whether a file at the top of a run's artifacts differs from what the run stored."""
+    return file.name in changed_files(file.parent)

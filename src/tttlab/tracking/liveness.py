@@ -1,6 +1,8 @@
 """Whether the process behind a RUNNING run is still there. A killed one cannot say so itself."""
 
 import json
+import math
+import os
 import socket
 import time
 from pathlib import Path
@@ -19,9 +21,14 @@ def _machine() -> str:
     return f"{socket.gethostname()} {namespace.readlink() if namespace.exists() else ''}".strip()
 
 
+def _birth(process_id: int) -> dict[str, float]:
+    """When the clock is set, Linux moves the first of these and other systems move the second."""
+    booted, born = psutil.boot_time(), psutil.Process(process_id).create_time()
+    return {"born": born, "born_after_boot": round(born - booted, 2)}
+
+
 def this_process() -> str:
-    process = psutil.Process()
-    return json.dumps({"machine": _machine(), "id": process.pid, "born": process.create_time()})
+    return json.dumps({"machine": _machine(), "id": os.getpid(), **_birth(os.getpid())})
 
 
 def is_alive(run: Run) -> bool:
@@ -33,9 +40,9 @@ def is_alive(run: Run) -> bool:
             time.time() - float(run.tags.get(HEARTBEAT_TAG, run.started / 1000)) < _SILENT_SECONDS
         )
     try:
-        process = psutil.Process(owner["id"])
         # Process ids are reused, so the time of birth must match too.
-        same = bool(abs(process.create_time() - owner["born"]) < 2)
-        return same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+        birth = _birth(owner["id"])
+        same = any(abs(birth[key] - owner.get(key, math.inf)) < 2 for key in birth)
+        return same and psutil.Process(owner["id"]).status() != psutil.STATUS_ZOMBIE
+    except (psutil.NoSuchProcess, psutil.AccessDenied):
         return False

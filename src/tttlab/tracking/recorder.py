@@ -13,7 +13,7 @@ from pathlib import Path
 from tttlab.errors import InputError, LabError
 from tttlab.formats import require_known_format
 from tttlab.tracking.address import Address
-from tttlab.tracking.digests import digest_of, listing
+from tttlab.tracking.digests import changed_files, seal
 from tttlab.tracking.failures import StoreError, unless_away
 from tttlab.tracking.liveness import HEARTBEAT_SECONDS, this_process
 from tttlab.tracking.run import (
@@ -107,13 +107,13 @@ class Recorder:
         return store, self.run_id
 
     def _keep_sending(self) -> None:
-        last_beat = time.time()
+        last_beat = time.monotonic()
         while not self._done.wait(_FLUSH_SECONDS):
             with suppress(LabError):  # whatever is missed here is sent at the end
                 store, run_id = self._send()
-                if time.time() - last_beat > HEARTBEAT_SECONDS:
-                    last_beat = time.time()
-                    store.set_tag(run_id, HEARTBEAT_TAG, str(last_beat))
+                if time.monotonic() - last_beat > HEARTBEAT_SECONDS:
+                    last_beat = time.monotonic()
+                    store.set_tag(run_id, HEARTBEAT_TAG, str(time.time()))
 
     def deliver(self, folder: Path) -> None:
         """The status goes last, so that a FINISHED run is always whole."""
@@ -136,9 +136,11 @@ class Recorder:
     ) -> None:
         """Store the run with the artifacts in `folder`, and remove that. Or raise UnsentError."""
         self._done.set()
-        self._sender.join()
+        if self._sender.is_alive():
+            self._sender.join()
         self._record.status, self._record.error = status, error
-        self._seal(folder / ARTIFACTS)
+        if digest := seal(folder / ARTIFACTS):
+            self._record.tags[DIGESTS_TAG] = digest
         deadline, waiting = time.monotonic() + self._retry_seconds, False
         while True:
             try:
@@ -155,26 +157,24 @@ class Recorder:
             waiting = True
             time.sleep(1)
 
-    def _seal(self, artifacts: Path) -> None:
-        if content := listing(artifacts):
-            with suppress(OSError):  # on a full disk, a run without digests is better than none
-                (artifacts / DIGESTS_FILE).write_bytes(content)
-                self._record.tags[DIGESTS_TAG] = digest_of(content)
-
     def _set_aside(self, folder: Path, failure: LabError) -> LabError:
         try:
             (folder / RECORD_FILE).write_text(json.dumps(vars(self._record)), encoding="utf-8")
         except OSError:
             shutil.rmtree(folder, ignore_errors=True)
             return LabError(f"{failure} There was no room to keep this run: run it again.")
-        kept = Path(UNSENT, self._record.tags[ATTEMPT_TAG]).absolute()
+        seal(folder)
+        name = self._record.tags[ATTEMPT_TAG]
+        kept = Path(UNSENT, name)
         try:
-            shutil.copytree(folder, kept)
+            # The record comes last, as `upload` takes a folder that has one for whole.
+            shutil.copytree(folder, kept, ignore=lambda at, _: [RECORD_FILE] * (Path(at) == folder))
+            shutil.copy(folder / RECORD_FILE, kept)
         except OSError:  # the working directory may be on the disk that is full
             shutil.rmtree(kept, ignore_errors=True)
-            kept = folder.rename(folder.with_name(f"tttlab-{UNSENT}-{kept.name}"))
+            kept = folder.rename(folder.with_name(f"tttlab-{UNSENT}-{name}"))
         shutil.rmtree(folder, ignore_errors=True)
-        return UnsentError(failure, kept)
+        return UnsentError(failure, kept.absolute())
 
 
 def upload(folder: Path, address: Address) -> Record:
@@ -187,9 +187,15 @@ def upload(folder: Path, address: Address) -> Record:
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{folder / RECORD_FILE} is damaged. Run that job again.") from error
     require_known_format(version, str(folder))
+    if changed := changed_files(folder):
+        raise InputError(
+            f"{folder / changed[0]} is damaged or missing. Run that job again. If you changed the "
+            f"file on purpose, delete {folder / DIGESTS_FILE} first."
+        )
     Recorder(address, record, 0).deliver(folder)
-    shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
     (folder / RECORD_FILE).unlink()
+    shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+    (folder / DIGESTS_FILE).unlink(missing_ok=True)
     with suppress(OSError):  # it may hold something of the user's
         folder.rmdir()
     return record

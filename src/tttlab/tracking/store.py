@@ -1,20 +1,24 @@
 """The only module that talks to MLflow. Its errors leave here as StoreError."""
 
+import gc
 import logging
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tttlab.errors import InputError, LabError
+from tttlab.errors import InputError
 from tttlab.files import scratch_folder
-from tttlab.tracking import sqlite_file
-from tttlab.tracking.address import Address, sqlite_uri
+from tttlab.invocation import module_line
+from tttlab.tracking import locations, sqlite_file, upgrading
+from tttlab.tracking.address import Address
 from tttlab.tracking.digests import DamageError, digest_of, parsed
-from tttlab.tracking.failures import StoreError, explain
+from tttlab.tracking.failures import StoreError, explained
+from tttlab.tracking.precheck import precheck
 from tttlab.tracking.run import DIGESTS_FILE, DIGESTS_TAG, FORMAT_TAG, Point, Run
 
 _ENVIRONMENT = {
@@ -29,7 +33,6 @@ _ENVIRONMENT = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
-_PROBE_SECONDS = 5
 _POINTS_PER_REQUEST = 1000
 _PARAMS_PER_REQUEST = 100
 
@@ -46,69 +49,73 @@ def _mlflow() -> Any:
     return mlflow
 
 
-def _make_tables(file: Path) -> None:
-    client = _mlflow().MlflowClient(sqlite_uri(file))
-    client._tracking_client.store.engine.dispose()  # Windows cannot rename an open file
+def _migrate(uri: str) -> None:
+    """What `mlflow db upgrade` does."""
+    _mlflow()
+    from mlflow.db import upgrade
+
+    assert upgrade.callback is not None
+    upgrade.callback(uri)
+    gc.collect()  # closes the file, or Windows could not remove it
 
 
-def _probe(address: Address) -> None:
-    """Fail within seconds where MLflow would wait for minutes."""
-    if address.is_server:
-        import requests
+def upgrade_store(address: Address, *, asked: bool) -> bool:
+    """Upgrade an SQLite store if it needs that, and say so."""
+    assert address.file is not None
+    with explained(address):
+        with sqlite_file.connected(address.file) as database:
+            if not upgrading.is_due(address, database, asked=asked):
+                return False
+        _mlflow()  # not while the store is locked
+        kept = upgrading.upgrade(address, _migrate, asked=asked)
+    if kept:
+        with suppress(OSError):  # the terminal may have been closed
+            print(
+                f"Upgraded {address} for MLflow {_mlflow().__version__}. "
+                f"The old file is kept as {kept}.",
+                file=sys.stderr,
+            )
+    return kept is not None
 
-        requests.get(f"{address.uri}/health", timeout=_PROBE_SECONDS, verify=_tls_setting())
-    else:
-        import sqlalchemy
 
-        options = {} if address.uri.startswith("mssql") else {"connect_timeout": _PROBE_SECONDS}
-        engine = sqlalchemy.create_engine(address.uri, connect_args=options)
-        engine.connect().close()
-        engine.dispose()
+def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
+    if not sqlite_file.exists(file):
+        empty = sqlite_file.empty_store(_mlflow().MlflowClient)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with address.locked():
+            if not sqlite_file.exists(file):
+                sqlite_file.create(file, empty)
+    upgrade_store(address, asked=False)
+    if writing:
+        sqlite_file.artifact_folder(file).mkdir(exist_ok=True)
+    locations.follow_move(file)
+    client = _mlflow().MlflowClient(f"{address.uri}?timeout={sqlite_file.BUSY_SECONDS}")
+    from sqlalchemy import event
+
+    engine = client._tracking_client.store.engine
+    engine.dispose()  # MLflow keeps its connections, even to a file that has been replaced
+    event.listen(engine, "before_cursor_execute", _wait_in_full)
+    return client
 
 
-def _tls_setting() -> bool | str:
-    if os.environ.get("MLFLOW_TRACKING_INSECURE_TLS", "").lower() in ("true", "1"):
-        return False
-    return os.environ.get("MLFLOW_TRACKING_SERVER_CERT_PATH", True)
+def _wait_in_full(_connection: object, cursor: Any, *_: object) -> None:
+    """Many processes may write at once, and MLflow keeps cutting their wait to 20 seconds."""
+    cursor.connection.execute(f"PRAGMA busy_timeout = {sqlite_file.BUSY_SECONDS * 1000:.0f}")
 
 
 class Store:
+    """Any thread may open or use one."""
+
     def __init__(self, address: Address, *, writing: bool) -> None:
-        """Open a store. A missing SQLite store is created only for `writing`."""
+        """A missing store is created only for `writing`."""
         self.address = address
         self._experiment_ids: dict[str, str] = {}
-        file = address.file
-        with self._explained():
-            if file is None:
-                _probe(address)
+        precheck(address, writing=writing)
+        with explained(address):
+            if address.file:
+                self._client = _sqlite_client(address, address.file, writing)
             else:
-                if not sqlite_file.exists(file):
-                    self._create(file, writing)
-                sqlite_file.check(file, writing=writing)
-                sqlite_file.follow_move(file)
-            # Many processes may write at once, and each must wait for its turn.
-            self._client = _mlflow().MlflowClient(address.uri + ("?timeout=60" if file else ""))
-
-    def _create(self, file: Path, writing: bool) -> None:
-        if not writing:
-            raise InputError(
-                f"There is no store at {file}. Train first, go to the folder where you did, or "
-                "name the store with --uri or MLFLOW_TRACKING_URI."
-            )
-        _mlflow()  # outside the lock, so that waiting processes import side by side
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with self.address.locked():
-            if not sqlite_file.exists(file):
-                sqlite_file.create(file, _make_tables)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except LabError:
-            raise
-        except Exception as error:  # from MLflow, SQLAlchemy, requests, sqlite3 or the system
-            raise explain(error, self.address) from None
+                self._client = _mlflow().MlflowClient(address.uri)
 
     def experiments(self) -> dict[str, str]:
         """The id of each experiment by its name, the latest first."""
@@ -117,20 +124,41 @@ class Store:
 
     def experiment_id(self, name: str, *, create: bool) -> str | None:
         if name not in self._experiment_ids:
-            with self._explained(), self.address.locked() if create else nullcontext():
+            with explained(self.address), self.address.locked() if create else nullcontext():
                 experiment = self._client.get_experiment_by_name(name)
                 if experiment is None and create:
                     experiment = self._create_experiment(name)
             if experiment is None:
                 return None
-            if experiment.lifecycle_stage == "deleted":
-                raise InputError(
-                    f"The experiment {name!r} was deleted, and its name stays taken. Set another "
-                    "tracking.experiment, or bring it back with: mlflow experiments restore "
-                    f"--experiment-id {experiment.experiment_id}"
-                )
+            self._require_usable(experiment, create)
             self._experiment_ids[name] = experiment.experiment_id
         return self._experiment_ids[name]
+
+    def _require_usable(self, experiment: Any, writing: bool) -> None:
+        address = self.address
+        if experiment.lifecycle_stage == "deleted":
+            raise InputError(
+                f"The experiment {experiment.name!r} was deleted, and its name stays taken. Set "
+                f"another tracking.experiment, or bring it back{self._restoring(experiment)}"
+            )
+        is_served = (experiment.artifact_location or "").startswith(locations.SERVED)
+        if writing and is_served and not (address.file or address.is_server):
+            raise InputError(
+                f"The experiment {experiment.name!r} keeps its artifacts on an MLflow server. Set "
+                "tracking.uri to that server's address, or set another tracking.experiment."
+            )
+
+    def _restoring(self, experiment: Any) -> str:
+        uri, shown = self.address.uri, self.address.redact(self.address.uri)
+        is_set = os.environ.get("MLFLOW_TRACKING_URI") == uri
+        command = module_line(
+            *("mlflow", "experiments", "restore", "--experiment-id", experiment.experiment_id),
+            MLFLOW_DISABLE_TELEMETRY="true",
+            **({} if is_set else {"MLFLOW_TRACKING_URI": shown}),
+        )
+        return (
+            f"{'' if is_set or shown == uri else ', with your credentials in the URI'}: {command}"
+        )
 
     def _create_experiment(self, name: str) -> Any:
         file = self.address.file
@@ -145,7 +173,7 @@ class Store:
     def _pages(self, search: Any, *arguments: object, **options: object) -> Iterator[Any]:
         token = None
         while True:
-            with self._explained():
+            with explained(self.address):
                 page = search(*arguments, page_token=token, **options)
             yield from page
             if not (token := page.token):
@@ -165,49 +193,51 @@ class Store:
         return next(self.runs(experiment_ids or list(self.experiments().values()), page=1), None)
 
     def run(self, run_id: str) -> Run:
-        with self._explained():
+        with explained(self.address):
             return _as_run(self._client.get_run(run_id))
 
     def create_run(self, experiment: str, name: str, tags: Mapping[str, str], started: int) -> str:
         experiment_id = self.experiment_id(experiment, create=True)
-        with self._explained():
+        with explained(self.address):
             return str(self._client.create_run(experiment_id, started, tags, name).info.run_id)
 
     def log_params(self, run_id: str, params: Mapping[str, str]) -> None:
         entries = [_mlflow().entities.Param(key, value) for key, value in params.items()]
-        with self._explained():
+        with explained(self.address):
             for start in range(0, len(entries), _PARAMS_PER_REQUEST):
                 batch = entries[start : start + _PARAMS_PER_REQUEST]
                 self._client.log_batch(run_id, params=batch, synchronous=True)
 
     def log_points(self, run_id: str, points: Sequence[Point]) -> None:
         """Logging the same point again changes nothing."""
-        entries = [_mlflow().entities.Metric(*point) for point in points]
-        with self._explained():
+        file = self.address.file
+        with explained(self.address):
+            if not points or (file and sqlite_file.add_points(file, run_id, points)):
+                return
+            entries = [_mlflow().entities.Metric(*point) for point in points]
             for start in range(0, len(entries), _POINTS_PER_REQUEST):
                 batch = entries[start : start + _POINTS_PER_REQUEST]
                 self._client.log_batch(run_id, metrics=batch, synchronous=True)
 
     def set_tag(self, run_id: str, key: str, value: str) -> None:
-        with self._explained():
+        with explained(self.address):
             self._client.set_tag(run_id, key, value, synchronous=True)
 
     def log_artifacts(self, run_id: str, folder: Path) -> None:
-        with self._explained():
-            self._client.log_artifacts(run_id, str(folder))
+        with explained(self.address):
+            file = self.address.file
+            if not (file and locations.put_beside(file, run_id, folder)):
+                self._client.log_artifacts(run_id, str(folder))
 
     def end_run(self, run_id: str, status: str) -> None:
-        with self._explained():
+        with explained(self.address):
             self._client.set_terminated(run_id, status)
 
     def artifact_folder(self, run: Run) -> Path | None:
         """Where a run's artifacts are, if they are on this machine."""
         if self.address.file:
-            # A read-only store cannot be told that it has moved.
-            beside = sqlite_file.artifact_folder(self.address.file) / run.id / "artifacts"
-            if beside.is_dir():
-                return beside
-        return sqlite_file.local_path(run.artifact_uri)
+            return locations.folder_of(self.address.file, run.id, run.artifact_uri)
+        return locations.local_path(run.artifact_uri)
 
     def artifact(self, run: Run, name: str) -> bytes | None:
         """None if the run has no such artifact. Raises DamageError if it has changed."""
@@ -227,7 +257,7 @@ class Store:
         return parsed(content)
 
     def _read(self, run: Run, name: str) -> bytes | None:
-        with self._explained():
+        with explained(self.address):
             if folder := self.artifact_folder(run):
                 return (folder / name).read_bytes() if (folder / name).is_file() else None
             with scratch_folder() as scratch:
@@ -244,11 +274,15 @@ class Store:
     def ui_process(self, host: str, port: int) -> tuple[list[str], dict[str, str]]:
         """The command and the environment that serve MLflow's UI on this store."""
         command = [sys.executable, "-m", "mlflow", "ui", "--host", host, "--port", str(port)]
+        file = self.address.file
+        # With these, an experiment that is made in the UI keeps its artifacts like any other.
+        if file:
+            artifacts = {"MLFLOW_ARTIFACTS_DESTINATION": sqlite_file.artifact_folder(file).as_uri()}
+        else:
+            artifacts = {"MLFLOW_DEFAULT_ARTIFACT_ROOT": Path("mlruns").absolute().as_uri()}
         # Other users can read a command line, so a URI with a password goes in the environment.
-        return [*command, "--workers", "1"], {
-            **os.environ,
-            "MLFLOW_BACKEND_STORE_URI": self.address.uri,
-        }
+        store = {"MLFLOW_BACKEND_STORE_URI": self.address.uri}
+        return [*command, "--workers", "1"], {**artifacts, **os.environ, **store}
 
 
 def _damaged(run: Run, name: str) -> DamageError:
@@ -272,21 +306,19 @@ def _as_run(run: Any) -> Run:
     )
 
 
-def precheck(address: Address) -> None:
-    """Refuse, within milliseconds, a store that runs could not be written to."""
-    if address.file and sqlite_file.exists(address.file):
-        try:
-            sqlite_file.check(address.file, writing=True)
-        except LabError:
-            raise
-        except Exception as error:
-            raise explain(error, address) from None
+_opened: dict[tuple[Address, bool], Store] = {}
+_opening = threading.Lock()
 
 
-@cache
 def open_store(address: Address, *, writing: bool) -> Store:
-    """One Store for each address in a process."""
-    return Store(address, writing=writing)
+    """One Store for each address in a process. A thread waits for another that is opening it."""
+    with _opening:
+        if address.file and not os.access(address.file, os.F_OK):  # deleted, as in a notebook
+            for each in (False, True):
+                _opened.pop((address, each), None)
+        if (address, writing) not in _opened:
+            _opened[address, writing] = Store(address, writing=writing)
+        return _opened[address, writing]
 
 
 @contextmanager

@@ -1,0 +1,94 @@
+"""Brings an SQLite store of an older MLflow up to date, on a copy, and keeps the old file."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tttlab.errors import InputError
+from tttlab.files import written
+from tttlab.invocation import command_line
+from tttlab.tracking import schema
+from tttlab.tracking.address import Address, sqlite_uri
+from tttlab.tracking.run import FORMAT_TAG
+from tttlab.tracking.sqlite_file import connected, remove_with_journals, table_names
+
+# Rows in any other table are models, traces or the like, which tttlab does not make.
+_USED_TABLES = schema.CORE_TABLES | {
+    schema.VERSION_TABLE,
+    "experiment_tags",
+    "latest_metrics",
+    "params",
+    "sqlite_stat1",
+    "tags",
+    "workspaces",
+}
+
+
+def _is_only_ours(database: sqlite3.Connection) -> bool:
+    runs, ours = database.execute(
+        "SELECT count(*), (SELECT count(*) FROM tags WHERE key = ?) FROM runs", [FORMAT_TAG]
+    ).fetchone()
+    return bool(0 < runs == ours) and not any(
+        database.execute('SELECT 1 FROM "{}" LIMIT 1'.format(table.replace('"', '""'))).fetchall()
+        for table in table_names(database) - _USED_TABLES
+    )
+
+
+def is_due(address: Address, database: sqlite3.Connection, *, asked: bool) -> bool:
+    """Whether to upgrade. Raises InputError where that is needed, and not tttlab's to decide."""
+    assert address.file is not None
+    tables = table_names(database)
+    if not schema.is_older(address, tables, lambda sql: database.execute(sql).fetchall()):
+        return False
+    if not all(os.access(path, os.W_OK) for path in (address.file, address.file.parent)):
+        raise InputError(
+            f"The store {address} is from an older MLflow, and cannot be upgraded, as it is "
+            "read-only. Copy its folder, and use the copy."
+        )
+    if not asked and not _is_only_ours(database):
+        raise InputError(
+            f"The store {address} is from an older MLflow and is not tttlab's alone, so it is left "
+            "as it is: after an upgrade, that MLflow could not open it. Use another store with "
+            "tracking.uri or --uri. Or upgrade this one, which keeps a copy: "
+            + command_line("upgrade", "--uri", address.uri)
+        )
+    return True
+
+
+def upgrade(address: Address, migrate: Callable[[str], object], *, asked: bool) -> Path | None:
+    """The old file's new name, or None if another process was quicker."""
+    file = address.file
+    assert file is not None
+    draft = Path(f"{file}.draft")
+    # Closing any handle of a file ends all of a process's locks on it, so this one goes last.
+    with address.locked(), file.open("rb") as original, connected(file) as database:
+        # Nobody may log to the store between the copy and the swap.
+        database.executescript(
+            "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT; PRAGMA wal_checkpoint;"
+        )
+        if not is_due(address, database, asked=asked):
+            return None
+
+        def copy_to(path: Path) -> None:
+            original.seek(0)
+            with path.open("wb") as copy:
+                shutil.copymode(file, path)
+                shutil.copyfileobj(original, copy)
+
+        remove_with_journals(draft)
+        try:
+            copy_to(draft)
+            migrate(sqlite_uri(draft))
+            with written(kept := Path(f"{file}.old-{time.strftime('%Y%m%d-%H%M%S')}")) as path:
+                copy_to(path)
+            with connected(draft) as upgraded:
+                # One transaction. Unlike a rename, it is safe for others who have the file open.
+                upgraded.backup(database)
+        finally:
+            with suppress(OSError):
+                remove_with_journals(draft)
+    return kept
