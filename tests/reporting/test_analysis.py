@@ -122,9 +122,9 @@ def test_seeds_that_never_reach_the_goal_are_counted(group, analysed):
     curves = [[0.9, 0.1, 0.1], [0.1, 0.9, 0.9], [0.1, 0.1, 0.95], [0.1] * 3, [0.5] * 3]
     groups = [group(curves, (10, 20, 30), mean="x"), group([[0.2] * 3] * 5, (10, 20, 30), mean="y")]
     analysis = analysed(groups, "exact/win", 0.9)
-    assert [row[2] for row in list(tables(analysis))[1].rows] == [
-        "30 (10 to never), 3 of 5",
-        "never, 0 of 5",
+    assert [row[2:4] for row in list(tables(analysis))[1].rows] == [
+        ["30 (10–never)", "3 of 5"],
+        ["never", "0 of 5"],
     ]
     first, _ = csv.DictReader(io.StringIO(csv_table(analysis)))
     assert [first[f"reach{end}"] for end in ("", "_high", "_seeds")] == ["30.0", "inf", "3"]

@@ -18,6 +18,7 @@ from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store, store_as_input
 
 _MOST_LINES = 20
+_UNWRAPPED = ("#", "Seeds", "Mean (%)", "Gap to 1")
 
 
 def _share(text: str) -> float:
@@ -44,7 +45,7 @@ def _print_results(analysis: Analysis) -> None:
         _print_paragraph(f"Shared by {owners}: {joined(shared)}")
     for table in tables(analysis):
         print(f"\n{table.title}\n")
-        texts = [n for n, heading in enumerate(table.headings) if heading not in ("Rank", "Seeds")]
+        texts = [n for n, name in enumerate(table.headings) if name not in _UNWRAPPED]
         print_table(table.headings, table.rows[:_MOST_LINES], texts)
         if len(table.rows) > _MOST_LINES:
             print(f"… and {len(table.rows) - _MOST_LINES:,} more.")

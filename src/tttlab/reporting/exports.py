@@ -22,6 +22,8 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "\n": " ",
         "−": "$-$",
+        "–": "--",
+        "±": r"$\pm$",
     }
 )
 
@@ -79,7 +81,7 @@ def latex_table(analysis: Analysis) -> str:
         return rf"\raggedright {label} & {len(each.group.seeds):,} & {mean} & {gap} \\"
 
     used = {each.verdict for each in analysis.ranked}
-    notes = [r"In brackets: 95\% intervals; those of the differences hold all at once."]
+    notes = [r"Brackets and $\pm$ give 95\% intervals. Those of the gaps hold all at once."]
     notes += [
         f"{mark} {verdict.capitalize()}." for verdict, mark in _MARKS.items() if verdict in used
     ]
@@ -89,7 +91,7 @@ def latex_table(analysis: Analysis) -> str:
             *(f"% {' '.join(comment.split())}" for comment in comments),
             r"{\footnotesize\begin{tabular}{@{}p{0.28\linewidth}rll@{}}",
             r"\hline",
-            r"Configuration & Seeds & Mean (\%) & From the first \\",
+            r"Configuration & Seeds & Mean (\%) & Gap to the first \\",
             r"\hline",
             *map(line, analysis.ranked),
             r"\hline",

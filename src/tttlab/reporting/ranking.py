@@ -105,7 +105,7 @@ def ranking(groups: list[Group], metric: str = WINS) -> list[Ranked]:
     ranked = []
     for n, group in enumerate(groups):
         edges = gaps[n] + margins[n] * np.array([-1, 1])
-        difference = Estimate(gaps[n], edges.clip(-1, 1) if n and margins[n] > 1e-9 else None)
+        difference = Estimate(gaps[n], edges if n and margins[n] > 1e-9 else None)
         ranked.append(Ranked(n + 1, group, mean_of(finals[n]), difference, verdicts[n]))
     return ranked
 

@@ -32,15 +32,17 @@ def estimate_text(estimate: Estimate | None, text: Callable[[float], str] = poin
         return "–"
     if estimate.interval is None or estimate.interval[0] == math.inf:
         return text(estimate.value)
-    return f"{text(estimate.value)} ({' to '.join(map(text, estimate.interval))})"
+    return f"{text(estimate.value)} ({'–'.join(map(text, estimate.interval))})"
 
 
 def difference_text(each: Ranked) -> str:
-    return estimate_text(each.difference) if each.rank > 1 else ""
+    gap, edges = each.difference.value, each.difference.interval
+    margin = "" if edges is None else f" ± {points(edges[1] - gap)}"
+    return points(gap) + margin if each.rank > 1 else ""
 
 
 def _final_results(analysis: Analysis) -> Table:
-    note = "In brackets: 95% intervals."
+    note = "Brackets and ± give 95% intervals."
     if len(analysis.ranked) > 1:
         note += ' The chance of any false "worse" in this table is at most 5%.'
     if len(analysis.ranked) > _MANY:
@@ -48,7 +50,7 @@ def _final_results(analysis: Analysis) -> Table:
     return Table(
         f"Final {metric_title(analysis.metric)}"
         + " (lower is better)" * lower_is_better(analysis.metric),
-        ["Rank", "Configuration", "Seeds", "Mean (%)", "From the first", "Verdict"],
+        ["#", "Configuration", "Seeds", "Mean (%)", "Gap to 1", "Verdict"],
         [
             [
                 *(str(each.rank), each.group.label, f"{len(each.group.seeds):,}"),
@@ -71,13 +73,11 @@ def _further_results(analysis: Analysis) -> Iterator[tuple[str, dict[int, str], 
         meaning = f"The area under the curve is its mean over episodes {first:,} to {last:,}."
         yield "Area (%)", texts(analysis.areas), meaning
     if analysis.goal is not None:
-        cells = {
-            each.rank: f"{estimate_text(analysis.reaches[each.rank].games, games)}, "
-            f"{analysis.reaches[each.rank].seeds:,} of {len(each.group.seeds):,}"
-            for each in analysis.ranked
-        }
-        meaning = "Games are the median of all seeds; then comes how many got there."
-        yield f"Games to {100 * analysis.goal:g}%", cells, meaning
+        reaches = [(each, analysis.reaches[each.rank]) for each in analysis.ranked]
+        medians = {each.rank: estimate_text(reach.games, games) for each, reach in reaches}
+        yield f"Games to {100 * analysis.goal:g}%", medians, "Games are the median of all seeds,"
+        counts = {each.rank: f"{r.seeds:,} of {len(each.group.seeds):,}" for each, r in reaches}
+        yield "Got there", counts, "those that never got there included."
     if analysis.exploitabilities and analysis.metric != EXPLOITABILITY:
         meaning = "Exploitability is the final one; lower is better, and 0 is unbeatable."
         yield "Exploitability (%)", texts(analysis.exploitabilities), meaning
@@ -90,12 +90,12 @@ def tables(analysis: Analysis) -> Iterator[Table]:
         rows = [[str(rank), *(cells.get(rank, "–") for _, cells, _ in columns)] for rank in ranks]
         meanings = [meaning for _, _, meaning in columns]
         meanings += ["A dash means that it was not measured."] * any("–" in row for row in rows)
-        headings = ["Rank", *(heading for heading, _, _ in columns)]
+        headings = ["#", *(heading for heading, _, _ in columns)]
         yield Table("How fast, and how safe", headings, rows, " ".join(meanings))
     if analysis.duels:
         yield Table(
             "Head to head",
-            ["Rank", *(f"against {rank}" for rank in ranks)],
+            ["#", *(f"vs {rank}" for rank in ranks)],
             [[str(rank), *row] for rank, row in zip(ranks, analysis.duels, strict=True)],
             "The exact wins / losses in percent of the row, which moves first, over all pairs of "
             f"saved seeds. {duels.LEGEND}",
