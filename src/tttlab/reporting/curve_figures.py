@@ -46,11 +46,10 @@ def _log_axis(axes: Axes, ranked: Sequence[Ranked]) -> None:
     first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
     if episodes.min() == 0:  # which a log scale lacks
         unit = 10 ** math.floor(math.log10(first))
-        style.episode_axis(axes)
         axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
         axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
         axes.xaxis.set_major_formatter(style.short_number)
-        axes.set_xlim(0, 1.05 * last)
+        axes.set(xlim=(0, 1.05 * last), xlabel="episodes played (log scale)")
     else:
         style.episode_axis(axes, log=last >= 20 * first)
         axes.set_xlim(0.9 * first, 1.05 * last)
@@ -87,8 +86,8 @@ def _enlarge(axes: Axes, ranked: list[Ranked], metric: str) -> None:
     start = min(ends) / 2
 
     def late(each: Ranked) -> list[float]:
-        values = each.group.curves[metric][:, each.group.episodes >= start]
-        return [*values.mean(axis=0), each.group.final(metric).mean()]
+        episodes = each.group.episodes
+        return list(scores(each.group, metric)[:, episodes >= episodes[-1] / 2].mean(axis=0))
 
     means = np.concatenate([late(each) for each in leaders])
     margin = max(0.15 * np.ptp(means), 0.002)
@@ -107,10 +106,11 @@ def _enlarge(axes: Axes, ranked: list[Ranked], metric: str) -> None:
 
 def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure | None:
     """For each metric, a panel of all training and one of its end."""
+    styles = looks([each.group.label for each in ranked])
     ranked, lacking = _having(ranked, metrics[0])
     if not ranked:
         return None
-    lines = list(zip(ranked, looks([each.group.label for each in ranked]), strict=True))
+    lines = [(each, styles[each.rank - 1]) for each in ranked]
     figure, panels = style.panels(len(metrics), 2, (10.5, 3.5 * len(metrics)))
     for whole, end, metric in zip(panels[::2], panels[1::2], metrics, strict=True):
         _draw(whole, lines, metric)

@@ -64,8 +64,9 @@ def ranking_figure(analysis: Analysis) -> Figure:
     finals = {each.rank: each.final for each in shown}
     judged = {each.rank: _look(each) for each in shown}
     columns: list[_Column] = [(f"Final {metric_title(analysis.metric)}", finals, judged, points)]
-    if analysis.areas:
-        columns.append(("Area under its curve", analysis.areas, plain, points))
+    if analysis.span:
+        title = f"Area under its curve, episodes {' to '.join(map(short_number, analysis.span))}"
+        columns.append((title, analysis.areas, plain, points))
     if analysis.goal is not None:
         medians = {rank: reach.games for rank, reach in analysis.reaches.items()}
         columns.append((f"Median games to {100 * analysis.goal:g}%", medians, plain, games))
@@ -84,7 +85,8 @@ def ranking_figure(analysis: Analysis) -> Figure:
 
     total = len(analysis.ranked)
     part = f" The best {len(shown)} of {total:,}." if len(shown) < total else ""
-    medians_note = " For games, of the median." * (analysis.goal is not None)
+    has_bars = any(reach.games.interval is not None for reach in analysis.reaches.values())
+    medians_note = " For games, of the median; an arrow leads to never." * has_bars
     verdicts = [("not shown to be worse", _IN_THE_RUNNING), ("worse beyond noise", _WORSE)]
     entries = verdicts if _WORSE in judged.values() else []
     add_legend(figure, entries, interval_note(shown, "Bars") + medians_note + part)
