@@ -84,6 +84,7 @@ def test_load_curves_gives_every_row_with_typed_settings(lab, cli):
         *"ifb"
     ]
     assert curves["agent.alpha"].tolist() == [0.5] * 4 + ["visits"] * 4 + [None] * 2
+    assert curves["rewards.win"].dtype == float
     assert len(curves.groupby("agent.alpha")["exact/win"].mean()) == 2
     assert len(curves[curves["agent.symmetry"]]) == 8
     with pytest.raises(tttlab.InputError, match="Did you mean tttlab"):

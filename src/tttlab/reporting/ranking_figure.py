@@ -51,6 +51,8 @@ def _column(
     elif not any(math.isfinite(each.value) for each in estimates.values()):
         axes.set_xticks([])
     axes.set_title(wrapped(title, 30), fontsize=9)
+    axes.tick_params(left=False)  # or the numbers would pass for the next panel's
+    axes.spines["left"].set_visible(False)
 
 
 def _look(each: Ranked) -> Look:
@@ -80,6 +82,7 @@ def ranking_figure(analysis: Analysis) -> Figure:
     figure, panels = style.panels(1, len(columns), (max(width, 7), height), sharey=True)
     for axes, column in zip(panels, columns, strict=True):
         _column(axes, *column)
+    figure.set_layout_engine("constrained", wspace=0.08)
     panels[0].set_yticks(list(finals), labels, fontsize=8)
     panels[0].set_ylim(len(shown) + 0.6, 0.4)
 

@@ -44,7 +44,7 @@ def difference_text(each: Ranked) -> str:
 def _final_results(analysis: Analysis) -> Table:
     note = "Brackets and ± give 95% intervals."
     if len(analysis.ranked) > 1:
-        note += ' The chance of any false "worse" in this table is at most 5%.'
+        note += ' The chance of any false "worse" in this table is held to 5%.'
     if len(analysis.ranked) > _MANY:
         note += " Among so many, that takes a large gap: run the leaders again on new seeds."
     return Table(

@@ -31,7 +31,7 @@ def load_curves(experiment: str | None = None, uri: str | None = None) -> pd.Dat
     rows = np.repeat(range(len(parts)), [len(frame) for frame in frames])
     columns = {}
     for key in sorted({key for _, settings in parts for key in settings}):
-        values = _column([typed(key, settings.get(key, "null")) for _, settings in parts])
+        values = _column([_value(key, *each) for each in parts])
         columns[column_of(key, list(curves.columns))] = values.take(rows).reset_index(drop=True)
     return pd.concat([curves, pd.DataFrame(columns)], axis=1)
 
@@ -45,6 +45,12 @@ def _frame(part: Part) -> pd.DataFrame:
         }
         | {metric: values.ravel() for metric, values in part.curves.items()}
     )
+
+
+def _value(key: str, part: Part, settings: dict[str, str]) -> object:
+    text = settings.get(key, "null")
+    # As a setting 1.0 is spelt 1, but its column should still hold floats.
+    return typed(key, f"{text}.0" if part.run.params.get(key) == f"{text}.0" else text)
 
 
 def _column(values: list[object]) -> "pd.Series[Any]":
