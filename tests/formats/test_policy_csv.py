@@ -25,7 +25,7 @@ def read(tmp_path):
         (tmp_path / "bot.csv").write_bytes(
             content.encode() if isinstance(content, str) else content
         )
-        return read_policy(tmp_path / "bot.csv")
+        return read_policy(tmp_path / "bot.csv")[:2]
 
     return read
 
@@ -120,7 +120,7 @@ def test_no_damage_gives_anything_but_a_policy_or_a_message(tmp_path_factory, pl
     file = tmp_path_factory.getbasetemp() / "damaged.csv"
     file.write_text(MOVES[:place] + junk + MOVES[place + 1 :], encoding="utf-8")
     try:
-        policy, _ = read_policy(file)
+        policy = read_policy(file).policy
     except tttlab.InputError as error:
         message = str(error)
     else:

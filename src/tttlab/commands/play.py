@@ -9,7 +9,7 @@ from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import Clock
 from tttlab.commands import boards
 from tttlab.commands.main import DONE, INTERRUPTED
-from tttlab.commands.targets import add_target_arguments, load_target
+from tttlab.commands.targets import add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError
 from tttlab.game import rules
@@ -93,7 +93,7 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--seat", choices=rules.SEATS, help="yours (default: first)")
     parser.add_argument("--values", action="store_true", help="show the agent's values as it moves")
     options = parser.parse_args(arguments)
-    target = load_target(options)
+    target = load_target(options.target, **resolving(options))
     seat = rules.SEATS.index(options.seat) if options.seat else 1 - target.seats[-1]
     if 1 - seat not in target.seats:
         raise InputError(

@@ -1,27 +1,96 @@
-"""The arguments that name the player that a command is about."""
+"""The arguments that name the player that a command is about, and say how to read its file."""
 
 import argparse
+import ast
+from dataclasses import fields
+from typing import Any
 
-from tttlab.commands.terminal import Parser, warn
+from tttlab import checks
+from tttlab.bots.reading import CHOICES, Pins, flags
+from tttlab.bots.sources import TIMEOUT
+from tttlab.commands.terminal import Parser, progress_bar, say, warn
 from tttlab.targets import Target, resolve
 from tttlab.training.training import SIDES
 
+TARGET_HELP = (
+    "a run (id, id prefix, name or latest), FILE.py[:NAME], a notebook, a table, minimax or random"
+)
 
-def add_target_arguments(parser: Parser) -> None:
-    parser.add_argument(
-        "target",
-        metavar="TARGET",
-        help="a run (id, id prefix, name or latest), a policy CSV, minimax or random",
-    )
-    parser.add_argument("--seed", type=int, help="which of the run's seeds (default: the lowest)")
-    parser.add_argument("--side", choices=SIDES, default="agent", help="which of the run's players")
+
+def _setting(text: str) -> tuple[str, object]:
+    name, is_pair, value = text.partition("=")
+    if not is_pair or not name.isidentifier():
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    try:
+        return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+def add_target_arguments(parser: Parser, **how_many: Any) -> None:
+    parser.add_argument("target", metavar="TARGET", help=TARGET_HELP, **how_many)
+    run = parser.add_argument_group("for a run")
+    run.add_argument("--seed", type=int, help="which of its seeds (default: the lowest)")
+    run.add_argument("--side", choices=SIDES, default="agent", help="which of its players")
     parser.add_store_option()
+    file = parser.add_argument_group("for a file, where tttlab's own reading needs correcting")
+    for name, text in {
+        "board": "the form of its board",
+        "moves": "the form of its answer",
+        "seats": "the seats to grade",
+        "ties": "which of a table's equal values it takes",
+    }.items():
+        options = CHOICES[name]
+        file.add_argument(
+            f"--{name}", choices=options, metavar="NAME", help=f"{text}: {', '.join(options)}"
+        )
+    file.add_argument("--marks", metavar="A,B,EMPTY", help="as in X,O,space or 1,-1,0")
+    file.add_argument("--plays", metavar="MARK[,MARK]", help="its own mark, or one for each seat")
+    file.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a variable, attribute or argument, as in epsilon=0",
+    )
+    file.add_argument(
+        "--timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help=f"for each file of code (default: {TIMEOUT:g})",
+    )
 
 
-def load_target(options: argparse.Namespace) -> Target:
-    target = resolve(options.target, seed=options.seed, side=options.side, uri=options.uri)
-    if target.run is None and (options.seed is not None or options.side != "agent"):
+def resolving(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `resolve`."""
+    pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
+    return {
+        "seed": options.seed,
+        "side": options.side,
+        "uri": options.uri,
+        "pins": Pins(**pinned | {"set": dict(options.set)}),
+        "timeout": checks.number("--timeout", options.timeout, 0.1, 10**6),
+    }
+
+
+def reading_line(target: Target) -> str:
+    return (
+        f"Read as {target.reading['call']} with {flags(target.reading)}" if target.reading else ""
+    )
+
+
+def load_target(name: str, *, says_reading: bool = True, **how: Any) -> Target:
+    with progress_bar() as show:
+        target = resolve(name, progress=show, **how)
+    if target.run is None and (how.get("seed") is not None or how.get("side") == "opponent"):
         warn("--seed and --side have no effect: they choose within a run.")
-    for warning in target.warnings:
-        warn(warning)
+    if target.reading is None and how.get("pins", Pins()) != Pins():
+        warn("The flags for a reading have no effect: they are for a file.")
+    if target.reading and says_reading:
+        say(f"{target.title}: {reading_line(target)}")
+    if says_reading or not target.reading:
+        for warning in target.warnings:
+            warn(warning)
     return target

@@ -4,16 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import compress
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.formats.text import read_text
 from tttlab.game.rules import EMPTY, FIELDS, SEATS
-from tttlab.game.tables import BOARDS, MOVER, OPEN, OPEN_BOARDS, POSITION, Floats, Policy
+from tttlab.game.tables import BOARDS, LEGAL, MOVER, OPEN, OPEN_BOARDS, POSITION, Floats, Policy
 
 MAX_MEGABYTES = 5
 TOLERANCE = 0.05
@@ -21,51 +26,96 @@ TOLERANCE = 0.05
 
 _CHANCES = [f"p{field}" for field in range(FIELDS)]
 _OFF_BOARD = "offboard"
-_DELIMITERS = ",;\t|"
-_LINES_BEFORE_HEADER = 30
+_VALUES = ("q", "qvalue", "value", "score")
+_COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD, *_VALUES)
+DELIMITERS = ",;\t|"
+LINES_BEFORE_HEADER = 30
 _TO_BOARD = str.maketrans("xo-_ \u00a0", "XO" + EMPTY * 4, "/|")
 
 
-def policy_csv(policy: Policy) -> str:
+class ForeignLayout(InputError):
+    """The file is not laid out as a policy table, and may be a table of another kind."""
+
+
+class PolicyTable(NamedTuple):
+    policy: Policy  # zeros where the table is silent
+    seats: list[int]
+    first_field: int
+    gaps: dict[int, str]  # why a seat that has rows is left out
+
+
+def policy_csv(policy: Policy, known: NDArray[np.bool_] | None = None) -> str:
+    """With `known`, only the rows of those positions."""
     rows: list[list[object]] = [["board", *_CHANCES]]
     rows += [[board, *chances] for board, chances in zip(OPEN_BOARDS, policy.tolist(), strict=True)]
     if forfeit := opening_forfeit(policy):
         for row, cell in zip(rows, ["off_board", forfeit, *[0] * (OPEN - 1)], strict=True):
             row.append(cell)
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+    kept = rows if known is None else compress(rows, [True, *known])
+    return "".join(",".join(map(str, row)) + "\n" for row in kept)
 
 
-def read_policy(path: Path) -> tuple[Policy, list[int]]:
-    """The policy, with zeros where the table is silent, and the seats that it covers."""
+def read_policy(path: Path, first_field: int | None = None) -> PolicyTable:
+    """`first_field` says whether moves count from 0 or from 1, where the rules do not show it."""
+    records = list(_records(read_text(path, MAX_MEGABYTES), path))
+    if records and all(re.search(r"[\d,]", cells["board"]) for _, cells in records):
+        raise ForeignLayout(f"{path} has no board of nine marks, as in 'X...O....'.")
+    repeats = len(records) / (len({cells["board"] for _, cells in records}) or 1)
+    if repeats > 1.5 and records[0][1].keys() & _VALUES:
+        raise ForeignLayout(f"{path} gives the values of several moves on a board.")
+    rows = []
+    for number, cells in records:
+        with _in_row(path, number):
+            rows.append((number, _position(cells["board"]), cells))
+    rows = [row for row in rows if row[1] < OPEN]  # what it says of a finished game is no matter
+    if not rows:
+        raise InputError(f"{path} has no row with a board on which a player is to move.")
+    if first_field is None:
+        first_field = _first_field([(at, _number(cells.get("move", ""))) for _, at, cells in rows])
+
     policy = np.zeros((OPEN, FIELDS))
     first_row: dict[int, int] = {}
-    for number, cells in _records(read_text(path, MAX_MEGABYTES), path):
-        try:
-            position = _position(cells["board"])
-            if position >= OPEN:
-                continue  # the game is over, so whatever the row says does not matter
-            chances = _chances(cells, position)
-            if position in first_row and not np.allclose(chances, policy[position], atol=1e-9):
+    for number, position, cells in rows:
+        with _in_row(path, number):
+            chances = _chances(cells, position, first_field)
+            if position in first_row and np.abs(chances - policy[position]).max() > 1e-5:
                 raise ValueError(
                     f"board {BOARDS[position]} has other moves in row {first_row[position]}. "
                     "Keep one of the two rows"
                 )
-        except ValueError as error:
-            raise InputError(f"{path}, row {number}: {error}.") from error
         first_row.setdefault(position, number)
         policy[position] = chances
 
-    seats = sorted({int(MOVER[position]) for position in first_row})
-    if not seats:
-        raise InputError(f"{path} has no row with a board on which a player is to move.")
+    silent = ~np.isin(np.arange(OPEN), list(first_row))
+    forced = silent & (LEGAL.sum(axis=1) == 1)
+    policy[forced] = LEGAL[forced]
+    seats, gaps = sorted({int(MOVER[position]) for position in first_row}), {}
     for seat in seats:
-        for position in turns_reached(policy, seat):
-            if position not in first_row:
-                raise InputError(
-                    f"{path} has no row for board {BOARDS[position]}, which its own play can reach "
-                    f"in the {SEATS[seat]} seat. Add that row."
-                )
-    return policy, seats
+        if lacking := [at for at in turns_reached(policy, seat) if silent[at] and not forced[at]]:
+            others = f", nor for {len(lacking) - 1:,} more" * (len(lacking) > 1)
+            gaps[seat] = (
+                f"no row for board {BOARDS[lacking[0]]}{others}, which its own play can reach "
+                f"in the {SEATS[seat]} seat"
+            )
+    if len(gaps) == len(seats):
+        raise InputError(f"{path} has {gaps[seats[0]]}. Add what is missing.")
+    return PolicyTable(policy, [seat for seat in seats if seat not in gaps], first_field, gaps)
+
+
+@contextmanager
+def _in_row(path: Path, number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{path}, row {number}: {error}.") from error
+
+
+def _first_field(moves: list[tuple[int, float]]) -> int:
+    """Fields count from 1 if every move is one of 1 to 9, and either some is 9 or all are free."""
+    if not all(move in range(1, FIELDS + 1) for _, move in moves):
+        return 0
+    has_nine = any(move == FIELDS for _, move in moves)
+    return int(has_nine or all(LEGAL[position, int(move) - 1] for position, move in moves))
 
 
 def _column_name(cell: str) -> str:
@@ -73,38 +123,44 @@ def _column_name(cell: str) -> str:
 
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
-        for delimiter in _DELIMITERS:
-            names = [
-                _column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])
-            ]
-            if "board" in names and ("move" in names or set(_CHANCES) <= set(names)):
+    for number, line in enumerate(lines[:LINES_BEFORE_HEADER]):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter), [])
+            names = [_column_name(cell) for cell in cells]
+            has_chances = set(_CHANCES) <= set(names)
+            if "board" in names and (has_chances or "move" in names):
                 for name in ("board", "move", *_CHANCES):
                     if names.count(name) > 1:
                         raise InputError(f"{path} has two columns named {name}. Keep one.")
                 return number, delimiter, names
-    raise InputError(
+    raise ForeignLayout(
         f"{path} has no header. It needs the columns board,move or board,p0,…,p{FIELDS - 1}."
     )
 
 
 def _records(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number and its cells by column name."""
+    """Each row's number and its cells by column name. A row that is repeated comes once."""
     lines = text.split("\n")
     try:
         skipped, delimiter, names = _header(lines, path)
+        at = {name: names.index(name) for name in _COLUMNS if name in names}
+        read, seen = itemgetter(*at.values()), set()
         reader = csv.reader(io.StringIO("\n".join(lines[skipped:])), delimiter=delimiter)
         for row in reader:
             number = skipped + reader.line_num
-            blank = not "".join(row).strip()
-            if blank or row[0].startswith("# ") or "board" in map(_column_name, row):
+            cells = read(row + [""] * (len(names) - len(row)))
+            if cells in seen and len(row) <= len(names):
+                continue
+            is_header = _column_name(cells[0]) == "board"
+            if is_header or not "".join(row).strip() or row[0].startswith("# "):
                 continue
             if "".join(row[len(names) :]).strip():
                 raise InputError(
                     f"{path}, row {number}: more cells than the header has. If numbers have a "
                     "decimal comma, separate the columns with semicolons."
                 )
-            yield number, dict.fromkeys(names, "") | dict(zip(names, row, strict=False))
+            seen.add(cells)
+            yield number, dict(zip(at, cells, strict=True))
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from error
 
@@ -136,12 +192,13 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _chances(cells: dict[str, str], position: int) -> Floats:
+def _chances(cells: dict[str, str], position: int, first_field: int) -> Floats:
     if not set(_CHANCES) <= set(cells):
-        move = _number(cells["move"])
+        move = _number(cells["move"]) - first_field
         if move not in range(FIELDS):
             raise ValueError(
-                f"move must be a field from 0 to {FIELDS - 1}, not {cells['move'][:40]!r}"
+                f"move must be a field from {first_field} to {first_field + FIELDS - 1}, "
+                f"not {cells['move'][:40]!r}"
             )
         return np.asarray(np.arange(FIELDS) == move, np.float64)
 

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from tttlab.agents.minimax import minimax
+from tttlab.bots.reading import Pins
+from tttlab.bots.sources import SUFFIXES, TIMEOUT, Progress, read_file
 from tttlab.errors import InputError
-from tttlab.formats.policy_csv import read_policy
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.targets.target import Target
 from tttlab.tracking.address import resolve_address
@@ -16,28 +15,57 @@ from tttlab.tracking.store import open_store, store_as_input
 from tttlab.training.snapshot import Snapshot
 
 
+def split_file(name: str) -> tuple[Path, str | None] | None:
+    """The path and the NAME in `FILE[:NAME]`, or None if it stands for no file."""
+    if name in ("latest", "minimax", "random"):
+        return None
+    file, _, inner = name.rpartition(":")
+    if Path(file).suffix.lower() in SUFFIXES and all(map(str.isidentifier, inner.split("."))):
+        return Path(file).expanduser(), inner
+    path = Path(name).expanduser()
+    try:
+        is_file = path.exists() and not path.is_dir()
+    except OSError:  # a run's name can be too long for a file's
+        is_file = False
+    # A run may be named after its bot, as in agent.source=bot.py
+    return (
+        (path, None) if is_file or (path.suffix.lower() in SUFFIXES and "=" not in name) else None
+    )
+
+
 def resolve(
-    name: str, *, seed: int | None = None, side: str = "agent", uri: str | None = None
+    name: str,
+    *,
+    seed: int | None = None,
+    side: str = "agent",
+    uri: str | None = None,
+    pins: Pins | None = None,
+    timeout: float = TIMEOUT,
+    progress: Progress = lambda text, share: None,
 ) -> Target:
-    """`seed`, `side` and `uri` choose within a run, and mean nothing to other targets."""
+    """`seed`, `side` and `uri` choose within a run. The other three are for a file."""
     if not name:
         raise InputError("TARGET is empty. Name a run, a file, minimax or random.")
     if name in ("minimax", "random"):
         policy = minimax().chances if name == "minimax" else RANDOM_POLICY
         return Target(name, Snapshot(policy), pinned=name)
-    path = Path(name)
-    try:
-        is_file = name != "latest" and path.exists() and not path.is_dir()
-    except OSError:  # a run's name can be too long for a file's
-        is_file = False
-    if is_file or path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        policy, seats = read_policy(path)
-        known = policy.any(axis=1)
-        known[0] = 0 in seats
-        agent = Snapshot(np.where(known[:, None], policy, RANDOM_POLICY))
-        files = {path.name: path.read_bytes()}
-        return Target(name, agent, seats, pinned=name, known=known, files=files)
-    return _from_run(name, seed, side, uri)
+    if (file := split_file(name)) is None:
+        return _from_run(name, seed, side, uri)
+    path, inner = file
+    bot, files = read_file(path, inner, pins or Pins(), timeout, progress)
+    return Target(
+        name,
+        bot.agent,
+        bot.seats,
+        pinned=name,
+        path=path,
+        name=bot.name,
+        samples=bot.reading["samples"],
+        reading=bot.reading,
+        known=bot.known,
+        files=files,
+        warnings=tuple(bot.reading["notes"]),
+    )
 
 
 def _from_run(name: str, seed: int | None, side: str, uri: str | None) -> Target:

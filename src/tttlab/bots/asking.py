@@ -1,0 +1,208 @@
+"""Puts a position to a bot in one reading, and makes out its answer."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tttlab.bots import roles
+from tttlab.bots.conventions import (
+    BOARD_FORMS,
+    FIELD_OF,
+    MOVE_FORMS,
+    NEW_BOARD,
+    WRITTEN,
+    Cells,
+    Marks,
+    move_name,
+)
+from tttlab.bots.dice import Dice
+from tttlab.bots.leash import Waits
+from tttlab.bots.live_boards import live_board
+from tttlab.bots.players import Player, Setting
+from tttlab.bots.reach import Reach, Variable
+from tttlab.game.rules import FIELDS, free_fields
+from tttlab.game.tables import BOARDS, OFF_BOARD
+
+_TURN_NAMES = re.compile("turn|curr|active|to_?move|next_?player|^player$")
+_TABLE_NAMES = re.compile(r"^_?[qv]($|_|tab|val)|_q$|table|value|polic|weight|model|net|box|brain")
+_MOVE_KEYS = ("move", "position", "index", "action", "best_move", "pos", "cell", "field")
+
+
+def _beside(count: int, part: int | slice) -> Callable[[Any], Any]:
+    return lambda answer: answer[part] if len(answer) == count else None
+
+
+def _by_name(answer: Any) -> Any:
+    parts = (
+        answer if isinstance(answer, dict) else getattr(answer, "_asdict", answer.__getstate__)()
+    )
+    if "row" in parts:
+        return parts["row"], parts.get("col", parts.get("column"))
+    return next(parts[key] for key in _MOVE_KEYS if key in parts)
+
+
+PARTS: dict[str, Callable[[Any], Any]] = {
+    "": lambda answer: answer,
+    "first of two": _beside(2, 0),
+    "second of two": _beside(2, 1),
+    "first two of three": _beside(3, slice(2)),
+    "last two of three": _beside(3, slice(1, None)),
+    "first of three": _beside(3, 0),
+    "second of three": _beside(3, 1),
+    "named": _by_name,
+}
+"""Where in an answer the move stands, as it may come beside a score."""
+
+Decoder = tuple[str, str]
+DECODERS: list[Decoder] = [
+    *((form, part) for part in PARTS for form in (*MOVE_FORMS, NEW_BOARD)),
+    (WRITTEN, ""),
+]
+
+
+class Call:
+    """A function with its arguments, and the variables through which it sees the game."""
+
+    def __init__(
+        self, player: Player, function: Any, arguments: roles.Arguments, setting: Setting
+    ) -> None:
+        self.player, self.function, self.arguments = player, function, arguments
+        self.setting = setting
+        self.reach = Reach([function, *(role.given for _, role in arguments)])
+        self.dice = Dice(self.reach)
+        self.variables = [each for each in self.reach.variables if each.name in self.reach.reads]
+        self.takes_board = any(role is roles.BOARD for _, role in arguments)
+        built = player.build_arguments(setting)
+        self.is_told_mark = any(role is roles.OWN for _, role in (*arguments, *built))
+
+        boards = [(v, live) for v in self.variables if (live := live_board(v.name, v.value))]
+        named = [(v, live) for v, live in boards if roles.BOARD_NAMES.search(v.name.lower())]
+        self.boards = named or boards[: not self.takes_board]
+        self.fixed = [(v, roles.given(setting.pins.set[v.name])) for v in self.variables
+                      if v.name in setting.pins.set]  # fmt: skip
+        self.fixed += [(v, role) for v in self.variables if (role := self._free_role(v))]
+
+    def __str__(self) -> str:
+        return f"{self.player.name}({', '.join(role.label for _, role in self.arguments)})"
+
+    def _free_role(self, variable: Variable) -> roles.Role | None:
+        value = variable.value
+        if type(value) in (list, set) and self.setting.clues.is_changed(variable.name):
+            for form, names in MOVE_FORMS.items():
+                is_all = sorted(map(repr, value)) == sorted(map(repr, names))
+                if is_all and roles.FREE_NAMES.search(variable.name.lower()):
+                    return roles.free_as(form, type(value))
+        return None
+
+    def turns(self, marks: Marks) -> list[Variable]:
+        """The variables that say whose turn it is."""
+        return [
+            each
+            for each in self.variables
+            if _TURN_NAMES.search(each.name.lower())
+            and self.setting.clues.is_changed(each.name)
+            and any(type(each.value) is type(mark) and each.value == mark for mark in marks[:2])
+            and not (type(each.value) is int and each.name.lower().startswith(("turn", "num")))
+        ]
+
+    @cached_property
+    def tables(self) -> list[Variable]:
+        """What it may have learnt."""
+        boards = [id(variable.value) for variable, _ in self.boards]
+        passed = [Variable(p.name, role.given, print) for p, role in self.arguments]
+        return [
+            each
+            for each in (*self.variables, *passed)
+            if id(each.value) not in boards
+            and (_size(each.value) or 0) + 100 * bool(_TABLE_NAMES.search(each.name.lower())) > 99
+            and _size(each.value) not in (None, 2, 3)  # not the scores of the outcomes
+        ]
+
+    def is_untrained(self) -> bool:
+        values = [each.value for each in self.tables]
+        return bool(values) and not any(v.any() if isinstance(v, np.ndarray) else v for v in values)
+
+    def settable(self) -> list[str]:
+        """The names that `--set` can give a value to."""
+        arguments = (*self.arguments, *self.player.build_arguments(self.setting))
+        return [each.name for each in (*self.variables, *(name for name, _ in arguments))]
+
+    def settings(self) -> Iterator[tuple[str, Any]]:
+        """The name and value of each plain variable, argument and default."""
+        passed = {parameter.name: role.given for parameter, role in self.arguments}
+        values = {each.name: each.value for each in self.variables}
+        for function in self.reach.functions[:1]:
+            names = function.__code__.co_varnames[: function.__code__.co_argcount]
+            values |= dict(zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False))
+        for name, value in (values | passed | dict(self.setting.pins.set)).items():
+            if isinstance(value, int | float | str):
+                yield name, value
+
+
+def _size(value: Any) -> int | None:
+    return (
+        value.size
+        if isinstance(value, np.ndarray)
+        else len(value)
+        if isinstance(value, dict)
+        else None
+    )
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: Any
+    before: Cells
+    board: Any
+
+
+class Asker:
+    """A call, a form of board and the marks on it."""
+
+    def __init__(self, call: Call, form: str, marks: Marks, spare: Any) -> None:
+        self.call, self.form, self.marks, self._spare = call, form, marks, spare
+        self._form = BOARD_FORMS[form]
+        boards = [(v, roles.BOARD) for v, live in call.boards if live.form == form]
+        self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.fixed]
+
+    def _question(self, position: int) -> tuple[roles.Question, Cells]:
+        cells = self.marks.cells(BOARDS[position])
+        board = self._form.write(list(cells))
+        if self._form.has_spare:
+            board[0] = self._spare
+        return roles.Question(board, self.marks, free_fields(BOARDS[position])), cells
+
+    def shown(self, position: int) -> str:
+        board = re.sub(r"\n\s*", " ", repr(self._question(position)[0].board))
+        return f"{self.call} on the board {board}"
+
+    def ask(self, position: int, seconds: float) -> Reply:
+        """Raise whatever the bot raises."""
+        question, cells = self._question(position)
+        self.call.reach.rewind()
+        for variable, role in self.variables:
+            variable.set(role.value(question))
+        placed, named = roles.split(self.call.arguments, question)
+        try:
+            answer = self.call.setting.leash.run(seconds, self.call.function, *placed, **named)
+        except (Waits, SystemExit):  # it may have moved, and gone on to the person or the end
+            if self.move(Reply(None, cells, question.board), (WRITTEN, "")) == OFF_BOARD:
+                raise
+            answer = None
+        return Reply(answer, cells, question.board)
+
+    def move(self, reply: Reply, decoder: Decoder) -> int:
+        form, part = decoder
+        try:
+            answer = reply.board if form == WRITTEN else PARTS[part](reply.answer)
+            if form in FIELD_OF:
+                return FIELD_OF[form].get(move_name(answer), OFF_BOARD)
+            cells = self._form.read(answer)
+            (field,) = (n for n in range(FIELDS) if cells[n] != reply.before[n])
+        except Exception:  # it is not of this form
+            return OFF_BOARD
+        return field if cells[field] == self.marks.own else OFF_BOARD

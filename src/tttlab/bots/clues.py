@@ -1,0 +1,117 @@
+"""What the rest of a script shows about its bot: how it is called, and which mark it places."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from tttlab.bots.reach import Reach
+
+_MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|symbol|letter))?$")
+_PROGRESS = re.compile(
+    "move|turn|count|round|step|ply|filled|left|remain|first|taken|pos|last|prev"
+)
+_UNKNOWN = object()
+
+
+def _name(node: ast.AST) -> str | None:
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+class Clues:
+    def __init__(self, tree: ast.AST | None = None, variables: Mapping[str, Any] | None = None):
+        self._nodes = list(ast.walk(tree)) if tree else []
+        self.variables = variables or {}
+        self.constants = [node.value for node in self._nodes if isinstance(node, ast.Constant)]
+        stores = (n for n in self._nodes if isinstance(getattr(n, "ctx", None), ast.Store))
+        self._changed = {name for name, n in Counter(map(_name, stores)).items() if n > 1}
+        for node in self._nodes:
+            if isinstance(node, ast.Attribute) and node.attr in ("append", "remove", "pop", "add"):
+                self._changed.add(_name(node.value))
+
+    def is_changed(self, name: str) -> bool:
+        return name in self._changed
+
+    def _value(self, node: ast.expr, known: Mapping[str, Any]) -> Any:
+        """The value of a constant, or of a name that keeps its value."""
+        if (name := _name(node)) is not None:
+            return known.get(name, _UNKNOWN) if not self.is_changed(name) else _UNKNOWN
+        try:
+            return ast.literal_eval(node)
+        except (ValueError, TypeError):
+            return _UNKNOWN
+
+    def _calls(self, function: str) -> list[ast.Call]:
+        """Its calls, but for those in its own body."""
+        bodies = [n for n in self._nodes if isinstance(n, ast.FunctionDef) and n.name == function]
+        inner = {id(node) for body in bodies for node in ast.walk(body)}
+        calls = (node for node in self._nodes if isinstance(node, ast.Call))
+        return [call for call in calls if _name(call.func) == function and id(call) not in inner]
+
+    def arguments(self, function: str, index: int, parameter: str) -> list[Any]:
+        """The fixed values that the script passes for a parameter. Empty if any call's is not."""
+        values = []
+        for call in self._calls(function):
+            named = [each.value for each in call.keywords if each.arg == parameter]
+            for node in named or call.args[index : index + 1]:
+                values.append(self._value(node, self.variables))
+        distinct = list({id(value): value for value in values}.values())
+        return [] if id(_UNKNOWN) in map(id, values) else distinct
+
+    def _placings(self, function: str) -> Iterator[ast.stmt]:
+        """The statements that call it, and those after them that use its answer."""
+        calls = set(map(id, self._calls(function)))
+        simple = [n for n in self._nodes if isinstance(n, ast.Assign | ast.Expr)]
+        for statement in simple:
+            if not calls & set(map(id, ast.walk(statement))):
+                continue
+            yield statement
+            targets = getattr(statement, "targets", [])
+            answer = {
+                _name(n) for t in targets if not isinstance(t, ast.Subscript) for n in ast.walk(t)
+            }
+            after = [n for n in simple if 0 < n.lineno - statement.lineno <= 4]
+            for later in sorted(after, key=lambda node: node.lineno):
+                if answer & set(map(_name, ast.walk(later))) - {None, "self", "print"}:
+                    if answer & {_name(each) for each in getattr(later, "targets", [])}:
+                        break  # the name now holds something else, such as the person's move
+                    yield later
+
+    def own_mark(self, function: str, reach: Reach, pair: tuple[Any, Any]) -> Any:
+        """The one of two marks that the script places with the answer, or calls the computer's."""
+        known = {**self.variables, **{each.name: each.value for each in reach.variables}}
+        placed = []
+        for statement in self._placings(function):
+            value = getattr(statement, "value", None)
+            is_placing = not isinstance(value, ast.Call) or _name(value.func) not in (
+                function,
+                "print",
+            )
+            if is_placing and isinstance(value, ast.expr):
+                placed += [self._value(n, known) for n in getattr(value, "args", [value])]
+        named = [value for name, value in known.items() if _MACHINE.search(name.lower())]
+        for values in (placed, named):
+            marks = [m for m in pair if any(type(v) is type(m) and v == m for v in values)]
+            if marks:
+                return marks[0] if len(marks) == 1 else None
+        return None
+
+    def game_state(self, reach: Reach) -> set[str]:
+        """Variables that change as a game goes on, and on which the bot's code decides."""
+        lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
+        used: set[str | None] = set()
+        for body in self._nodes:
+            if isinstance(body, ast.FunctionDef) and (body.name, body.lineno) in lines:
+                for node in ast.walk(body):
+                    for part in (getattr(node, each, None) for each in ("test", "iter", "slice")):
+                        used.update(map(_name, ast.walk(part)) if part else ())
+                    if isinstance(node, ast.Compare):
+                        used.update(map(_name, ast.walk(node)))
+        return {
+            each.name
+            for each in reach.variables
+            if each.name in used & self._changed & reach.reads
+            and _PROGRESS.search(each.name.lower())
+            and isinstance(each.value, int | list | set | tuple | None)
+        }

@@ -1,0 +1,177 @@
+"""The ways in which people write a board, its marks and a move. A new way is a new row."""
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tttlab.game import rules
+from tttlab.game.rules import FIELDS, SIDE
+
+Cells = list[Any]
+
+
+def _rows(cells: Cells) -> list[Cells]:
+    return [cells[:3], cells[3:6], cells[6:]]
+
+
+def _planes(cells: Cells) -> Any:
+    grid = np.array(cells).reshape(SIDE, SIDE)
+    return np.stack([grid == 1, grid == -1], axis=-1).astype(np.int8)
+
+
+def _observation(cells: Cells) -> dict[str, Any]:
+    return {"observation": _planes(cells), "action_mask": (np.array(cells) == 0).astype(np.int8)}
+
+
+def _from_ten(board: Any) -> Cells:
+    return [board[number] for number in range(1, FIELDS + 1)]
+
+
+def _from_rows(board: Any) -> Cells:
+    return [cell for row in board for cell in row]
+
+
+class BoardForm(NamedTuple):
+    write: Callable[[Cells], Any]
+    read: Callable[[Any], Cells] = list
+    holds: type | None = None  # the only kind of mark that it can hold
+    own_plane_first: bool = False  # it is made from the marks 1 (own), -1 and 0, and no others
+    has_spare: bool = False  # slot 0 is no field
+
+
+def _grid(kind: type | None) -> Callable[[Cells], Any]:
+    return lambda cells: np.array(cells, kind).reshape(SIDE, SIDE)
+
+
+_PAIRS = [divmod(field, SIDE) for field in range(FIELDS)]
+_DIGITS = [str(field + 1) for field in range(FIELDS)]
+BOARD_FORMS = {
+    "list": BoardForm(list),
+    "rows": BoardForm(_rows, _from_rows),
+    "list-of-ten": BoardForm(lambda cells: [None, *cells], _from_ten, has_spare=True),
+    "dict-1-9": BoardForm(lambda cells: dict(enumerate(cells, 1)), _from_ten),
+    "dict-0-8": BoardForm(
+        lambda cells: dict(enumerate(cells)), lambda board: [board[n] for n in range(FIELDS)]
+    ),
+    "dict-of-digits": BoardForm(
+        lambda cells: dict(zip(_DIGITS, cells, strict=True)),
+        lambda board: [board[digit] for digit in _DIGITS],
+    ),
+    "dict-of-pairs": BoardForm(
+        lambda cells: dict(zip(_PAIRS, cells, strict=True)),
+        lambda board: [board[pair] for pair in _PAIRS],
+    ),
+    "tuple": BoardForm(tuple),
+    "tuple-rows": BoardForm(lambda cells: tuple(map(tuple, _rows(cells))), _from_rows),
+    "string": BoardForm("".join, holds=str),
+    "array": BoardForm(np.array),
+    "array-3x3": BoardForm(_grid(None), _from_rows),
+    "float-array": BoardForm(lambda cells: np.array(cells, float), holds=int),
+    "float-array-3x3": BoardForm(_grid(float), _from_rows, holds=int),
+    "planes": BoardForm(_planes, own_plane_first=True),
+    "planes-first": BoardForm(
+        lambda cells: np.moveaxis(_planes(cells), -1, 0), own_plane_first=True
+    ),
+    "pettingzoo": BoardForm(_observation, own_plane_first=True),
+}
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """An empty field that shows its own number."""
+
+    start: int
+    kind: type
+
+    def __repr__(self) -> str:
+        return f"{'digits' if self.kind is str else 'numbers'}-from-{self.start}"
+
+
+MARK_PAIRS: list[tuple[Any, Any]] = [
+    ("X", "O"),
+    ("x", "o"),
+    (1, -1),
+    (1, 2),
+    (1, 0),
+    ("1", "2"),
+    ("X", "0"),
+    ("x", "0"),
+    (True, False),
+]
+"""In each pair, the mark that usually starts comes first."""
+
+NUMBERED = [Numbered(start, kind) for kind in (str, int) for start in (1, 0)]
+EMPTIES: list[Any] = [" ", 0, None, "", ".", "-", "_", "0", "*", "#", -1, 2, *NUMBERED]
+
+
+class Marks(NamedTuple):
+    own: Any
+    other: Any
+    empty: Any
+
+    def blank(self, field: int) -> Any:
+        empty = self.empty
+        return empty.kind(empty.start + field) if isinstance(empty, Numbered) else empty
+
+    def cells(self, board: str) -> Cells:
+        """One of tttlab's boards, for the player who is to move on it."""
+        own = rules.MARKS[rules.turn(board) % 2]
+        return [
+            self.blank(field) if mark == rules.EMPTY else self.own if mark == own else self.other
+            for field, mark in enumerate(board)
+        ]
+
+
+def mark_name(mark: Any) -> str:
+    """How a mark is printed, and typed in a flag."""
+    if isinstance(mark, str):
+        names = {" ": "space", "": "nothing", ",": "comma"}
+        return names.get(mark, f"text:{mark}" if mark.lstrip("-").isdigit() else mark)
+    return repr(mark) if isinstance(mark, Numbered) else str(mark)
+
+
+def named_mark(name: str) -> Any:
+    for mark in (*EMPTIES, ","):
+        if name.lower() == mark_name(mark).lower():
+            return mark
+    try:
+        return ast.literal_eval(name)
+    except (ValueError, SyntaxError):
+        return name.removeprefix("text:")
+
+
+MOVE_FORMS: dict[str, Sequence[Any]] = {
+    "0-8": range(FIELDS),
+    "1-9": range(1, FIELDS + 1),
+    "row-column": _PAIRS,
+    "row-column-from-1": [(row + 1, column + 1) for row, column in _PAIRS],
+    "column-row": [(column, row) for row, column in _PAIRS],
+    "column-row-from-1": [(column + 1, row + 1) for row, column in _PAIRS],
+    "keypad": [7, 8, 9, 4, 5, 6, 1, 2, 3],
+}
+"""What each field is called."""
+
+WRITTEN, NEW_BOARD = "written", "new-board"
+"""Two more forms of answer: a mark written into the board, and the board after the move."""
+
+FIELD_OF = {form: {name: n for n, name in enumerate(names)} for form, names in MOVE_FORMS.items()}
+
+
+def move_name(move: Any) -> Any:
+    """A whole number or a pair of them, whatever their types, and otherwise None."""
+    if type(move) is int:
+        return move
+    if isinstance(move, str):
+        digits = tuple(int(each) for each in move if each in "0123456789")
+        plain = not move.strip("0123456789 ,()[]")
+        return None if not plain else digits[0] if len(digits) == 1 else digits or None
+    if hasattr(move, "tolist"):
+        move = move.tolist()
+    if isinstance(move, list | tuple):
+        parts = tuple(move_name(part) for part in move) if len(move) == 2 else (None,)
+        return parts if all(type(part) is int for part in parts) else None
+    is_whole = isinstance(move, int | float) and not isinstance(move, bool) and move in range(10)
+    return int(move) if is_whole else None

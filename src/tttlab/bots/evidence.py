@@ -1,0 +1,40 @@
+"""How well a reading makes a bot play. Nobody writes a bot to block when it could win."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tttlab.game.solver import minimax_values
+from tttlab.game.tables import LEGAL, MOVER, OUTCOME, SUCCESSOR, WIN, Floats, read_only
+
+_Rival = TypeVar("_Rival")
+_SIGMAS = 3.0
+_ODDS = 2.5
+"""A bot that only blocks looks, with the marks swapped, twice as good: like one that only wins."""
+
+
+@cache
+def right_moves() -> NDArray[np.bool_]:
+    """Per position and field: it wins at once if any move does, and else is as good as any."""
+    values = minimax_values()
+    wins = LEGAL & (OUTCOME[SUCCESSOR[:, :-1], MOVER[:, None]] == WIN)
+    best = values == values.max(axis=1, keepdims=True)
+    return read_only(np.where(wins.any(axis=1, keepdims=True), wins, best))
+
+
+def clearly_better(these: Floats, those: Floats) -> bool:
+    """A paired test on how right two readings were, question by question."""
+    gains = these - those
+    if gains.sum() <= _SIGMAS * np.sqrt((gains**2).sum()):
+        return False
+    return bool(gains[gains > 0].sum() >= _ODDS * -gains[gains < 0].sum())
+
+
+def unbeaten(rivals: Sequence[_Rival], score: Callable[[_Rival], Floats]) -> list[_Rival]:
+    """The readings than which the best one is not clearly better."""
+    scores = [score(rival) for rival in rivals]
+    best = max(scores, key=np.sum)
+    return [each for each, own in zip(rivals, scores, strict=True) if not clearly_better(best, own)]

@@ -1,0 +1,126 @@
+"""What the user has said about a bot, and what came of reading it."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tttlab import checks
+from tttlab.bots.conventions import BOARD_FORMS, MOVE_FORMS, NEW_BOARD, WRITTEN, Marks, mark_name
+from tttlab.errors import InputError
+from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.rules import SEATS
+from tttlab.game.tables import Floats, Policy
+from tttlab.training.snapshot import Snapshot
+
+ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD)
+AFTER_HIGHEST, AFTER_LOWEST = "highest-after", "lowest-after"
+"""A table of positions is played by moving to the one with the highest or the lowest value."""
+
+CHOICES = {
+    "board": tuple(BOARD_FORMS),
+    "moves": (*ANSWER_FORMS, AFTER_HIGHEST, AFTER_LOWEST),
+    "seats": (*SEATS, "both"),
+    "ties": ("random", "lowest", "highest"),
+}
+
+
+class Unreadable(InputError):
+    """No one reading fits. The message is a clause, so that a caller can say what of."""
+
+    def about(self, what: object) -> InputError:
+        is_closed = "\n" in str(self) or str(self).endswith(("?", "."))
+        return InputError(f"{what} cannot be graded: {self}{'' if is_closed else '.'}")
+
+
+@dataclass(frozen=True)
+class Pins:
+    """The parts of a reading that the user has fixed. Each is a flag of the same name."""
+
+    board: str | None = None
+    marks: str | None = None  # the two marks and the empty field
+    plays: str | None = None  # its own mark, or one for each seat
+    moves: str | None = None
+    seats: str | None = None
+    ties: str | None = None
+    set: Mapping[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, options in CHOICES.items():
+            if getattr(self, name) is not None:
+                checks.one_of(name, getattr(self, name), options)
+        if self.marks is not None and len(set(str(self.marks).split(","))) != 3:
+            raise InputError(
+                f"marks must name both marks and the empty field, as in X,O,space or 1,-1,0, "
+                f"not {self.marks!r}."
+            )
+        if self.plays is not None and str(self.plays).count(",") > 1:
+            raise InputError(
+                f"plays must be its own mark, or one for each seat as in X,O, not {self.plays!r}."
+            )
+        if not isinstance(self.set, Mapping):
+            raise InputError(f"set must be a dict such as {{'epsilon': 0}}, not {self.set!r}.")
+
+    @property
+    def wanted_seats(self) -> list[int]:
+        return [seat for seat, name in enumerate(SEATS) if self.seats in (None, "both", name)]
+
+    def allow(self, marks: Marks, seat: int) -> bool:
+        own, other, empty = map(mark_name, marks)
+        if self.marks is not None:
+            *pair, blank = (name.strip() for name in self.marks.split(","))
+            if {own, other} != {*pair} or empty.lower() != blank.lower():
+                return False
+        return self.plays is None or own == str(self.plays).split(",")[-seat].strip()
+
+
+@dataclass(frozen=True)
+class Bot:
+    """A policy that is uniformly random outside `known`, and how it was come by."""
+
+    agent: Snapshot
+    known: NDArray[np.bool_]
+    seats: list[int]
+    reading: dict[str, Any]
+    name: str | None = None  # of the player within its file
+
+
+def whole_agent(
+    policy: Policy, known: NDArray[np.bool_], values: Floats | None = None, estimated: bool = False
+) -> Snapshot:
+    return Snapshot(np.where(known[:, None], policy, RANDOM_POLICY), values, None, estimated)
+
+
+def described(
+    what: str,
+    board: str | None,
+    marks: Mapping[int, Marks],
+    moves: Sequence[str],
+    notes: Sequence[str],
+) -> dict[str, Any]:
+    """A reading as `check --json` prints it. `marks` has an entry for each seat that is covered."""
+    some = marks[min(marks)]
+    return {
+        "call": what,
+        "board": board,
+        "marks": ",".join(map(mark_name, some)),
+        "plays": ",".join(dict.fromkeys(mark_name(marks[seat].own) for seat in sorted(marks))),
+        "moves": " and ".join(dict.fromkeys(moves)),
+        "seats": [SEATS[seat] for seat in sorted(marks)],
+        "samples": None,
+        "notes": list(notes),
+    }
+
+
+def flags(reading: Mapping[str, Any]) -> str:
+    """The flags that pin a reading."""
+    seats = reading["seats"][0] if len(reading["seats"]) == 1 else "both"
+    parts = {name: reading[name] for name in ("board", "marks", "plays", "moves")}
+    return " ".join(
+        f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+        for name, value in (parts | {"seats": seats}).items()
+        if value is not None and (name not in CHOICES or value in CHOICES[name])
+    )

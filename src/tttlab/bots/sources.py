@@ -1,0 +1,189 @@
+"""The two ways in: a user's file, and an object in the caller's own process."""
+
+import random
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tttlab.bots import players, script, table_files
+from tttlab.bots.clues import Clues
+from tttlab.bots.conventions import Marks
+from tttlab.bots.grading import NoPlayer, find_player, grade
+from tttlab.bots.leash import Leash, leashed
+from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
+from tttlab.bots.tables import is_table, read_table
+from tttlab.errors import InputError
+from tttlab.files import scratch_folder
+from tttlab.formats.policy_csv import ForeignLayout, read_policy
+from tttlab.game.rules import EMPTY, MARKS, SEATS
+from tttlab.game.tables import MOVER
+from tttlab.worker import PlayerError, Worker
+
+TIMEOUT = 120.0
+MEGABYTES = 2000
+SUFFIXES = (*script.SUFFIXES, *table_files.SUFFIXES)
+_MAX_COMPANION_MEGABYTES = 200
+_GLUE = """
+A few lines of glue can say how to call it. Put them in {folder}glue.py, and check that file:
+
+    import {module}
+
+    def move(board, mark):  # nine of "X", "O" and " ", row by row, and the mark to play
+        ...  # make the board that your bot expects, and ask it
+        return field  # from 0 to 8"""
+
+Progress = Callable[[str, float], None]
+
+
+def _companions(path: Path) -> list[Path]:
+    """The file, and those beside it that it names, or that they do."""
+    found, room = [path], _MAX_COMPANION_MEGABYTES * 10**6
+    beside = sorted(path.parent.iterdir())
+    for file in found:
+        if file.suffix.lower() not in script.SUFFIXES:
+            continue
+        text = script.source_of(file)
+        imports = " ".join(re.findall(r"(?m)^\s*(?:import|from)\s(.*)", text))
+        quoted = [name.removeprefix("./") for name in re.findall(r"""["']([^"'\n{]+)""", text)]
+        starts = tuple(name.split("/")[0] for name in quoted if len(name.split("/")[0]) > 3)
+        for each in beside:
+            is_module = each.suffix == ".py" or each.is_dir()
+            is_imported = is_module and each.stem in re.findall(r"\w+", imports)
+            if is_imported or (each.suffix != ".py" and each.name.startswith(starts)):
+                for inner in sorted(each.rglob("*")) if each.is_dir() else [each]:
+                    is_new = inner.is_file() and inner not in found and inner.suffix != ".pyc"
+                    if is_new and inner.stat().st_size < room:
+                        room -= inner.stat().st_size
+                        found.append(inner)
+    return found
+
+
+def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: Leash) -> Bot:
+    variables = loaded.variables
+    setting = players.Setting(leash, pins, Clues(loaded.tree, variables))
+    try:
+        found = (
+            list(players.candidates(variables)) if name is None else players.named(name, variables)
+        )
+    except Unreadable as error:
+        raise NoPlayer(error) from error
+    if name is not None and not (isinstance(found, list) and isinstance(found[0], players.Player)):
+        if not is_table(found):
+            raise NoPlayer(f"{name} is neither a player nor a table with boards in it")
+        return read_table(found, pins)
+    setting.games = players.games_in(variables, setting)
+    try:
+        with ExitStack() as undo:
+            return grade(find_player(found, setting, undo))
+    except NoPlayer as error:
+        tables = [key for key, value in variables.items() if name is None and is_table(value)]
+        if len(tables) == 1 and not any(player.is_likely for player in found):
+            return read_table(variables[tables[0]], pins)
+        if tables:
+            raise NoPlayer(f"{error}\nA table in it can be graded as FILE:{tables[0]}") from error
+        raise
+
+
+def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
+    """Runs in the worker."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002 - a script that trains gives the same bot each time
+    with leashed() as leash:
+        loaded = script.Script(path, leash)
+        try:
+            return _from_variables(loaded, name, pins, leash)
+        except NoPlayer as error:
+            try:
+                has_run = loaded.run_main_block()
+            except PlayerError as crash:
+                raise NoPlayer(f"{error}\n{crash}") from crash
+            if not has_run:
+                raise
+        return _from_variables(loaded, name, pins, leash)
+
+
+def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
+    if table_files.is_binary(path):
+        return read_table(table_files.open_binary(path), pins, name)
+    if path.suffix.lower() == ".json" or pins.marks or pins.plays:
+        return read_table(table_files.open_text(path), pins, name)
+    try:
+        table = read_policy(path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
+    except ForeignLayout:
+        return read_table(table_files.open_text(path), pins, name)
+    seats = [seat for seat in table.seats if seat in pins.wanted_seats]
+    if not seats:
+        raise Unreadable(f"it does not cover the {pins.seats} seat")
+    known = (table.policy.any(axis=1) | (np.arange(len(MOVER)) == 0)) & np.isin(MOVER, seats)
+    marks = {seat: Marks(MARKS[seat], MARKS[1 - seat], EMPTY) for seat in seats}
+    notes = [
+        f"The {SEATS[seat]} seat is left out: it has {gap}." for seat, gap in table.gaps.items()
+    ]
+    reading = described("a policy table", None, marks, [("0-8", "1-9")[table.first_field]], notes)
+    return Bot(whole_agent(table.policy, known), known, seats, reading)
+
+
+def read_file(
+    path: Path, name: str | None, pins: Pins, timeout: float, progress: Progress
+) -> tuple[Bot, dict[str, bytes]]:
+    """The bot, and the files that it came from. Code runs on a copy of them, in a worker."""
+    try:
+        if path.suffix.lower() not in script.SUFFIXES:
+            return _read_table(path, name, pins), {path.name: path.read_bytes()}
+        files = {each.relative_to(path.parent).as_posix(): each for each in _companions(path)}
+        with scratch_folder() as folder:
+            for relative, file in files.items():
+                (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, folder / relative)
+            with Worker(cwd=folder, megabytes=MEGABYTES, quiet=True) as worker:
+                bot = worker.call(
+                    _read_script,
+                    folder / path.name,
+                    name,
+                    pins,
+                    timeout=timeout,
+                    on_news=lambda news: progress(*news),
+                )
+        return bot, {relative: file.read_bytes() for relative, file in files.items()}
+    except OSError as error:
+        raise InputError(f"{error.filename or path} cannot be read: {error.strerror}.") from error
+    except PlayerError as error:
+        advice = "\nAllow more with --timeout." * ("longer than the limit" in str(error))
+        raise InputError(f"{path} cannot be graded. {error}{advice}") from error
+    except Unreadable as error:
+        message = str(error.about(path)).replace("FILE:", f"{path}:")
+        if path.suffix.lower() in script.SUFFIXES and re.search(
+            "no way|cannot (tell|work)", message
+        ):
+            module = path.stem if path.stem.isidentifier() and path.suffix == ".py" else "my_bot"
+            copy = f"  # a copy of the code in {path.name}" * (module != path.stem)
+            message += _GLUE.format(folder=str(path)[: -len(path.name)], module=module + copy)
+        raise InputError(message) from error
+
+
+def read_object(source: Any, pins: Pins) -> Bot:
+    """A function, an object, a class or a table. It is left as it was."""
+    name = getattr(source, "__name__", type(source).__name__)
+    try:
+        if isinstance(source, Mapping | np.ndarray | list):
+            return read_table(source, pins, growing=True)
+        if not (found := players.players_of(name, source)):
+            raise Unreadable("it is neither a function, an object that plays, a dict nor an array")
+        with leashed() as leash, ExitStack() as undo:
+            setting = players.Setting(leash, pins)
+            home = getattr(
+                getattr(found[0].owner, found[0].method or "", source), "__globals__", {}
+            )
+            setting.games = players.games_in(
+                {k: v for k, v in home.items() if not isinstance(v, type)}, setting
+            )
+            return grade(find_player(found, setting, undo), is_live=True)
+    except PlayerError as error:
+        raise InputError(f"{name} cannot be graded. {error}") from error
+    except Unreadable as error:
+        raise error.about(name) from error

@@ -1,0 +1,167 @@
+"""Opens a saved table as plain Python containers and arrays. Nothing in the file is run."""
+
+import ast
+import collections
+import csv
+import io
+import json
+import pickle
+import zipfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from tttlab.bots.table_keys import literal, split_key
+from tttlab.errors import InputError
+from tttlab.formats.policy_csv import DELIMITERS, LINES_BEFORE_HEADER
+from tttlab.formats.text import read_text
+from tttlab.game.rules import FIELDS
+
+MAX_MEGABYTES = 50
+_PICKLES = (".pkl", ".pickle", ".p")
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", *_PICKLES)
+
+
+def _empty_array(*_: object) -> Any:
+    return np.empty(0)  # its pickled state fills it
+
+
+def _array_of(content: bytes, kind: Any, shape: Any, order: Any, *_: object) -> Any:
+    return np.frombuffer(content, kind).reshape(shape, order=order)
+
+
+def _scalar(kind: Any, content: bytes | str) -> Any:
+    raw = content.encode("latin1") if isinstance(content, str) else content
+    return np.frombuffer(raw, kind)[0].item()
+
+
+def _never_called(*_: object) -> None:
+    raise pickle.UnpicklingError("it calls code")
+
+
+_PLAIN: dict[str, Any] = {
+    **{f"builtins.{kind.__name__}": kind for kind in (dict, list, set, frozenset, int, float)},
+    "collections.defaultdict": collections.defaultdict,
+    "collections.OrderedDict": collections.OrderedDict,
+    "collections.Counter": collections.Counter,
+    "_codecs.encode": lambda text, encoding: text.encode("latin1"),
+    "numpy.dtype": np.dtype,
+    "numpy.ndarray": _never_called,
+    "numpy.core.multiarray._reconstruct": _empty_array,
+    "numpy.core.multiarray.scalar": _scalar,
+    "numpy.core.numeric._frombuffer": _array_of,
+}
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        key = f"{module}.{name}".replace("._core.", ".core.").replace("__builtin__", "builtins")
+        if key not in _PLAIN:
+            raise InputError(
+                f"it holds {module}.{name}, and only plain containers and NumPy are read from a "
+                "pickle. Save the table alone, with pickle.dump(dict(table), file)"
+            )
+        return _PLAIN[key]
+
+
+def _unpickled(file: IO[bytes]) -> Any:
+    return _PlainUnpickler(file, encoding="latin1").load()
+
+
+def _npy(file: IO[bytes]) -> Any:
+    """`np.save` of a dict pickles it."""
+    npy = np.lib.format
+    is_first = npy.read_magic(file) == (1, 0)
+    shape, _, kind = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    if kind.hasobject:
+        return _unpickled(file).tolist()
+    _require_small(kind.itemsize * np.prod(shape, dtype=float))
+    file.seek(0)
+    return npy.read_array(file)
+
+
+def _npz(file: IO[bytes]) -> dict[str, Any]:
+    with zipfile.ZipFile(file) as archive:
+        _require_small(sum(entry.file_size for entry in archive.infolist()))
+        return {Path(name).stem: _npy(archive.open(name)) for name in archive.namelist()}
+
+
+def _require_small(size: float) -> None:
+    if size > MAX_MEGABYTES * 10**6:
+        raise InputError(f"it is larger than the limit of {MAX_MEGABYTES} MB")
+
+
+_BINARY = {b"\x93NUMPY": _npy, b"PK\x03\x04": _npz, b"\x80": _unpickled}
+
+
+def is_binary(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(6)
+    is_archive = start.startswith(b"PK") and path.suffix.lower() != ".npz"  # a spreadsheet, say
+    return path.suffix.lower() in _PICKLES or (start.startswith(tuple(_BINARY)) and not is_archive)
+
+
+def open_binary(path: Path) -> Any:
+    try:
+        _require_small(path.stat().st_size)
+        content = path.read_bytes()
+        read = next((f for magic, f in _BINARY.items() if content.startswith(magic)), _unpickled)
+        return read(io.BytesIO(content))
+    except InputError as error:
+        raise InputError(f"{path} is not read: {error}.") from error
+    except Exception as error:  # pickle, zipfile and NumPy each have many errors of their own
+        raise InputError(f"{path} is damaged, or is no table: {error}.") from error
+
+
+def open_text(path: Path) -> Any:
+    """JSON, a printed dict, or the rows of a CSV file."""
+    text = read_text(path, MAX_MEGABYTES).strip("\n")
+    is_json = path.suffix.lower() == ".json"
+    if is_json or text.lstrip().startswith("{"):
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            try:
+                return ast.literal_eval(text.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                raise InputError(f"{path} is not valid JSON: {error}.") from error
+    try:
+        return _csv_rows(text.split("\n"), path)
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table: {error}.") from error
+
+
+def _is_data(row: list[str]) -> bool:
+    numbers = sum(isinstance(literal(cell), int | float) for cell in row)
+    marks = sum(len(cell.strip()) < 2 for cell in row) if any(map(str.strip, row)) else 0
+    return max(numbers, marks) >= FIELDS or any(map(split_key, row[:3]))
+
+
+def _csv_rows(lines: list[str], path: Path) -> list[Any]:
+    """Without titles, blank rows and empty columns. Under a header, each row is a dict."""
+    lines = [line for line in dict.fromkeys(lines) if line.strip() and not line.startswith("# ")]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = list(csv.reader(lines[: 2 * LINES_BEFORE_HEADER], delimiter=delimiter))
+        widths = [len(row) for row in rows if len(row) > 1 and _is_data(row)]
+        return len(widths), max(widths, default=0)
+
+    delimiter = max((*DELIMITERS, ":", " "), key=fit)
+    rows = [row for row in csv.reader(lines, delimiter=delimiter) if "".join(row).strip()]
+    if not fit(delimiter)[0]:
+        raise InputError(
+            f"{path} has no header, and no row with a board. It needs the columns board,move or "
+            f"board,p0,…,p{FIELDS - 1}."
+        )
+    start = next(number for number, row in enumerate(rows) if _is_data(row))
+    width = max(map(len, rows[start:]))
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    counts = [cell.strip() for cell in rows[start] if cell.strip()][-FIELDS:]
+    start += counts in ([*"012345678"], [*"123456789"])  # the fields, as a header
+    header = rows[start - 1] if start and len(set(rows[start - 1])) > 1 else [""] * width
+    body = [row for row in rows[start:] if row != header]
+    used = [n for n in range(width) if header[n].strip() or any(row[n] for row in body)]
+    if len({header[n].strip() for n in used}) < len(used):
+        return [[row[n] for n in used] for row in body]
+    return [{header[n].strip(): row[n] for n in used} for row in body]

@@ -1,0 +1,143 @@
+"""Many targets at once: graded on all cores, and shown or saved with a row each."""
+
+import csv
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from tttlab.bots.reading import flags
+from tttlab.bots.sources import SUFFIXES
+from tttlab.commands.terminal import print_table, progress_bar
+from tttlab.errors import InputError, LabError
+from tttlab.exact.outcomes import SEAT_OUTCOMES
+from tttlab.game.rules import SEATS
+from tttlab.reporting.labels import percent
+from tttlab.targets.resolver import split_file
+
+Result = dict[str, Any]
+_FIRST_COLUMNS = "target,first_win,"
+
+
+def _is_sheet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _FIRST_COLUMNS.encode() in file.read(40)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Also those in its folders, as each student's work may have one."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__")) or path.name == "mlartifacts":
+            continue
+        if path.is_dir() and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
+            found += _files_in(path)
+        elif path.suffix.lower() in SUFFIXES and path.name != "requirements.txt":
+            is_readable = path.is_file() and os.access(path, os.R_OK)
+            found += [] if is_readable and _is_sheet(path) else [path]
+    return found
+
+
+def expanded(names: list[str], out: Path | None) -> list[str]:
+    """The targets, with each folder's files in its place."""
+    targets = []
+    for name in names:
+        if name in ("latest", "minimax", "random") or not os.path.isdir(name):  # noqa: PTH112
+            targets.append(name)
+        elif files := _files_in(Path(name)):
+            targets += map(str, files)
+        else:
+            raise InputError(f"{name} holds no file that ends in any of {' '.join(SUFFIXES)}.")
+    graded = [file[0].resolve() for name in targets if (file := split_file(name))]
+    if out and out.resolve() in graded:
+        raise InputError(f"--out would replace {out}, which is to be graded. Name another file.")
+    return targets
+
+
+def grade_all(names: list[str], grade: Callable[[str], Result]) -> list[Result]:
+    """Users' code runs in workers, so threads are enough to keep every core busy."""
+    waiting, done = iter(enumerate(names)), SimpleQueue[tuple[int, Result | Exception]]()
+
+    def work() -> None:
+        for number, name in waiting:
+            try:
+                done.put((number, grade(name)))
+            except LabError as error:
+                nothing = dict.fromkeys(["reading", *SEATS, "estimated", "exploitability"])
+                done.put((number, {"target": name, **nothing, "findings": [], "error": str(error)}))
+            except Exception as error:
+                done.put((number, error))
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for _ in range(cores or 1):  # daemons, so that Ctrl-C does not wait for a slow bot
+        threading.Thread(target=work, daemon=True).start()
+    results: dict[int, Result] = {}
+    with progress_bar() as show:
+        while len(results) < len(names):
+            show(f"Graded {len(results)} of {len(names)}", len(results) / len(names))
+            number, result = done.get()
+            if isinstance(result, Exception):
+                raise result
+            results[number] = result
+    return [results[number] for number in range(len(names))]
+
+
+def _unbeatable(result: Result) -> str:
+    seats = [result[name] for name in SEATS if result[name]]
+    if any(seat["losing_line"] is not None for seat in seats):
+        return "no"
+    return "" if not seats else "no loss found" if result["estimated"] else "yes"
+
+
+def print_rows(results: list[Result]) -> None:
+    is_against = any("against" in (result[name] or {}) for result in results for name in SEATS)
+    rows = []
+    for result in results:
+        cells = []
+        for name in SEATS:
+            found = result[name] and (result[name].get("against") if is_against else result[name])
+            lost = found and found["loss"] + found["invalid"]
+            cells += [percent(found["win"]), percent(lost)] if found else ["", ""]
+        rows.append([result["target"], *cells, _unbeatable(result) or "not graded"])
+    headings = [f"{name} {outcome}" for name in SEATS for outcome in ("win", "loss")]
+    print_table(["target", *headings, "unbeatable"], rows, text_columns=(0, 5))
+    opponent = "the --against player" if is_against else "random"
+    print(f"Results are against {opponent}. A loss here includes an invalid move.")
+    for result in results:
+        if result["error"]:
+            print(f"\n{result['error'].partition(chr(10) + 'A few lines of glue')[0]}")
+        elif result["reading"] and result["reading"]["notes"]:
+            print("\n  ".join([f"\n{result['target']}", *result["reading"]["notes"]]))
+
+
+def _row(result: Result) -> dict[str, Any]:
+    row: dict[str, Any] = {"target": result["target"]}
+    for name in SEATS:
+        found = result[name] or {}
+        row |= {f"{name}_{key}": found.get(key) for key in (*SEAT_OUTCOMES, "unbeatable")}
+        row |= {f"{name}_against_{k}": v for k, v in (found.get("against") or {}).items()}
+    reading = result["reading"]
+    return row | {
+        "exploitability": result.get("exploitability"),
+        "estimated": result["estimated"],
+        "findings": " ".join(finding["code"] for finding in result["findings"]),
+        "reading": reading and f"{reading['call']} {flags(reading)}",
+        "notes": reading and " ".join(reading["notes"]),
+        "error": result["error"],
+    }
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run a file's name that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+
+def write_rows(results: list[Result], path: Path) -> None:
+    rows = [{key: _as_text(cell) for key, cell in _row(result).items()} for result in results]
+    columns = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
