@@ -9,7 +9,7 @@ from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from core import medians, seconds
+from timing import medians, seconds
 
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.run import Point

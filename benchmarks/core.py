@@ -1,15 +1,12 @@
 """The speed of the loop and of exact evaluation, beside the peers doing the same work."""
 
 import os
-import statistics
-import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import psutil
+from timing import medians, one_core
 
 import tttlab
 from tttlab.agents.estimates import Estimates
@@ -18,39 +15,8 @@ from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.fieldsets import FREE, RANDOM_POLICY, pick
 from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR
 from tttlab.loop.compiler import compiled
-from tttlab.training.checkpoints import play_stretch
-from tttlab.training.plan import Plan
-from tttlab.training.replicate import Replicate
 
 ALPHA, EPSILON = 0.1, 0.2
-ROUNDS = 7
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def medians(works, rounds=ROUNDS):
-    """Each work's median time, after a warm-up. They take turns, to meet the same noise."""
-    times = [[seconds(work) for work in works.values()] for _ in range(rounds + 1)][1:]
-    return dict(zip(works, map(statistics.median, zip(*times, strict=True)), strict=True))
-
-
-@contextmanager
-def one_core():
-    process = psutil.Process()
-    if not hasattr(process, "cpu_affinity"):
-        print("This system cannot pin a process, so JAX may use several cores.")
-        yield
-        return
-    cores = process.cpu_affinity()
-    process.cpu_affinity(cores[:1])
-    try:
-        yield
-    finally:
-        process.cpu_affinity(cores)
 
 
 class Unteachable(NamedTuple):
@@ -93,24 +59,17 @@ def strength(values_of):
 def peers():
     with one_core():
         import dict_learner
-        import jax
         import openspiel_peers
         import pgx_learner
 
-        def on_pgx(batch, episodes):
-            train = pgx_learner.trainer(batch, episodes // batch, ALPHA, EPSILON)
-            key = jax.random.key(0, impl="unsafe_rbg")  # JAX's fastest generator here
-            return lambda: np.asarray(train(pgx_learner.new_table(), key))
-
-        trial = medians({n: on_pgx(n, 2**17) for n in (256, 1024, 4096, 16384, 65536)}, rounds=3)
-        batch = min(trial, key=trial.get)
+        batch, on_pgx = pgx_learner.at_best_batch(ALPHA, EPSILON)
         rng = np.random.Generator(np.random.SFC64(0))
         walk = compiled(random_walk, 1, rng)
         works = {
             "bare random walk": (10**7, lambda: walk(10**7, rng)),
             "tttlab, no learning": (5 * 10**6, lambda: self_play(5 * 10**6, rule=Unteachable)),
             "tttlab": (5 * 10**6, lambda: self_play(5 * 10**6)),
-            "pgx": (2**20, on_pgx(batch, 2**20)),
+            "pgx": (pgx_learner.EPISODES, on_pgx),
             "dict": (100_000, lambda: dict_learner.train(100_000, ALPHA, EPSILON)),
             "OpenSpiel": (1000, lambda: openspiel_peers.train(1000, ALPHA, EPSILON)),
             "tttlab, default run": (3 * 10**6, lambda: tttlab.train(tttlab.qlearn())),
@@ -161,14 +120,11 @@ def scaling():
     print(f"64 seeds on two cores: {ours:.2f} times one core; separate processes get {limit:.2f}")
 
     source = "tttlab.course_examples:NextTurn"
-    agent = tttlab.python(source=source, eval_attrs={"epsilon": 0})
-    replicate = Replicate(agent, tttlab.random(), Plan(rewards=tttlab.Rewards(win=2, draw=1)), 0)
-    no_checkpoints = replicate.arguments(np.array([20_000]), np.empty((0, 0)))
-    times = medians(
-        {
-            "playing": lambda: play_stretch(*no_checkpoints),
-            "asking": lambda: replicate.agent.policy(np.empty(LEGAL.shape)),
-        }
-    )
-    print(f"A Python class: {20_000 / times['playing']:,.0f} episodes a second, with its own time")
-    print(f"  and {times['asking']:.1f} s for each reading of its policy")
+    agent = tttlab.python(source=source, eval_attrs={"epsilon": 0}, samples=2)
+    works = {
+        episodes: partial(tttlab.train, agent, episodes=episodes, checkpoints=[])
+        for episodes in (1, 200_001)
+    }
+    fixed, whole = medians(works, rounds=3).values()
+    print(f"A Python class: {200_000 / (whole - fixed):,.0f} episodes a second, with its own time,")
+    print(f"  and {fixed:.1f} s to start it and read its policy once")

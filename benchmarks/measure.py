@@ -6,11 +6,16 @@ import platform
 
 import commands
 import core
+import release
 
 PARTS = {
     part.__name__: part
     for part in (
         core.scaling,  # it forks, so it goes before JAX starts its threads
+        release.default,
+        release.job,
+        release.table,
+        release.loop,
         core.peers,
         commands.processes,
         commands.growth,

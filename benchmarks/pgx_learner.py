@@ -2,9 +2,12 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pgx
+from timing import medians
 
 POWERS = 3 ** jnp.arange(9)
+EPISODES = 2**20
 
 
 def trainer(batch, rounds, alpha, epsilon):
@@ -41,6 +44,19 @@ def trainer(batch, rounds, alpha, epsilon):
         return q + alpha * total / jnp.maximum(count, 1), None
 
     return jax.jit(lambda q, key: jax.lax.scan(play_batch, q, jax.random.split(key, rounds))[0])
+
+
+def at_best_batch(alpha, epsilon):
+    """The quickest of five batch sizes, and a function that trains EPISODES with it."""
+
+    def work(batch, episodes):
+        train = trainer(batch, episodes // batch, alpha, epsilon)
+        key = jax.random.key(0, impl="unsafe_rbg")  # JAX's fastest generator here
+        return lambda: np.asarray(train(new_table(), key))
+
+    trial = medians({n: work(n, 2**17) for n in (256, 1024, 4096, 16384, 65536)}, rounds=3)
+    batch = min(trial, key=trial.get)
+    return batch, work(batch, EPISODES)
 
 
 def new_table():

@@ -37,23 +37,23 @@ def prefetch(array: NDArray[Any], index: tuple[int, ...]) -> None:
     """Tell the processor that this entry will be needed soon. It changes no result."""
 
 
-def _enumerate_boards() -> tuple[list[str], list[str]]:
-    in_play: list[str] = []
+def _enumerate_boards() -> tuple[dict[str, list[str]], list[str]]:
+    """Each open board with those that its free fields lead to, and the final boards."""
+    in_play: dict[str, list[str]] = {}
     final: list[str] = []
     level = [rules.START]
     while level:
-        following: set[str] = set()
         for board in level:
             if rules.is_over(board):
                 final.append(board)
             else:
-                in_play.append(board)
-                following.update(rules.after(board, field) for field in rules.free_fields(board))
-        level = sorted(following)
+                in_play[board] = [rules.after(board, field) for field in rules.free_fields(board)]
+        level = sorted({after for board in level for after in in_play.get(board, ())})
     return in_play, final
 
 
-OPEN_BOARDS, _FINAL_BOARDS = _enumerate_boards()
+_FOLLOWING, _FINAL_BOARDS = _enumerate_boards()
+OPEN_BOARDS = list(_FOLLOWING)
 BOARDS = OPEN_BOARDS + _FINAL_BOARDS
 POSITION = {board: position for position, board in enumerate(BOARDS)}
 OPEN = len(OPEN_BOARDS)
@@ -68,9 +68,8 @@ MOVER = read_only((TURN % 2).astype(np.uint8))
 def _successors() -> Integers:
     table = np.empty((OPEN, FIELDS + 1), np.uint16)
     table[:] = FORFEIT + MOVER[:, None].astype(np.uint16)
-    for position, board in enumerate(OPEN_BOARDS):
-        for field in rules.free_fields(board):
-            table[position, field] = POSITION[rules.after(board, field)]
+    free = np.array(OPEN_BOARDS).view("U1").reshape(OPEN, FIELDS) == rules.EMPTY
+    table[:, :FIELDS][free] = [POSITION[after] for row in _FOLLOWING.values() for after in row]
     return table
 
 
