@@ -23,7 +23,12 @@ def _imported_beside(file: Path) -> list[Path]:
 def outside_files(*classes: object) -> list[Path]:
     """The files outside tttlab that hold these classes' code, and those they import from beside."""
     functions = Ingredients(classes).functions
-    pending = [Path(name).resolve() for name in {each.__code__.co_filename for each in functions}]
+    return with_neighbours(map(Path, {each.__code__.co_filename for each in functions}))
+
+
+def with_neighbours(starts: Iterable[Path]) -> list[Path]:
+    """Those of these files that lie outside tttlab, and all that they import from beside them."""
+    pending = [file.resolve() for file in starts]
     files = set()
     while pending:
         file = pending.pop()
