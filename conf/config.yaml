@@ -5,19 +5,13 @@ defaults:
   - opponent: random  # any agent, or self
   - experiment: null  # a study from experiments/
 
-episodes: 3_000_000
-window: 1000  # games in the trailing window of win_rate and its kin
-checkpoints: 100  # how many, or a list of episode counts
-
-seat: alternate  # the agent's: first, second or alternate
-swap_every: 1  # episodes between swaps, when seats alternate
-
-seed: 0  # the first seed
-seeds: 1  # how many replicates the run holds
-
-resume: false  # skip a job whose twin is finished or still being run
-
-tracking:
-  uri: null  # default: MLFLOW_TRACKING_URI, else mlflow.db in the working directory
-  experiment: null  # default: the study's name, else tttlab
-  retry_seconds: 120  # how long a finished run waits for a store that has gone away
+# These keys come with this file, and `tttlab --cfg job` prints their values:
+#   episodes, seed, seeds  the run's length, its first seed, and how many replicates it holds
+#   window                 games in the trailing window of win_rate and its kin
+#   checkpoints            how many, or a list of episode counts
+#   seat, swap_every       the agent's: first, second or alternate; episodes between swaps
+#   resume                 skip a job that is finished or still being run
+#   objective              the metric that a job returns to a search
+#   timeout                the seconds that one call of your own code may take
+#   vars                   values of your own, for interpolation
+#   tracking               uri, experiment, run_name, tags and retry_seconds

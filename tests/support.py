@@ -66,6 +66,20 @@ def game_of(moves, seat, **rewards):
     )
 
 
+def planned(*words):
+    from tttlab.config.checking import WORKER
+    from tttlab.config.composer import Composer, Request
+    from tttlab.jobs.planning import Planner
+
+    warnings = []
+    request = Request(Composer([]), list(words), True, warnings.append)
+    with WORKER:
+        jobs = Planner(request, warnings.append).plan(
+            lambda number: request.jobs(request.samples(), [], number), 0
+        )
+    return [job for _, job in jobs], warnings
+
+
 def random_policy(seed):
     """Some are sharp and some broad, some break the rules, and some are nearly perfect."""
     from tttlab import minimax

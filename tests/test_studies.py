@@ -3,17 +3,14 @@ import runpy
 import sys
 
 import pytest
-from support import ROOT
-
-from tttlab.config.composer import Composer
-from tttlab.config.settings import checked_config
+from support import ROOT, planned
 
 STUDIES = sorted(config.stem for config in (ROOT / "experiments").glob("*.yaml"))
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_every_study_has_its_script_page_and_figure(name):
-    assert checked_config(next(Composer([]).jobs([f"experiment={name}"], multirun=False)))
+    assert planned(f"experiment={name}")[0]
     for file in (f"{name}.py", f"{name}.md", f"figures/{name}.png"):
         assert (ROOT / "reports" / file).is_file()
 

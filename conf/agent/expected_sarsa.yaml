@@ -1,5 +1,6 @@
+# For its settings and their defaults: tttlab agent=expected_sarsa --cfg job. See docs/agents.md.
 defaults:
-  - qlearn  # the same settings
+  - /presets/loading@_here_
   - _self_
 
 _target_: tttlab.expected_sarsa

@@ -1,6 +1,6 @@
+# For its settings and their defaults: tttlab agent=menace --cfg job. See docs/agents.md.
 defaults:
   - /presets/loading@_here_
   - _self_
 
 _target_: tttlab.menace
-symmetry: true  # one box for all rotated and mirrored boards, as Michie had

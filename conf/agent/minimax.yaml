@@ -1,3 +1,2 @@
+# For its settings and their defaults: tttlab agent=minimax --cfg job. See docs/agents.md.
 _target_: tttlab.minimax
-ties: random  # among equally good moves: lowest (field) or random
-noise: 0.0  # the chance of a random move

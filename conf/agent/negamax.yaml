@@ -1,7 +1,6 @@
+# For its settings and their defaults: tttlab agent=negamax --cfg job. See docs/agents.md.
 defaults:
   - /presets/loading@_here_
   - _self_
 
 _target_: tttlab.negamax
-ties: random  # among equally good moves: lowest (field) or random
-symmetry: true  # share values between rotated and mirrored boards

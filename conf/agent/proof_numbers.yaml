@@ -1,6 +1,6 @@
+# For its settings and their defaults: tttlab agent=proof_numbers --cfg job. See docs/agents.md.
 defaults:
   - /presets/loading@_here_
   - _self_
 
 _target_: tttlab.proof_numbers
-symmetry: true  # share what is proved between rotated and mirrored boards

@@ -9,5 +9,3 @@ _target_: tttlab.python
 source: null  # my_player.py:MyPlayer, or my_package.players:MyPlayer
 args: {}  # for the constructor, after the symbol: agent.args.alpha=0.1
 eval_attrs: {}  # set on the copy that is asked for the policy: agent.eval_attrs.epsilon=0
-tell_result: false  # true: a player also hears how a game ended on its opponent's move
-samples: 16  # how often that copy is asked in each position that it can reach

@@ -1,13 +1,6 @@
+# For its settings and their defaults: tttlab agent=td --cfg job. See docs/agents.md.
 defaults:
-  - /presets/exploring@_here_
   - /presets/loading@_here_
   - _self_
 
 _target_: tttlab.td
-alpha: visits  # a constant step size, or visits: an entry's visit count to the power -alpha_power
-alpha_power: 0.7
-gamma: 1.0  # the discount per own move
-epsilon: linear  # a constant chance of a random move, or linear
-initial_value: 0.0
-ties: random  # among equally good moves: lowest (field) or random
-symmetry: false  # share values between rotated and mirrored boards

@@ -1,4 +1,5 @@
-load: null  # a RUN whose agent to start from: its id, a prefix of that, its name or latest
-load_seed: null  # which of that run's seeds; default: the lowest
-load_side: agent  # which of its players: agent or opponent
-frozen: false  # neither learn nor explore
+# Gives a learner these keys:
+#   load       a RUN whose agent to start from: its id, a prefix of that, its name or latest
+#   load_seed  which of that run's seeds; by default the lowest
+#   load_side  which of its players: agent or opponent
+#   frozen     true to neither learn nor explore

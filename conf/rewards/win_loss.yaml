@@ -1,6 +1,5 @@
-win: 1.0
-draw: 0.0
-loss: -1.0
-step: 0.0  # for each move after which the player gets another turn
-invalid: -10.0  # for taking a taken field, which ends the game
-opponent_invalid: 0.0  # when the other player does so
+# The defaults of tttlab.Rewards: a win is worth as much as a loss costs.
+#   win, draw, loss
+#   step              for each move after which the player gets another turn
+#   invalid           for taking a taken field, which ends the game
+#   opponent_invalid  when the other player does so

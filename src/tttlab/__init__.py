@@ -7,76 +7,60 @@ All else may change.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tttlab.agents.double_q import double_q
-from tttlab.agents.expected_sarsa import expected_sarsa
-from tttlab.agents.menace import menace
-from tttlab.agents.minimax import minimax
-from tttlab.agents.negamax import negamax
-from tttlab.agents.proof_numbers import proof_numbers
-from tttlab.agents.python.course import Board, Player
-from tttlab.agents.python.recipe import python
-from tttlab.agents.qlearn import qlearn
-from tttlab.agents.random import random
-from tttlab.agents.sarsa import sarsa
-from tttlab.agents.score import score
-from tttlab.agents.td import td
-from tttlab.api import train, train_policy
-from tttlab.errors import InputError
-from tttlab.game.tables import OPEN_BOARDS as _OPEN_BOARDS
-from tttlab.training.plan import Rewards
-
-if TYPE_CHECKING:
-    from tttlab.recording.track import track
-    from tttlab.reporting.tidy import load_curves
-    from tttlab.targets.api import as_policy, evaluate, load_policy
-
 __version__ = "1.0.0"
 
-# Imported on first use, so that a program that only trains starts quickly.
-_LATE = {
-    "as_policy": "targets.api",
-    "evaluate": "targets.api",
-    "load_curves": "reporting.tidy",
-    "load_policy": "targets.api",
-    "track": "recording.track",
-}
+_RULES = "double_q expected_sarsa menace minimax negamax proof_numbers qlearn random sarsa score td"
 
-BOARDS = tuple(_OPEN_BOARDS)
-"""The board that each row of a policy stands for."""
-
-__all__ = [
-    "BOARDS",
-    "Board",
-    "InputError",
-    "Player",
-    "Rewards",
-    "as_policy",
-    "double_q",
-    "evaluate",
-    "expected_sarsa",
-    "load_curves",
-    "load_policy",
-    "menace",
-    "minimax",
-    "negamax",
-    "proof_numbers",
-    "python",
-    "qlearn",
-    "random",
-    "sarsa",
-    "score",
-    "td",
-    "track",
-    "train",
-    "train_policy",
-]
-
-if not TYPE_CHECKING:  # or mypy would accept any name
+if TYPE_CHECKING:
+    from tttlab.agents.double_q import double_q as double_q
+    from tttlab.agents.expected_sarsa import expected_sarsa as expected_sarsa
+    from tttlab.agents.menace import menace as menace
+    from tttlab.agents.minimax import minimax as minimax
+    from tttlab.agents.negamax import negamax as negamax
+    from tttlab.agents.proof_numbers import proof_numbers as proof_numbers
+    from tttlab.agents.python.course import Board as Board
+    from tttlab.agents.python.course import Player as Player
+    from tttlab.agents.python.recipe import python as python
+    from tttlab.agents.qlearn import qlearn as qlearn
+    from tttlab.agents.random import random as random
+    from tttlab.agents.sarsa import sarsa as sarsa
+    from tttlab.agents.score import score as score
+    from tttlab.agents.td import td as td
+    from tttlab.api import BOARDS as BOARDS
+    from tttlab.api import train as train
+    from tttlab.api import train_policy as train_policy
+    from tttlab.errors import InputError as InputError
+    from tttlab.recording.track import track as track
+    from tttlab.reporting.tidy import load_curves as load_curves
+    from tttlab.targets.api import as_policy as as_policy
+    from tttlab.targets.api import evaluate as evaluate
+    from tttlab.targets.api import load_policy as load_policy
+    from tttlab.training.plan import Rewards as Rewards
+else:
+    # Each name is imported on first use. So a program loads only what it needs, and the command
+    # listens for Ctrl-C before anything slow has begun.
+    _HOMES = {name: f"agents.{name}" for name in _RULES.split()} | {
+        "BOARDS": "api",
+        "Board": "agents.python.course",
+        "InputError": "errors",
+        "Player": "agents.python.course",
+        "Rewards": "training.plan",
+        "as_policy": "targets.api",
+        "evaluate": "targets.api",
+        "load_curves": "reporting.tidy",
+        "load_policy": "targets.api",
+        "python": "agents.python.recipe",
+        "track": "recording.track",
+        "train": "api",
+        "train_policy": "api",
+    }
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name):
-        if name not in _LATE:
+        if name not in _HOMES:
             raise AttributeError(f"module 'tttlab' has no attribute {name!r}")
-        return getattr(import_module(f"tttlab.{_LATE[name]}"), name)
+        globals()[name] = getattr(import_module(f"tttlab.{_HOMES[name]}"), name)
+        return globals()[name]
 
     def __dir__():
-        return [*globals(), *_LATE]
+        return sorted({*globals(), *_HOMES})

@@ -1,26 +1,29 @@
-"""Train and evaluate from Python, with no Hydra and no MLflow."""
+"""Train from Python, with no Hydra and no MLflow."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
+from tttlab.agents.fixed import fixed
+from tttlab.agents.interface import Agent
 from tttlab.agents.random import random
-from tttlab.errors import InputError
-from tttlab.exact.ceilings import ceilings
-from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, is_policy
-from tttlab.exact.search import losing_line
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import SEATS
-from tttlab.game.tables import Policy
+from tttlab.errors import InputError, refuse_unknown_keywords
+from tttlab.exact.outcomes import is_policy
+from tttlab.game.tables import OPEN_BOARDS, Policy
+from tttlab.training.curves import Curves
+from tttlab.training.entrant import Entrant, as_entrant
 from tttlab.training.plan import Plan, Rewards
-from tttlab.training.replicate import Entrant
 from tttlab.training.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Opponent = Entrant | Literal["self"] | None
+BOARDS = tuple(OPEN_BOARDS)
+"""The board that each row of a policy stands for."""
+
+_Player = Agent | Entrant | Policy
+_Opponent = _Player | Literal["self"] | None
 
 
 class _OneSeed(TypedDict, total=False):
@@ -29,55 +32,57 @@ class _OneSeed(TypedDict, total=False):
     swap_every: int
     seed: int
     rewards: Rewards
+    window: int  # these two change no policy
+    checkpoints: int | Sequence[int]
 
 
 class _Settings(_OneSeed, total=False):
-    window: int
-    checkpoints: int | Sequence[int]
     seeds: int
 
 
-def _trained(agent: Entrant, opponent: Opponent, plan: Plan) -> Training:
-    if opponent is None:
-        opponent = random()
-    training = Training(agent, None if opponent == "self" else opponent, plan)
-    training.run()
-    return training
+def _entrant(player: object) -> Entrant:
+    if not isinstance(player, np.ndarray):
+        return as_entrant(player)
+    if player.dtype.kind not in "fiub" or not is_policy(policy := player.astype(np.float64)):
+        raise InputError(
+            "An array can play only if it is a policy, with a row of nine probabilities for each "
+            "of tttlab.BOARDS. tttlab.as_policy makes one."
+        )
+    return as_entrant(fixed(policy))
+
+
+def _plan(caller: str, settings: Mapping[str, Any]) -> Plan:
+    refuse_unknown_keywords(caller, settings, list(_Settings.__annotations__))
+    return Plan(**settings)
+
+
+def _trained(agent: _Player, opponent: _Opponent, plan: Plan) -> Curves:
+    alone = isinstance(opponent, str) and opponent == "self"
+    other = None if alone else _entrant(random() if opponent is None else opponent)
+    training = Training(_entrant(agent), other, plan)
+    curves = Curves(plan, training.metrics)
+    for advance in training.advances():
+        curves.add(advance)
+    return curves
 
 
 def train(
-    agent: Entrant, opponent: Opponent = None, **settings: Unpack[_Settings]
+    agent: _Player, opponent: _Opponent = None, **settings: Unpack[_Settings]
 ) -> "pd.DataFrame":
     """Train copies of `agent`, and return every metric with a row per seed and checkpoint.
 
-    `opponent` is an agent, or "self"; the default is the random player. The settings are the
-    config keys of the same names.
+    `opponent` is an agent, a policy or "self"; the default is the random player. The settings are
+    the config keys of the same names.
     """
-    return _trained(agent, opponent, Plan(**settings)).curves()
+    return _trained(agent, opponent, _plan("train", settings)).frame()
 
 
-def train_policy(agent: Entrant, opponent: Opponent = None, **settings: Unpack[_OneSeed]) -> Policy:
+def train_policy(
+    agent: _Player, opponent: _Opponent = None, **settings: Unpack[_OneSeed]
+) -> Policy:
     """Train one seed as `train` does, and return its policy: a row for each of `tttlab.BOARDS`."""
-    plan = Plan(**settings)
+    plan = _plan("train_policy", settings)
+    if plan.seeds != 1:
+        raise InputError("train_policy trains one seed, so it takes no seeds. Choose it with seed.")
     plan.checkpoints = []
     return _trained(agent, opponent, plan).snapshots["agent", plan.seed].policy
-
-
-def evaluate(policy: Policy) -> "pd.DataFrame":
-    """Grade a policy exactly against the random player, with a row per seat."""
-    import pandas as pd
-
-    policy = np.asarray(policy, np.float64)
-    if not is_policy(policy):
-        raise InputError(
-            f"A policy has the shape {RANDOM_POLICY.shape}, and in each row probabilities that "
-            "add up to 1."
-        )
-
-    rows = []
-    for seat in range(len(SEATS)):
-        results, line = chances(policy, RANDOM_POLICY, seat), losing_line(policy, seat)
-        graded = [results[outcome] for outcome in SEAT_OUTCOMES]
-        rows.append([*graded, ceilings(seat).most_wins, line is None, line])
-    columns = [*SEAT_OUTCOMES, "ceiling", "unbeatable", "losing_line"]
-    return pd.DataFrame(rows, index=pd.Index(SEATS, name="seat"), columns=columns)

@@ -1,5 +1,6 @@
 """Checks of single settings. Each returns the value in one fixed type, so 1 and 1.0 are alike."""
 
+import re
 from collections.abc import Sequence
 from numbers import Real
 from typing import cast
@@ -8,11 +9,15 @@ from tttlab.errors import SettingError, suggest
 
 MAX_EPISODES = 10**10
 MAX_REWARD = 10**6
+_MEANT_AS_NO_TEXT = re.compile(r"(?i)[-+]?[\d.,_]*\d(e[-+]?\d+)?|true|false")
 
 
 def _refusal(key: str, allowed: str, value: object) -> str:
     shown = repr(value)
-    return f"{key} must be {allowed}, not {shown if len(shown) <= 40 else shown[:40] + '…'}."
+    refusal = f"{key} must be {allowed}, not {shown if len(shown) <= 40 else shown[:40] + '…'}."
+    if isinstance(value, str) and _MEANT_AS_NO_TEXT.fullmatch(value.strip()):
+        refusal += " That is a text: write it with no quotes, decimal comma or leading zero."
+    return refusal
 
 
 def _within(value: object, low: float, high: float) -> float | None:

@@ -27,7 +27,7 @@ def check_agent(agent: Agent) -> None:
     # Uncompiled first: there an index out of range is an exception and not a crash.
     uncompiled = np.zeros((1, len(RATES + EXACT)))
     replicate = Replicate(agent, random(), Plan(episodes=episodes), 1)
-    replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes, 1)
+    replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes)
     replicate.agent.policy(policy := new_policy() * np.nan)
     _require(is_policy(policy), "policy() must fill every row with probabilities that add up to 1.")
     for table in tables_in(replicate.agent):

@@ -217,10 +217,10 @@ def test_a_game_has_one_list_as_in_the_course_and_a_class_that_keeps_it_is_warne
     kept = played(entrant, LOWEST_FREE, 2, seat="second")._player.kept
     assert ["".join(board) for board in kept] == ["OOO    XX"] * 4
     assert kept[0] is kept[1] is not kept[2]
-    no_reward, keeps = entrant.doubts
+    no_reward, keeps = entrant.doubts()
     assert ("no method reward" in no_reward, "keep a copy" in keeps) == (True, True)
-    assert "returned None" in player(DIARY, args={"moves": [None]}).doubts[0]
-    assert tttlab.python(source="tttlab.course_examples:NextTurn").doubts == ()
+    assert "returned None" in player(DIARY, args={"moves": [None]}).doubts()[0]
+    assert tttlab.python(source="tttlab.course_examples:NextTurn").doubts() == []
 
 
 def test_the_board_has_the_courses_interface(capsys):

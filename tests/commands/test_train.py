@@ -43,7 +43,9 @@ def test_a_run_stores_its_params_metrics_and_artifacts(lab, cli):
         f"agents/{side}-seed{seed}.npz" for side in ("agent", "opponent") for seed in (4, 5, 6)
     }
     assert (
-        files == {"config.yaml", "curves.parquet", "learning_curve.png", "explorer.html"} | agents
+        files
+        == {"config.yaml", "digests.txt", "curves.parquet", "learning_curve.png", "explorer.html"}
+        | agents
     )
     for text in (
         "99.48%",
@@ -112,12 +114,12 @@ def test_an_agent_that_was_not_kept_can_be_had_again_as_the_message_says(lab, cl
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_metrics_appear_while_it_runs_and_an_interrupt_keeps_everything(lab, cli, number):
     process = start("episodes=1e10", "seeds=3", cwd=lab)
     try:
         wait_for(lambda: [run for run in runs_in(lab) if run.status == "RUNNING" and run.points()])
-        process.send_signal(number)
+        process.send_signal(getattr(signal, number))
         _, said = process.communicate(timeout=60)
     finally:
         process.kill()
@@ -126,6 +128,38 @@ def test_metrics_appear_while_it_runs_and_an_interrupt_keeps_everything(lab, cli
     assert "Traceback" not in said
     assert set(run.curves["seed"]) == {0, 1, 2}
     assert "(KILLED)" in cli("check", "latest").out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+@pytest.mark.parametrize("module", ["numpy", "hydra", "numba"])
+def test_an_interrupt_while_it_starts_gives_no_traceback(tmp_path, module):
+    code = f"""if True:
+        import runpy, signal, sys
+        sys.addaudithook(
+            lambda event, args: event == "import" and args[0] == "{module}"
+            and signal.raise_signal(signal.SIGINT)
+        )
+        runpy.run_module("tttlab", run_name="__main__")
+    """
+    assert (
+        "Interrupted" in finish("-c", code, program=[sys.executable], cwd=tmp_path, code=130).stderr
+    )
+    assert not list(tmp_path.iterdir())
+
+
+def test_any_target_plays_as_a_fixed_policy(lab, cli):
+    cli("agent=score", *SMALL)
+    cli("export", "latest", "--out", "mine.csv")
+    cli("agent=fixed", "agent.source=latest", "opponent=fixed", "opponent.source=minimax", *SMALL)
+    cli("agent=fixed", "agent.source=mine.csv", *SMALL)
+    trained, from_run, from_file = runs_in(lab)
+    assert from_run.params["agent.source"] == trained.id
+    assert from_run.metrics["win_rate"] == 0
+    assert trained.metrics["exact/win"] == from_run.metrics["exact/win"]
+    assert trained.metrics["exact/win"] == from_file.metrics["exact/win"]
+    (lab / "mine.csv").unlink()
+    cli("--config-name", from_file.artifacts / "config.yaml")
+    assert runs_in(lab)[-1].points() == from_file.points()
 
 
 @pytest.mark.parametrize("line", ["--help", "episods=1", "check minimax"])

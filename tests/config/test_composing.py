@@ -7,13 +7,12 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AGENTS, ROOT
+from support import AGENTS, ROOT, planned
 
 import tttlab
 from tttlab.config.composer import Composer
 from tttlab.config.overrides import quoted
 from tttlab.config.source import built_in_folder
-from tttlab.jobs.planning import plan_jobs
 from tttlab.training.plan import Plan
 
 STUDY = "# @package _global_\n# Größe\ndefaults:\n  - override /agent: score\nepisodes: 77\n"
@@ -29,14 +28,16 @@ def test_the_checkouts_conf_wins():
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_every_agent_sits_on_either_side_with_the_defaults_of_the_api(name):
-    (job,) = Composer([]).jobs([f"agent={name}", f"opponent={name}"], multirun=False)
-    assert job.config["agent"] == job.config["opponent"]
+    composed = Composer([]).load([f"agent={name}", f"opponent={name}"])
+    assert composed.agent == composed.opponent
     for key, parameter in inspect.signature(getattr(tttlab, name)).parameters.items():
-        assert job.config["agent"][key] == parameter.default
-    assert asdict(Plan()).items() <= job.config.items()
+        assert composed.agent[key] == parameter.default
+    assert {key: composed[key] for key in asdict(Plan())} == asdict(Plan())
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("1e6", 10**6), ("20_000", 20_000), ("2.5e3", 2500)])
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("1e6", 10**6), ("1000.0", 1000), ("20_000", 20_000), ("2.5e3", 2500)]
+)
 def test_episodes_may_be_written_as_people_do(cli, typed, meant):
     assert repr(config(cli, f"episodes={typed}")["episodes"]) == repr(meant)
 
@@ -71,6 +72,14 @@ def test_a_users_yaml_works_as_editors_save_it(cli, tmp_path, encoding, file):
         ("5\n", "mine.yaml must hold"),
         ("agent: score\n", "override /agent: score"),
         ("sweep: 3\n", "sweep must be a list"),
+        ("seed: 010\n", "line 1: seed: YAML reads 010 as another number"),
+        ("episodes: 1:30\n", "another number"),
+        ("seed: 1\nepisodes: 20.000\n", "line 2: .*thousands"),
+        ("checkpoints: [1,000, 2,000]\n", "another number"),
+        ("checkpoints: [1,500, 2,500]\n", "thousands"),
+        ("agent:\n  alpha: '0.25'\n", "no quotes"),
+        ("agent:\nalpha: 0.25\n", "line 1: nothing is under agent. Indent"),
+        ("agent:\n  gamma: 1\nalpha: 0.25\n", "agent.alpha.*indent"),
         ("episods: 3\n", "Did you mean episodes"),
     ],
 )
@@ -84,12 +93,6 @@ def test_broken_yaml_gets_a_short_message(cli, tmp_path, content, message):
 def test_a_suffix_may_be_in_capitals(cli, tmp_path):
     (tmp_path / "MINE.YAML").write_text("episodes: 7")
     assert config(cli, "-cn", "MINE.YAML")["episodes"] == 7
-
-
-def planned(*words):
-    warnings = []
-    jobs = Composer([]).jobs(list(words), multirun=True)
-    return plan_jobs(next(jobs), jobs, warnings.append, multirun=True), warnings
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import SMALL, finish, query, runs_in, start, wait_for
 
-from tttlab.jobs import planning
+from tttlab.config import job
 from tttlab.tracking.liveness import this_process
 
 SWEEP = ("agent.alpha=0.1,0.3", "-m", "seed=0,5", "seeds=2", "episodes=300000", "checkpoints=5")
@@ -39,7 +39,7 @@ def test_a_sweep_is_tagged_ranked_and_goes_on_past_a_failure(lab, cli):
     assert len({run.tags["tttlab.sweep"] for run in runs}) == 1
     assert shown.out.index("agent.args.n=1") < shown.out.index("agent.args.n=9")
     assert "report --experiment=tttlab" in shown.out
-    assert "Failed: python-vs-random agent.args.n=0" in shown.err
+    assert "Failed: agent.args.n=0 python-vs-random" in shown.err
     assert "ZeroDivisionError" in shown.err
 
 
@@ -62,7 +62,7 @@ def test_resume_judges_by_settings_and_code(lab, cli, monkeypatch):
         in cli("agent.gamma=1.0", "tracking.retry_seconds=1", "resume=true", *SMALL).err
     )
     assert "1 finished, 1 finished before" in cli("-m", "seed=0,1", "resume=true", *SMALL).out
-    monkeypatch.setattr(planning, "learning_code_digest", lambda: "edited")
+    monkeypatch.setattr(job, "learning_code_digest", lambda: "edited")
     cli("resume=true", *SMALL)
     assert [run.params["seed"] for run in runs_in(lab)] == ["0", "1", "0"]
 

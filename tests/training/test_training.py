@@ -45,7 +45,8 @@ def test_a_seed_is_the_same_alone_among_others_on_any_threads_and_at_any_checkpo
 
     alone = seed_seven(1, seed=7, checkpoints=[1500])
     monkeypatch.setattr(training, "_WAVE", 4)
-    monkeypatch.setattr(training, "_COMPILED_SLICE", (777, 3))
+    monkeypatch.setattr(training, "_SLICE_CHECKPOINTS", 3)
+    monkeypatch.setattr(training, "_SLICE_SECONDS", 0)
     pd.testing.assert_frame_equal(
         alone, seed_seven(3, seed=2, seeds=11, checkpoints=30), check_exact=True
     )
@@ -121,3 +122,18 @@ def test_the_api_refuses_bad_input():
         tttlab.train("qlearn")
     with pytest.raises(tttlab.InputError, match="add up to 1"):
         tttlab.evaluate(tttlab.minimax().chances * 2)
+    with pytest.raises(tttlab.InputError, match="Did you mean episodes"):
+        tttlab.train(tttlab.qlearn(), episods=5)
+    with pytest.raises(tttlab.InputError, match="Did you mean alpha"):
+        tttlab.qlearn(alhpa=0.1)
+    with pytest.raises(tttlab.InputError, match="one seed"):
+        tttlab.train_policy(tttlab.qlearn(), seeds=3)
+    with pytest.raises(tttlab.InputError, match="as_policy"):
+        tttlab.train(tttlab.qlearn(), tttlab.minimax().chances[:9])
+
+
+def test_a_policy_can_be_the_opponent():
+    against = (tttlab.minimax(), tttlab.minimax().chances)
+    pd.testing.assert_frame_equal(
+        *(tttlab.train(tttlab.td(), each, episodes=99) for each in against)
+    )

@@ -1,9 +1,12 @@
 """What others need to know about a kind of agent. Each agent's own file says it."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+from tttlab.errors import refuse_unknown_keywords
 
 Settings = Mapping[str, Any]
 _Factory = TypeVar("_Factory", bound=Callable[..., object])
@@ -17,11 +20,19 @@ class Traits:
 
 
 def having(traits: Traits | Callable[[Settings], Traits]) -> Callable[[_Factory], _Factory]:
-    """Declare the traits of a factory's agents, which may depend on their settings."""
+    """Declare the traits of a factory's agents, which may depend on their settings.
+
+    The factory then also names a misspelt setting.
+    """
 
     def declare(factory: _Factory) -> _Factory:
-        vars(factory)["traits"] = traits
-        return factory
+        @functools.wraps(factory)
+        def checked(*args: object, **settings: object) -> object:
+            refuse_unknown_keywords(factory.__name__, settings, defaults_of(factory))
+            return factory(*args, **settings)
+
+        vars(checked)["traits"] = traits
+        return cast(_Factory, checked)
 
     return declare
 

@@ -3,23 +3,39 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from tttlab.commands.terminal import say
 from tttlab.errors import InputError, LabError, suggest
 
 COMMANDS = {
     "ui": "browse the runs in MLflow's UI",
     "report": "figures and tables from stored runs",
-    "check": "grade an agent or a policy table exactly, and show its mistakes",
-    "export": "write a run's policy as a table",
+    "check": "grade a run, a bot or a table exactly, and say what is wrong with it",
+    "export": "write an agent's policy as a table",
     "play": "play against an agent in the terminal",
     "upload": "store the runs that were kept on disk while the store was away",
     "upgrade": "upgrade a store of an older MLflow, and keep a copy",
 }
 DONE, FAILURE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _leave(_number: int, _frame: object) -> NoReturn:
+    """An exception in the middle of an import could come out as any other, with a traceback."""
+    say("Interrupted.")
+    os._exit(INTERRUPTED)
+
+
+def _on_signals(handler: Any, *, replacing: tuple[object, ...]) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) in replacing:
+            signal.signal(number, handler)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -33,7 +49,9 @@ def _dispatch(arguments: list[str]) -> int:
         )
     else:
         name = "train"
-    code: int = import_module(f"tttlab.commands.{name}").run(arguments)
+    command = import_module(f"tttlab.commands.{name}")
+    _on_signals(signal.default_int_handler, replacing=(_leave,))  # from now on, tidy up first
+    code: int = command.run(arguments)
     sys.stdout.flush()
     return code
 
@@ -58,6 +76,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    _on_signals(_leave, replacing=(signal.SIG_DFL, signal.default_int_handler))
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console may lack a character
@@ -66,4 +85,5 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     code = run(sys.argv[1:])
     gc.freeze()
+    _on_signals(signal.SIG_IGN, replacing=(signal.default_int_handler,))  # all is done
     sys.exit(code)

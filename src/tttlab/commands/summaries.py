@@ -5,10 +5,14 @@ from collections import Counter
 from pathlib import Path
 
 from tttlab.commands.terminal import print_table, say
+from tttlab.config.composer import Request
+from tttlab.config.job import Job
+from tttlab.config.overrides import key_of
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
-from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome
+from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
+from tttlab.jobs.session import Session
 from tttlab.reporting.labels import ceiling_text, counted, percent, second_seat_note
 from tttlab.tracking.address import Address, resolve_address
 from tttlab.tracking.recorder import UNSENT
@@ -16,6 +20,7 @@ from tttlab.tracking.run import FAILED, FIGURE_FILE, FINISHED, KILLED
 from tttlab.tracking.store import open_store
 
 _MOST_ROWS = 30
+_SEEDS_TO_CONFIRM = 30
 _STATUS_WORDS = {
     FINISHED: "finished",
     SKIPPED: "finished before",
@@ -52,16 +57,18 @@ def _beatable(metrics: dict[str, float], seeds: int) -> str:
     return f"yes, {where}; {percent(share)} of the seeds are proven unbeatable"
 
 
-def _print_results(job: Job, outcome: Outcome) -> None:
-    metrics, config = outcome.metrics, job.config
+def print_results(job: Job, outcome: Outcome) -> None:
+    metrics, plan = outcome.metrics, job.plan
+    if not metrics:
+        return
     seeds = (
-        counted(config["seeds"], "seed")
+        counted(plan.seeds, "seed")
         if outcome.status in (FINISHED, SKIPPED)
         else "the seeds that began"
     )
-    over = f", mean of {seeds}" if config["seeds"] > 1 else ""
+    over = f", mean of {seeds}" if plan.seeds > 1 else ""
     print(f"{job.name}: after {counted(outcome.episodes, 'episode')}{over}\n")
-    window = f"last {counted(min(config['window'], outcome.episodes), 'game')}"
+    window = f"last {counted(min(plan.window, outcome.episodes), 'game')}"
     rows = [[window, *(percent(metrics[f"{each}_rate"]) for each in SEAT_OUTCOMES), ""]]
     for prefix, whose in (("exact", ""), ("opponent_exact", "opponent, ")):
         kind = "estimate" if metrics.get(f"{prefix}/estimated") else "exact"
@@ -76,8 +83,10 @@ def _print_results(job: Job, outcome: Outcome) -> None:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")
     if metrics.get("exact/estimated") or metrics.get("opponent_exact/estimated"):
         side = "agent" if metrics.get("exact/estimated") else "opponent"
-        print(f"An estimate, as its answers vary. If it explores, set {side}.eval_attrs.epsilon=0.")
-    print(f"\nCan be beaten: {_beatable(metrics, config['seeds'])}")
+        mend = f" If it explores, set {side}.eval_attrs.epsilon=0." * job.runs_users_code
+        print(f"An estimate, as its answers vary.{mend}")
+    print(f"\nCan be beaten: {_beatable(metrics, plan.seeds)}")
+    print(f"Exploitability: {metrics['exact/exploitability']:.4g} (0 is unbeatable)", flush=True)
 
 
 def _say_unsent(address: Address, outcomes: list[Outcome]) -> None:
@@ -93,8 +102,7 @@ def _say_unsent(address: Address, outcomes: list[Outcome]) -> None:
 def print_run(job: Job, outcome: Outcome) -> None:
     if outcome.status in (SKIPPED, ELSEWHERE):
         say(f"Nothing to do: this job is {_STATUS_WORDS[outcome.status]}, as run {outcome.run_id}.")
-    if outcome.metrics:
-        _print_results(job, outcome)
+        print_results(job, outcome)
     if outcome.run_id and outcome.metrics and not outcome.unsent:
         print(f"Run:     {outcome.run_id}")
         store = open_store(job.address, writing=True)
@@ -112,43 +120,75 @@ def print_run(job: Job, outcome: Outcome) -> None:
         _say_unsent(job.address, [outcome])
 
 
-def print_sweep(jobs: list[Job], outcomes: list[Outcome]) -> None:
-    if len(jobs) == 1 and outcomes[0].metrics:
-        _print_results(jobs[0], outcomes[0])
-        print()
-    done = [outcome for outcome in outcomes if outcome.status in (FINISHED, SKIPPED)]
-    done.sort(key=lambda each: -round(sum(each.metrics[f"exact/{seat}/win"] for seat in SEATS), 12))
-    shown = ("exact/first/win", "exact/second/win", "exact/unbeatable", "win_rate")
+def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
+    objective = done[0][0].objective
+    shown = {"first": "exact/first/win", "second": "exact/second/win"}
+    shown |= {"unbeatable": "exact/unbeatable", "win_rate": "win_rate"}
+    if objective == "exact/win":
+        print("Ranked by exact wins against random in the first and the second seat:\n")
+    else:
+        print(f"Ranked by {objective}. First and second are exact wins against random:\n")
+        shown = {objective: objective} | shown
     rows = [
         [
             str(rank),
-            each.name + (" (estimated)" if each.metrics.get("exact/estimated") else ""),
-            *(percent(each.metrics[metric]) for metric in shown),
-            str(each.run_id)[:8],
+            job.name + (" (estimated)" if outcome.metrics.get("exact/estimated") else ""),
+            *(_shown(metric, outcome.metrics[metric]) for metric in shown.values()),
+            str(outcome.run_id)[:8],
         ]
-        for rank, each in enumerate(done[:_MOST_ROWS], 1)
+        for rank, (job, outcome) in enumerate(done[:_MOST_ROWS], 1)
     ]
-    if rows:
-        print("Ranked by exact wins against random in the first and the second seat:\n")
-        print_table(["", "run", "first", "second", "unbeatable", "win_rate", "id"], rows, (1,))
-        if len(done) > len(rows):
-            print(f"… and {len(done) - len(rows):,} more, which the report lists.")
-        print(f"\nCeilings: first {ceiling_text(0)}, second {ceiling_text(1)}.")
-    counts = Counter(outcome.status for outcome in outcomes)
-    print(
-        "Jobs:",
-        ", ".join(f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key])
-        + ".",
-    )
+    print_table(["", "run", *shown, "id"], rows, (1,))
+    if len(done) > len(rows):
+        print(f"… and {len(done) - len(rows):,} more, which the report lists.")
+    print(f"\nCeilings: first {ceiling_text(0)}, second {ceiling_text(1)}.")
+
+
+def _shown(metric: str, value: float) -> str:
+    return f"{value:.4f}" if metric.endswith("exploitability") else percent(value)
+
+
+def _print_best_trial(session: Session, request: Request, job: Job, outcome: Outcome) -> None:
+    """The best of many owes something to luck, which new seeds take away."""
+    chosen = next(words for words, each in session.planned if each is job)
+    own = ("seed", "seeds", "resume", "tracking.run_name", "tracking.uri")
+    words = [word.removeprefix("++") for word in chosen if key_of(word) not in own]
+    unused = max(each.plan.seed + each.plan.seeds for _, each in session.planned)
+    words += [f"seed={unused}", f"seeds={max(job.plan.seeds, _SEEDS_TO_CONFIRM)}"]
+    if "tracking.uri" in request.typed:
+        words.append(f"tracking.uri={job.address.redact(job.address.uri)}")
+    words += [f"{each.reference_key}={each.reference}" for each in job.players if each.reference]
+    words = list({key_of(word): word for word in words}.values())
+    if request.first.hydra.mode or request.study:
+        words.append("hydra.mode=RUN")
+    value = _shown(job.objective, outcome.metrics[job.objective])
+    print(f"Best trial: {job.name} ({str(outcome.run_id)[:8]}), with {job.objective} {value}.")
+    print(f"Confirm it on new seeds: {command_line(*request.composer.flags, *words)}")
+
+
+def print_sweep(session: Session, request: Request) -> None:
+    ended = list(zip((job for _, job in session.planned), session.outcomes, strict=False))
+    address, sign = ended[0][0].address, 1 if session.direction == "minimize" else -1
+    if len(ended) == 1 and ended[0][1].metrics:
+        print_results(*ended[0])
+        print()
+    done = [(job, outcome) for job, outcome in ended if outcome.status in (FINISHED, SKIPPED)]
+    done.sort(key=lambda pair: sign * round(pair[1].metrics[pair[0].objective], 12))
     if done:
-        for experiment in dict.fromkeys(job.config["tracking"]["experiment"] for job in jobs):
-            print(
-                f"Report: {_on_store(jobs[0].address, 'report', f'--experiment={experiment}')}",
-                flush=True,
-            )
-    for outcome in outcomes:
+        _print_ranking(done)
+    counts = Counter(outcome.status for _, outcome in ended)
+    tally = (f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key])
+    print(f"Jobs: {', '.join(tally)}.")
+    if done and request.is_search:
+        _print_best_trial(session, request, *done[0])
+    for experiment in dict.fromkeys(job.experiment for job, _ in done):
+        print(f"Report: {_on_store(address, 'report', f'--experiment={experiment}')}", flush=True)
+    for job, outcome in ended:
         if outcome.status == FAILED:
-            say(f"\nFailed: {outcome.name}\n{outcome.cause}")
-    _say_unsent(jobs[0].address, outcomes)
-    if counts.keys() & {FAILED, KILLED, UNSTARTED}:
+            say(f"\nFailed: {job.name}\n{outcome.cause}")
+    _say_unsent(address, session.outcomes)
+    if request.is_search:
+        if counts[FAILED] and len(ended) < request.trials:
+            say("A failed trial ends a search, unless you set hydra.sweeper.max_failure_rate=1.")
+    elif counts.keys() & {FAILED, KILLED, UNSTARTED}:
         say("To run only what is missing, repeat the command with resume=true.")

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
+from tttlab.commands.main import say as say
 from tttlab.errors import InputError
 from tttlab.invocation import command_line
 
@@ -28,10 +29,6 @@ class Parser(argparse.ArgumentParser):
 
     def add_store_option(self) -> None:
         self.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, else mlflow.db)")
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
@@ -54,11 +51,30 @@ def print_table(
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
+class ProgressBar:
+    """Call it with a text and the share done."""
+
+    def __init__(self, bar: Progress | None) -> None:
+        self._bar = bar
+
+    def __call__(self, text: str, share: float) -> None:
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], description=text, completed=share)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        if self._bar:
+            self._bar.stop()
+        yield
+        if self._bar:
+            self._bar.start()
+
+
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Yield a function that shows a text and the share done. Quiet unless on a terminal."""
+def progress_bar() -> Iterator[ProgressBar]:
+    """Quiet unless on a terminal."""
     if not sys.stderr.isatty():
-        yield lambda text, share: None
+        yield ProgressBar(None)
         return
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -72,5 +88,5 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda text, share: bar.update(task, description=text, completed=share)
+        bar.add_task("", total=1)
+        yield ProgressBar(bar)

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -11,19 +11,18 @@ import tttlab
 from tttlab.commands import summaries
 from tttlab.commands.main import COMMANDS, DONE, FAILURE, INTERRUPTED
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
-from tttlab.config.composer import Composed, Composer
-from tttlab.config.settings import checked_config
-from tttlab.config.source import is_yaml
-from tttlab.formats.text import read_text
+from tttlab.config.checking import WORKER
+from tttlab.config.composer import Composer, Request
+from tttlab.config.job import Job
 from tttlab.invocation import command_line
-from tttlab.jobs.entrants import new_training
 from tttlab.jobs.interrupts import stop_requests
-from tttlab.jobs.job import UNSTARTED, Job, Outcome
-from tttlab.jobs.planning import plan_jobs, prepare_store, tag_as_sweep
-from tttlab.reporting.labels import counted
+from tttlab.jobs.planning import Planner
+from tttlab.jobs.runner import UNSTARTED, Outcome
+from tttlab.jobs.session import Screen, Session
+from tttlab.tracking.digests import has_changed
 from tttlab.tracking.run import FAILED, KILLED
 
-_Show = Callable[[str, float], None]
+_TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
 
 
 def _parser() -> Parser:
@@ -31,11 +30,9 @@ def _parser() -> Parser:
     add = parser.add_argument
     add("overrides", nargs="*", metavar="KEY=VALUE", help="such as agent=score episodes=20000")
     add("-m", "--multirun", action="store_true", help="sweep over values: agent.alpha=0.1,0.3")
+    add("-r", "--run", action="store_true", help=argparse.SUPPRESS)  # Hydra's, and the default
     add(
-        "-cd",
-        "--config-dir",
-        "-cp",
-        "--config-path",
+        *("-cd", "--config-dir", "-cp", "--config-path"),
         action="append",
         default=[],
         type=Path,
@@ -43,14 +40,12 @@ def _parser() -> Parser:
         dest="folders",
         help="a folder with configs of your own, laid out like conf/",
     )
-    add(
-        "-cn",
-        "--config-name",
-        metavar="FILE",
-        help="run a whole config, such as a run's config.yaml",
-    )
-    add("-c", "--cfg", choices=["job"], help="print the config instead of running it")
-    add("--resolve", action="store_true", help=argparse.SUPPRESS)  # Hydra's; --cfg always resolves
+    add("-cn", "--config-name", metavar="FILE", help="a whole config, such as a run's config.yaml")
+    add("-c", "--cfg", choices=["job", "hydra", "all"], help="print the config, and run nothing")
+    add("--resolve", action="store_true", help="with --cfg hydra or all: resolve interpolations")
+    add("-p", "--package", metavar="KEY", help="with --cfg: print only this part")
+    add("-i", "--info", nargs="?", const="all", choices=_TOPICS, help="how Hydra composes it")
+    add("-sc", "--shell-completion", action="store_true", help="use: -sc install=bash")
     add("--version", action="version", version=f"tttlab {tttlab.__version__}")
     return parser
 
@@ -71,90 +66,61 @@ def _help(parser: Parser) -> str:
     )
 
 
-def _composer(folders: list[Path], config_name: str | None) -> Composer:
-    if config_name and not folders and is_yaml(config_name):
-        file = Path(config_name).absolute()
-        read_text(file, 1)  # or a missing config.yaml would silently be ours
-        return Composer([file.parent], file.name)
-    return Composer(folders, config_name)
-
-
 def run(arguments: list[str]) -> int:
     parser = _parser()
     if {"-h", "--help"} & set(arguments):
         print(_help(parser))
         return DONE
     options = parser.parse_intermixed_args(arguments)
+    composer = Composer(options.folders, options.config_name)
     # `python -m tttlab` finds modules in the working directory, and so must the console script.
-    import_paths = [str(folder.absolute()) for folder in (Path(), *options.folders)]
-    sys.path += [path for path in import_paths if path not in sys.path]
-    composer = _composer(options.folders, options.config_name)
-
-    composing = composer.jobs(options.overrides, multirun=options.multirun)
-    if options.cfg:
-        configs = [checked_config(each) for each in composing]
-        for config in configs:
-            del config["tracking"]["uri"]  # it may hold a password
-        print(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True), end="")
+    sys.path += [path for path in composer.import_paths if path not in sys.path]
+    if options.cfg or options.info or options.shell_completion:
+        _show(composer, options)
         return DONE
+    if options.resolve or options.package:
+        parser.error("--resolve and --package go with --cfg")
+    if composer.folder and has_changed(composer.folder / composer.name):
+        warn(f"{composer.name} differs from the one that its run stored.")
 
-    with progress_bar() as show:
-        show("Checking the config", 0)
-        first = next(composing)
-        jobs = plan_jobs(first, composing, warn, multirun=options.multirun)
-        is_sweep = options.multirun or len(jobs) > 1 or first.study is not None
-        sweep = tag_as_sweep(jobs) if is_sweep else None
-        show("Opening the store", 0)
-        prepare_store(jobs[0].address, jobs)
-        if sweep:
-            say(f"Sweep {sweep}: {counted(len(jobs), 'job')}.")
-        else:
-            show("Compiling", 0)
-            new_training(jobs[0].config, jobs[0].address)  # while Ctrl-C need not wait for it
-        with stop_requests() as stop:
-            if sweep and first.launcher != "basic":
-                outcomes = _launch(composer, first, jobs, import_paths, stop.is_set, show)
-            else:
-                outcomes = _run_here(jobs, stop.is_set, show)
+    with progress_bar() as progress, stop_requests() as stop:
 
-    if sweep:
-        summaries.print_sweep(jobs, outcomes)
+        def show_result(job: Job, outcome: Outcome) -> None:
+            with suppress(OSError), progress.paused():  # a reader that has left must cost no run
+                summaries.print_results(job, outcome)
+            progress("Storing the run", 1)
+
+        progress("Checking the config", 0)
+        with stop.at_once():
+            request = Request(composer, options.overrides, options.multirun, warn)
+        session = Session(request, Screen(say, warn, progress, show_result), stop)
+        session.run()
+
+    if request.is_sweep:
+        summaries.print_sweep(session, request)
     else:
-        summaries.print_run(jobs[0], outcomes[0])
-    statuses = {outcome.status for outcome in outcomes}
-    if statuses & {KILLED, UNSTARTED} or (stop.is_set() and FAILED in statuses):
+        summaries.print_run(session.planned[0][1], session.outcomes[0])
+    statuses = {outcome.status for outcome in session.outcomes}
+    cut_short = stop.is_set() and (FAILED in statuses or request.is_search)
+    if statuses & {KILLED, UNSTARTED} or cut_short:
         return INTERRUPTED
     return FAILURE if FAILED in statuses else DONE
 
 
-def _run_here(jobs: list[Job], wants_stop: Callable[[], bool], show: _Show) -> list[Outcome]:
-    from tttlab.jobs.runner import Watcher, run_job  # matplotlib is slow to import
+def _show(composer: Composer, options: argparse.Namespace) -> None:
+    from tttlab.config import showing  # slow to import
 
-    outcomes: list[Outcome] = []
-
-    def on_progress(share: float) -> None:
-        text = f"Job {len(outcomes) + 1} of {len(jobs)}" if len(jobs) > 1 else "Training"
-        show(text, (len(outcomes) + share) / len(jobs))
-
-    for job in jobs:
-        on_progress(0)
-        outcomes.append(run_job(job, Watcher(wants_stop, on_progress, warn)))
-    return outcomes
-
-
-def _launch(
-    composer: Composer,
-    template: Composed,
-    jobs: list[Job],
-    import_paths: list[str],
-    wants_stop: Callable[[], bool],
-    show: _Show,
-) -> list[Outcome]:
-    from tttlab.jobs.launching import launch  # matplotlib is slow to import
-
-    def on_progress(done: float) -> None:
-        show(f"{done:.0f} of {len(jobs)} jobs done", done / len(jobs))
-
-    on_progress(0)
-    watched = on_progress if sys.stderr.isatty() else None
-    return launch(composer, template, jobs, import_paths, wants_stop, watched)
+    if options.shell_completion:
+        showing.complete(composer, options.overrides)
+        return
+    request = Request(composer, options.overrides, options.multirun, warn)
+    if options.info:
+        showing.show_info(request, options.info)
+    elif options.cfg != "job" or options.package:
+        showing.show_config(request, options.cfg, options.package, options.resolve)
+    else:
+        planner = Planner(request, warn)
+        configs = request.jobs(request.samples(), request.overrides(of_hydra=True))
+        with WORKER:
+            shown = [planner.checked(each).shown_config for each in configs]
+        print(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True), end="")

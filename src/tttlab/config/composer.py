@@ -1,169 +1,222 @@
-"""Composes configs and starts launchers with Hydra.
+"""What a command line asks of Hydra: one run, a grid or a search, and the config of each job."""
 
-`@hydra.main` is not used: it crashes on Python 3.14, and it can neither check a whole sweep before
-the first job nor report on it after the last.
-"""
-
+import itertools
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from hydra import version
-from hydra._internal.callbacks import Callbacks
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobRuntime, setup_globals
+from hydra.core.utils import env_override
 from hydra.errors import HydraException
-from hydra.types import HydraContext, RunMode
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from tttlab.config.overrides import Overrides, check_job_count, expand, quoted
-from tttlab.config.source import FolderSource, built_in_folder
-from tttlab.errors import InputError
+from tttlab import checks
+from tttlab.config import hydra_settings
+from tttlab.config.hydra_private import new_hydra
+from tttlab.config.overrides import (
+    MAX_JOBS,
+    Words,
+    grid,
+    grid_size,
+    key_of,
+    read_words,
+    with_params,
+    within_limit,
+)
+from tttlab.config.source import FolderSource, built_in_folder, find_config
+from tttlab.errors import InputError, LabError
+from tttlab.recording.records import flattened
 
-# The store holds a run's config and results, so Hydra need write no files of its own.
-_QUIET = ["hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none"]
-_EXTRAS = {"hydra/launcher=ray": "ray", "hydra/launcher=submitit": "slurm"}
+_PARAMS = "hydra.sweeper.params"
 
 
 @dataclass(frozen=True)
 class Composed:
-    overrides: Overrides
-    typed: list[str]  # the keys that the user set on the command line
+    overrides: list[str]
     config: dict[str, Any]
+    typed: list[str]  # the keys that the user set on the command line
     study: str | None
-    launcher: str
+    folder: Path | None  # of the config file that was named
+
+    def stored(self, side: str) -> Path | None:
+        """The files that a run has stored beside its config.yaml, unless others are asked for."""
+        folder = self.folder and self.folder / "source" / side
+        replaced = {f"{side}.source", f"{side}._target_"} & set(self.typed)
+        return folder if folder and folder.is_dir() and not replaced else None
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def plain_errors() -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException, ValueError) as error:
+    except LabError:
+        raise
+    except (HydraException, OmegaConfBaseException, ValueError, KeyError) as error:
         cause: BaseException = error
         while not isinstance(cause, InputError) and cause.__cause__ is not None:
             cause = cause.__cause__
         if isinstance(cause, InputError):
             raise cause from None
-        lines = str(error).strip().splitlines()[:2] or [type(error).__name__]
-        raise InputError(
-            f"The config cannot be composed. {' '.join(map(str.strip, lines))}"
-        ) from error
+        lines = [*str(error).strip().splitlines()[:2], *str(cause).splitlines()[:1]]
+        said = " ".join(dict.fromkeys(map(str.strip, lines)))
+        raise InputError(f"Hydra cannot use this config. {said}") from error
 
 
 class Composer:
     def __init__(self, folders: list[Path], config_name: str | None = None) -> None:
         """`folders` hold the user's own configs."""
-        for folder in folders:
-            if not folder.is_dir():
-                raise InputError(f"There is no folder {folder} to read configs from.")
-        version.setbase("1.3")
-        setup_globals()
-        JobRuntime().set("name", "tttlab")
+        for folder in (folder for folder in folders if not folder.is_dir()):
+            raise InputError(f"There is no folder {folder} to read configs from.")
         Plugins.instance().register(FolderSource)
+        self.flags = [f"--config-dir={folder}" for folder in folders]
+        self.flags += [f"--config-name={config_name}"] if config_name else []
+        self.import_paths = [str(folder.absolute()) for folder in (Path(), *folders)]
+        self.folder: Path | None = None
+        self.name = "config"
+        if config_name:
+            self.folder, self.name = find_config(config_name, folders)
         # A stored config.yaml has the name of ours, so a user who names a config goes first.
-        ordered = [*folders, built_in_folder()] if config_name else [built_in_folder(), *folders]
-        search_path = create_config_search_path(None)
-        for folder in ordered:
-            place = f"{FolderSource.scheme()}://{folder.absolute()}"
-            search_path.prepend("main", place, anchor=SearchPathQuery("schema"))
-        self._loader = ConfigLoaderImpl(search_path)
-        self._name = config_name or "config"
-        if not self._loader.repository.config_exists(self._name):
-            raise InputError(f"There is no config {self._name}. Give its folder with --config-dir.")
+        ours = built_in_folder()
+        ordered = [self.folder, *folders, ours] if self.folder else [ours, *folders]
+        defaults = Path(__file__).with_name("defaults")
+        self.hydra = new_hydra(FolderSource.scheme(), defaults, list(dict.fromkeys(ordered)))
+        self.loader = self.hydra.config_loader
 
-    def options(self, group: str) -> list[str]:
-        return self._loader.get_group_options(group)
+    def options(self, group: str, words: Sequence[str] = ()) -> list[str]:
+        paths = [word for word in words if key_of(word) == "hydra.searchpath"]
+        with plain_errors():
+            return self.loader.get_group_options(group, config_name=self.name, overrides=paths)
 
-    def jobs(self, words: list[str], *, multirun: bool) -> Iterator[Composed]:
-        """One config for each job of the command line, and of the sweep that a study holds."""
-        count = 0
-        for typed in expand(words, self._loader, multirun=multirun):
-            base = self._compose(typed, typed)
-            lines = base.config.pop("sweep", None)
-            if lines is None:
-                yield base
-                continue
-            swept = [overrides | typed for overrides in self._expand_lines(lines)]
-            check_job_count(count := count + len(swept))
-            for overrides in swept:
-                job = self._compose(overrides, typed)
-                del job.config["sweep"]
-                yield job
+    def read(self, words: list[str]) -> Words:
+        return read_words(words, self.loader, lambda group: self.options(group, words))
 
-    def _expand_lines(self, lines: object) -> list[Overrides]:
-        if not (isinstance(lines, list) and lines and all(isinstance(line, str) for line in lines)):
-            raise InputError("sweep must be a list of lines such as `- agent.alpha=0.1,0.3`.")
-        with _plain_errors():
-            words = [shlex.split(line) for line in lines]
-        return [job for line in words for job in expand(line, self._loader, multirun=True)]
+    def load(self, overrides: Sequence[str]) -> DictConfig:
+        with plain_errors():
+            return self.loader.load_configuration(self.name, list(overrides), RunMode.RUN)
 
-    def _load(self, overrides: Overrides) -> DictConfig:
-        launcher = overrides.get("hydra/launcher", "")
-        for start, extra in _EXTRAS.items():
-            if launcher.startswith(start) and not any(
-                f"hydra/launcher={name}".startswith(start)
-                for name in self.options("hydra/launcher")
-            ):
-                raise InputError(
-                    f'{launcher} needs an extra: run pip install ".[{extra}]" in the clone.'
-                )
-        with _plain_errors():
-            return self._loader.load_configuration(
-                self._name, [*_QUIET, *overrides.values()], RunMode.RUN
-            )
 
-    def _compose(self, overrides: Overrides, typed: Overrides) -> Composed:
-        whole = self._load(overrides)
-        if whole.hydra.sweeper.params or "BasicSweeper" not in whole.hydra.sweeper._target_:
+class Request:
+    """A command line, with what its config says of sweeping."""
+
+    def __init__(
+        self, composer: Composer, words: list[str], multirun: bool, warn: Callable[[str], None]
+    ) -> None:
+        self.composer = composer
+        # Hydra's own parser fails on most ways to type the sweeper's params.
+        params = [word for word in words if key_of(word).startswith(_PARAMS)]
+        self.typed = composer.read([word for word in words if word not in params])
+        self.first = composer.load([word.choices[0] for word in self.typed.values()])
+        hydra = self.first.hydra
+        with plain_errors():
+            self.study: str | None = hydra.runtime.choices.get("experiment")
+            multirun |= hydra.mode == RunMode.MULTIRUN
+            wants_one = hydra.mode == RunMode.RUN
+            self.is_sweep = multirun or _has_lines(self.first) or bool(self.study and not wants_one)
+            self.is_search = self.is_sweep and hydra.runtime.choices["hydra/sweeper"] != "basic"
+            self.trials: int = hydra.sweeper.get("n_trials", 0) if self.is_search else 0
+            self.launcher: str = hydra.runtime.choices["hydra/launcher"]
+            typed = [*self.typed, *map(key_of, params)]
+            hydra_settings.check(hydra, typed, self.is_sweep, warn)
+            listed = flattened(_as_dict(hydra.sweeper, resolve=False).get("params") or {})
+        for word in params:
+            listed = with_params(listed, key_of(word).removeprefix(_PARAMS)[1:], word)
+
+        # The sweeper's params join the typed words, to be checked like them.
+        self.words = composer.read([f"{k}={v}" for k, v in listed.items()] * self.is_sweep)
+        self.words = {k: v for k, v in self.words.items() if k not in self.typed} | self.typed
+        self.swept = [key for key, word in self.words.items() if len(word.choices) > 1]
+        if not multirun and (several := [key for key in self.swept if key in self.typed]):
             raise InputError(
-                "hydra.sweeper is not used. List the overrides under `sweep:`; see docs/sweeps.md."
+                f"{several[0]} has several values. Add --multirun to sweep over them. If you meant "
+                "one number, write it with no comma, as in 20000 or 0.5."
             )
-        HydraConfig.instance().set_config(whole)
-        with _plain_errors():
-            ours = OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
-            config = OmegaConf.to_container(ours, resolve=True, throw_on_missing=True)
-        choices = whole.hydra.runtime.choices
-        return Composed(
-            overrides,
-            list(typed),
-            cast(dict[str, Any], config),
-            choices.get("experiment"),
-            choices["hydra/launcher"],
-        )
+        if wants_one and not multirun and self.is_sweep:
+            raise InputError("hydra.mode=RUN cannot run sweep lines. Drop them with '~sweep'.")
+        if self.is_search and _has_lines(self.first):
+            raise InputError("A search cannot run a study's sweep lines. Drop them with '~sweep'.")
+        if self.is_search and "n_trials" in hydra.sweeper:
+            checks.whole("hydra.sweeper.n_trials", self.trials, 1, MAX_JOBS)
+            checks.whole("hydra.sweeper.n_jobs", hydra.sweeper.get("n_jobs", 1), 1, MAX_JOBS)
+        elif not self.is_search:
+            grid_size(self.words)
 
-    def launch_folder(self, job: Composed) -> Path:
-        """Where a launcher keeps its own files."""
-        with _plain_errors():
-            return Path(self._load(job.overrides).hydra.sweep.dir).absolute()
+    def overrides(self, of_hydra: bool) -> list[str]:
+        own = (key for key in self.words if key.startswith("hydra") == of_hydra)
+        return [self.words[key].text for key in own if key != "hydra.mode"]
 
-    def launch(
-        self, job: Composed, payloads: list[bytes], task: Callable[[bytes], Any], folder: Path
-    ) -> list[Any]:
-        """Run `task` on each payload with `job`'s launcher. A failure comes back as its error."""
-        master = self._load(job.overrides | {"hydra.sweep.dir": _sweep_dir(folder)})
-        if (ray_init := OmegaConf.select(master, "hydra.launcher.ray.init")) is not None:
-            # Otherwise the launcher sets a size, and Ray then refuses to join a cluster.
-            with open_dict(ray_init):
-                ray_init.setdefault("object_store_memory", None)
-        HydraConfig.instance().set_config(master)
-        launcher = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(self._loader, Callbacks(master)),
-            task_function=lambda config: task(bytes.fromhex(config.payload)),
-            config=master,
-        )
-        # Each job travels whole, so what runs is what was checked, whatever is edited meanwhile.
-        study = [job.overrides["experiment"]] if "experiment" in job.overrides else []
-        batch = [[*study, f"+payload='{payload.hex()}'"] for payload in payloads]
-        return [returned._return_value for returned in launcher.launch(batch, initial_job_idx=0)]
+    def samples(self) -> list[list[str]]:
+        """The overrides of a grid's jobs. For a search, enough to try each value and each end."""
+        words = {key: word for key, word in self.words.items() if not key.startswith("hydra")}
+        if not self.is_search:
+            return grid(words)
+        first = {key: word.choices[0] for key, word in words.items()}
+        varied = [first | {key: each} for key in self.swept for each in words[key].choices[1:][-9:]]
+        return [list(each.values()) for each in (first, *varied)]
+
+    def jobs(
+        self,
+        batch: Sequence[Sequence[str]],
+        common: list[str],
+        number: Callable[[], int] | None = None,
+    ) -> Iterator[Composed]:
+        """A config for each job of `batch`, or for each that its `sweep:` lines make of it."""
+        count, numbers = 0, itertools.count()
+        beside = self.composer.folder and (self.composer.folder / self.composer.name).parent
+        for chosen in batch:
+            whole = self.composer.load([*common, *chosen])
+            swept = self._swept(whole, chosen)
+            within_limit(count := count + len(swept))
+            for overrides in swept:
+                own = self.composer.load([*common, *overrides]) if _has_lines(whole) else whole
+                config = self._resolved(own, number() if number else next(numbers))
+                study = own.hydra.runtime.choices.get("experiment")
+                yield Composed(overrides, config, list(self.typed), study, beside)
+
+    def _swept(self, whole: DictConfig, chosen: Sequence[str]) -> list[list[str]]:
+        if not _has_lines(whole):
+            return [list(chosen)]
+        with plain_errors():
+            lines = _as_dict(OmegaConf.masked_copy(whole, ["sweep"]), resolve=True)["sweep"]
+            if not (isinstance(lines, list) and lines and all(isinstance(n, str) for n in lines)):
+                raise InputError("sweep must be a list of lines such as `- agent.alpha=0.1,0.3`.")
+            grids = [self.composer.read(shlex.split(line)) for line in lines]
+        for key in (key for words in grids for key in words if key.startswith("hydra")):
+            raise InputError(f"{key} holds for the whole sweep, so it cannot be in a sweep line.")
+        within_limit(sum(map(grid_size, grids)))
+        merged = ([*each, *chosen] for words in grids for each in grid(words))
+        return [list({key_of(word): word for word in words}.values()) for words in merged]
+
+    def _resolved(self, whole: DictConfig, number: int) -> dict[str, Any]:
+        hydra = whole.hydra
+        with plain_errors():
+            # The launcher sets these too, but only once the job begins.
+            with open_dict(hydra):
+                hydra.job.num = hydra.job.id = number
+                HydraConfig.instance().set_config(whole)
+                OmegaConf.set_readonly(hydra, False)
+                if folder := OmegaConf.select(hydra, "sweep.dir" if self.is_sweep else "run.dir"):
+                    within = hydra.sweep.subdir if self.is_sweep else ""
+                    hydra.runtime.output_dir = str(Path(folder, str(within)).absolute())
+            with env_override(hydra.job.env_set):
+                keys = [str(key) for key in whole if key not in ("hydra", "sweep", "vars")]
+                return {key: _value(whole, key) for key in keys}
 
 
-def _sweep_dir(folder: Path) -> str:
-    return f"hydra.sweep.dir={quoted(str(folder))}"
+def _has_lines(config: DictConfig) -> bool:
+    return config.get("sweep") is not None
+
+
+def _value(config: DictConfig, key: str) -> Any:
+    value = config[key]
+    return _as_dict(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def _as_dict(config: DictConfig, *, resolve: bool) -> dict[str, Any]:
+    plain = OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve)
+    return cast(dict[str, Any], plain)

@@ -1,59 +1,45 @@
-"""Which settings can have no effect, given the others."""
+"""Which settings can have no effect, given the others. Each agent declares its part in that."""
 
-from tttlab.config.players import SELF, player_name
-from tttlab.config.settings import Config
-from tttlab.training.training import SIDES
+from tttlab.config.job import Job
+from tttlab.config.players import Player
+
+_OF_LEARNING = ("alpha", "epsilon", "gamma", "tell_result")
 
 
-def _idle_player_key(section: Config, key: str) -> str | None:
-    if key in ("load_seed", "load_side"):
-        return None if section["load"] else "nothing is loaded"
-    if section.get("frozen") and key not in ("load", "frozen", "source"):
-        learning_only = key.startswith(("alpha", "epsilon", "gamma", "tell_result"))
-        if learning_only or section["load"]:
+def _idle_setting(player: Player, key: str) -> str | None:
+    if loading := player.loading:
+        if key in ("load_seed", "load_side"):
+            return None if loading.load else "nothing is loaded"
+        unused = key.startswith(_OF_LEARNING) or (loading.load and key in player.settings)
+        if loading.frozen and unused and key != "source":
             return "a frozen agent plays a fixed policy"
-    if key == "alpha_power" and section.get("alpha", "visits") != "visits":
-        return "alpha is a constant"
-    if key.startswith("epsilon_") and section.get("epsilon", "linear") != "linear":
-        return "epsilon is a constant"
-    if key == "initial_value" and section.get("load"):
-        return "the values are loaded"
-    if key == "ties" and section.get("noise") == 1:
-        return "every move is random"
-    return None
+        if loading.load and key == "initial_value":
+            return "the values are loaded"
+    return player.traits.idle.get(key)
 
 
-def _idle_reward(config: Config, key: str) -> str | None:
-    players = [config[side] for side in SIDES if config[side]["_target_"] != SELF]
-    deaf = ("random", "minimax", "menace", "negamax")
-    listeners = [each for each in players if not (player_name(each) in deaf or each.get("frozen"))]
+def _idle_reward(job: Job, key: str) -> str | None:
+    listeners = [each for each in job.players if each.learns and each.traits.hears_rewards]
     if not listeners:
         return "neither player learns from rewards"
-    if key == "step" and all(player_name(each) == "score" for each in listeners):
-        return "score hears only the final reward"
-    if key == "loss" and all(each.get("tell_result") is False for each in listeners):
-        return "without tell_result=true a Python class never hears of a loss"
-    lawful = (*deaf, "score", "td")
-    may_err = [
-        each for each in players if player_name(each) not in lawful and not each.get("mask_illegal")
-    ]
-    if key in ("invalid", "opponent_invalid") and not may_err:
+    if all(key in each.traits.idle for each in listeners):
+        return listeners[0].traits.idle[key]
+    may_err = [each for each in job.players if each.traits.may_err]
+    if key in ("rewards.invalid", "rewards.opponent_invalid") and not may_err:
         return "neither player can take a taken field"
-    facing_error = config["opponent"]["_target_"] == SELF or any(
-        other is not each for each in listeners for other in may_err
-    )
-    if key == "opponent_invalid" and not facing_error:
+    faces_error = not job.opponent or any(a is not b for a in listeners for b in may_err)
+    if key == "rewards.opponent_invalid" and not faces_error:
         return "no learner's opponent can take a taken field"
     return None
 
 
-def idle_reason(config: Config, key: str) -> str | None:
-    """Why setting `key` can have no effect on this config, if so."""
+def idle_reason(job: Job, key: str) -> str | None:
+    """Why setting `key` can have no effect on this job, if so."""
     group, _, name = key.partition(".")
-    if group in SIDES and name:
-        return _idle_player_key(config[group], name)
+    if player := next((each for each in job.players if each.side == group), None):
+        return _idle_setting(player, name)
     if group == "rewards":
-        return _idle_reward(config, name)
-    if key == "swap_every" and config["seat"] != "alternate":
-        return f"seat={config['seat']} never swaps"
+        return _idle_reward(job, key)
+    if key == "swap_every" and job.plan.seat != "alternate":
+        return f"seat={job.plan.seat} never swaps"
     return None

@@ -1,25 +1,39 @@
-"""The key=value words of a command line, checked, and expanded into one list for each job."""
+"""The key=value words of a command line, checked, and written as Hydra is to get them."""
 
 import math
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice, product
+from typing import NamedTuple
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 from hydra.errors import HydraException
 
+from tttlab.config.numbers import refuse_ambiguous
 from tttlab.errors import InputError, suggest
+from tttlab.invocation import module_line
+from tttlab.recording.records import flattened
 
 GROUPS = ("agent", "opponent", "rewards", "experiment")
 MAX_JOBS = 10_000
 
 # Hydra's grammar would refuse a path with an accent, and read the run id 12e45 as a number.
-_ONE_TEXT = re.compile(r"tracking\.(uri|experiment)")
+_ONE_TEXT = re.compile(r"tracking\.(uri|experiment|run_name|tags\..*)|hydra\.(run|sweep)\.dir")
 _TEXTS = re.compile(r"(agent|opponent)\.(source|load)")
-_COMMA_IN_NUMBER = re.compile(r"(^|[,\[])-?\d+,0\d+($|[,\]])")
+_EXTRAS = {"ray": "ray", "submitit": "slurm", "optuna": "optuna"}
 
-Overrides = dict[str, str]
-"""By key, the override as Hydra is to get it."""
+
+class Word(NamedTuple):
+    text: str
+    choices: list[str]  # a word for each of its values, or for each end of an interval
+    is_interval: bool = False
+
+
+Words = dict[str, Word]
+"""By key. Of two words with the same key, the later counts."""
 
 
 def quoted(text: str) -> str:
@@ -27,78 +41,103 @@ def quoted(text: str) -> str:
     return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), text) + "'"
 
 
+def key_of(word: str) -> str:
+    return word.partition("=")[0].lstrip("+~")
+
+
 def _for_hydra(word: str) -> str:
-    key, equals, value = word.partition("=")
+    prefixed, equals, value = word.partition("=")
+    key = key_of(word)
     if word.startswith("~"):
         return word
     if not equals:
         raise InputError(f"{word!r} is not of the form key=value. Put no spaces around the =.")
-    bare = key.lstrip("+")
-    if _COMMA_IN_NUMBER.search(value) and not _ONE_TEXT.fullmatch(bare):
-        raise InputError(
-            f"{word} would be read as several values. Write thousands as 20000 or 20_000, and "
-            "decimals with a point."
-        )
+    if not _ONE_TEXT.fullmatch(key):
+        refuse_ambiguous(key, value)
     if value != "null" and not value.startswith(("'", '"')):
-        if _ONE_TEXT.fullmatch(bare):
+        if _ONE_TEXT.fullmatch(key):
             value = quoted(value)
-        elif _TEXTS.fullmatch(bare):
+        elif _TEXTS.fullmatch(key):
             value = ",".join(map(quoted, value.split(",")))
-    if bare.startswith(("hydra.", "hydra/")) or "@" in bare:
+    if key in GROUPS:
         return f"{key}={value}"
+    if key.startswith("hydra") or "@" in key:
+        return f"{prefixed}={value}"
     # With ++ Hydra accepts any key, so that all unknown keys are refused in one place, later.
-    return f"{bare}={value}" if bare in GROUPS else f"++{bare}={value}"
+    return f"++{key}={value}"
 
 
-def _choices(word: str, loader: ConfigLoader) -> tuple[str, list[str]]:
+def _read(word: str, loader: ConfigLoader, options_of: Callable[[str], list[str]]) -> Word:
+    key, text = key_of(word), _for_hydra(word)
     try:
-        override = OverridesParser.create(loader).parse_overrides([_for_hydra(word)])[0]
+        override = OverridesParser.create(loader).parse_overrides([text])[0]
     except HydraException as error:
-        key = word.partition("=")[0]
         raise InputError(
             f"{word!r} cannot be read. If the value is text with special characters, quote it "
             f"twice: \"{key}='some text'\"."
         ) from error
-    key = override.key_or_group
-    if override.is_delete() and override.value() is None:
-        return key, [word]
+    value = override.value()
     if not override.is_sweep_override():
-        values = [override.get_value_element_as_str()]
-    elif override.is_discrete_sweep():
-        values = list(islice(override.sweep_string_iterator(), MAX_JOBS + 1))
-    else:
-        raise InputError(f"{word} is no list of values. Write a,b,c or range(start,stop,step).")
-    if not values:
+        values = [] if override.is_delete() else [override.get_value_element_as_str()]
+    elif isinstance(value, IntervalSweep):
+        values = [str(value.start), str(value.end)]
+    elif isinstance(value, RangeSweep) and not value.step:
+        raise InputError(f"{word} has a step of 0. Write range(start,stop,step) with another.")
+    elif not (values := list(islice(override.sweep_string_iterator(), MAX_JOBS + 1))):
         raise InputError(f"{word} holds no values.")
-    if key in GROUPS:
-        options = loader.get_group_options(key)
-        for value in values:
-            if value.strip("'\"") not in options and (key, value) != ("experiment", "null"):
-                raise InputError(
-                    f"{key} must be one of {', '.join(options)}, not {value or 'nothing'}."
-                    + suggest(value, options)
-                )
-    return key, [f"{override.get_key_element()}={value}" for value in values]
-
-
-def expand(words: list[str], loader: ConfigLoader, *, multirun: bool) -> list[Overrides]:
-    """Every combination of the values. Of two words with the same key, the later counts."""
-    choices = dict(_choices(word, loader) for word in words)
-    for key, options in choices.items():
-        if len(options) > 1 and not multirun:
+    if len(values) > 1 and key.startswith("hydra"):
+        raise InputError(f"{key} holds for the whole sweep, so it can have only one value.")
+    for name in values if key in (*GROUPS, "hydra/launcher", "hydra/sweeper") else ():
+        options = options_of(key)
+        if name.strip("'\"") not in options and (key, name) != ("experiment", "null"):
+            if extra := key.startswith("hydra") and _EXTRAS.get(name.partition("_")[0]):
+                install = module_line("pip", "install", f".[{extra}]")
+                raise InputError(f"{word} needs an extra. In the clone, run: {install}")
             raise InputError(
-                f"{key} has several values. Add --multirun to sweep over them. If you meant one "
-                "number, write it with no comma, as in 20000 or 0.5."
+                f"{key} must be one of {', '.join(options)}, not {name or 'nothing'}."
+                + suggest(name, options)
             )
-        if len(options) > 1 and key.startswith("hydra"):
-            raise InputError(f"{key} holds for the whole sweep, so it can have only one value.")
-    check_job_count(math.prod(map(len, choices.values())))
-    return [dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values())]
+    choices = [f"{override.get_key_element()}={each}" for each in values]
+    return Word(text, choices or [text], isinstance(value, IntervalSweep))
 
 
-def check_job_count(count: int) -> None:
-    if count > MAX_JOBS:
+def read_words(
+    words: list[str], loader: ConfigLoader, options_of: Callable[[str], list[str]]
+) -> Words:
+    return {key_of(word): _read(word, loader, options_of) for word in words}
+
+
+def with_params(params: dict[str, str], key: str, word: str) -> dict[str, str]:
+    """A sweeper's params after a word that sets the one with this key, or else the whole."""
+    value = word.partition("=")[2]
+    if key:
+        others = {name: each for name, each in params.items() if name != key}
+        return others if word.startswith("~") else others | {key: value.strip("'\"")}
+    with suppress(HydraException):
+        whole = OverridesParser.create().parse_override(f"params={value or 'null'}").value()
+        if isinstance(whole, dict | None):
+            return params | flattened(whole) if whole else {}
+    raise InputError(f"{word} cannot be read. Write +hydra.sweeper.params.KEY=a,b for each key.")
+
+
+def grid_size(words: Words) -> int:
+    for key in (key for key, word in words.items() if word.is_interval):
+        raise InputError(
+            f"{key} has an interval, which needs -m hydra/sweeper=optuna. For a grid, write a,b,c "
+            "or range(start,stop,step)."
+        )
+    return within_limit(math.prod(len(word.choices) for word in words.values()))
+
+
+def grid(words: Words) -> list[list[str]]:
+    grid_size(words)
+    return [list(chosen) for chosen in product(*(word.choices for word in words.values()))]
+
+
+def within_limit(jobs: int) -> int:
+    if jobs > MAX_JOBS:
         raise InputError(
             f"A sweep may have at most {MAX_JOBS:,} jobs. For many seeds use seeds=N, which runs "
             "them in one job."
         )
+    return jobs

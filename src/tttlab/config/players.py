@@ -1,136 +1,227 @@
-"""The `agent` and `opponent` sections of a config: checking them, and building their players."""
+"""One side of a job: its checked settings, and how to build its entrant."""
 
-import inspect
-from collections.abc import Callable
-from functools import cache
+import json
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import tttlab
 from tttlab import checks
-from tttlab.agents.interface import parts
+from tttlab.agents.fixed import fixed
+from tttlab.agents.interface import copied, parts
 from tttlab.agents.python.recipe import PythonClass
+from tttlab.agents.traits import Traits, defaults_of, traits_of
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.loop.code_files import outside_files
+from tttlab.training.entrant import Entrant, Rule, as_entrant
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS
-from tttlab.training.replicate import Entrant, learns
-from tttlab.training.training import SIDES, check_pairing
+from tttlab.training.snapshot import Snapshot, new_policy, start_from
+from tttlab.training.training import SIDES
+from tttlab.worker import watching
 
-Section = dict[str, Any]
-
-SELF = "self"
-_LOADING: Section = {"load": None, "load_seed": None, "load_side": "agent", "frozen": False}
+SELF, FIXED = "self", "fixed"  # the two targets that name no function
 
 
 class UnknownSettingError(InputError):
     """A key that the chosen agent does not have."""
 
 
-def player_name(section: Section) -> str:
-    return str(section["_target_"]).rpartition(".")[2]
+@dataclass(frozen=True)
+class Loading:
+    """What every learner has. conf/presets/loading.yaml explains it."""
+
+    load: str | None = None
+    load_seed: int | None = None
+    load_side: str = "agent"
+    frozen: bool = False
+
+    def __post_init__(self) -> None:
+        if self.load is not None:
+            checks.text("load", self.load, 500)
+        if self.load_seed is not None:
+            seed = checks.whole("load_seed", self.load_seed, 0, MAX_SEED + MAX_SEEDS)
+            object.__setattr__(self, "load_seed", seed)
+        checks.one_of("load_side", self.load_side, SIDES)
+        checks.flag("frozen", self.frozen)
 
 
-def _factory(side: str, section: Section) -> Callable[..., Any]:
-    target = section.get("_target_")
-    module, _, name = str(target).rpartition(".")
+@dataclass(frozen=True)
+class Player:
+    side: str
+    target: str
+    settings: Mapping[str, Any]
+    traits: Traits
+    loading: Loading | None = None  # only a learner has it
+    estimates: bool = False
+    files: Mapping[str, bytes] = field(default_factory=dict)  # the user's own, by name
+    stored_in: Path | None = None  # the copies of those that came with a run's config.yaml
+    recipe: PythonClass | None = None  # kept, as building one runs the user's file
+    start: Snapshot | None = None  # what it has loaded
+
+    @property
+    def name(self) -> str:
+        return self.target.rpartition(".")[2]
+
+    @property
+    def learns(self) -> bool:
+        return self.loading is not None and not self.loading.frozen
+
+    @property
+    def reference_key(self) -> str:
+        return f"{self.side}.{'source' if self.target == FIXED else 'load'}"
+
+    @property
+    def reference(self) -> str | None:
+        """The name of the agent that it plays or starts from, if any."""
+        name: str | None = self.section.get(self.reference_key.partition(".")[2])
+        return name
+
+    @property
+    def section(self) -> dict[str, Any]:
+        loading = asdict(self.loading) if self.loading else {}
+        return {"_target_": self.target, **self.settings, **loading}
+
+    def entrant(self) -> Entrant:
+        if self.start and not self.learns:
+            return Rule(fixed(self.start.policy), self.estimates)
+        built = self.recipe or _built(self.target, json.dumps(self.settings), self.stored_in)
+        if self.files and _files_of(built, self) != self.files:
+            raise InputError(f"{', '.join(self.files)} changed after the check. Run this again.")
+        if self.start:
+            agent = copied(getattr(built, "agent", None))
+            try:
+                start_from(agent, self.start)
+            except InputError as error:
+                raise InputError(f"{self.side}.load: {error}") from error
+            return as_entrant(agent)
+        if self.loading and self.loading.frozen:
+            if not isinstance(built, Rule):
+                raise InputError(
+                    f"{self.side}.frozen needs {self.side}.load: a class cannot be kept from "
+                    "learning."
+                )
+            built.agent.policy(untrained := new_policy())
+            return Rule(fixed(untrained))
+        return built
+
+
+def is_users(section: Mapping[str, Any]) -> bool:
+    """Whether building this section runs a user's code."""
+    target = str(section["_target_"])
+    return target != FIXED and (not target.startswith("tttlab.") or "source" in section)
+
+
+def factory_of(target: str, stored_in: Path | None = None) -> Callable[..., object]:
+    module, _, name = target.rpartition(".")
     if not module:
-        raise InputError(f"{side}._target_ must name a function, as in my_agent.my_agent.")
+        raise SettingError("_target_ must name a function, as in my_agent.my_agent.")
+    if stored_in and (stored_in / f"{module.rpartition('.')[2]}.py").is_file():
+        sys.path.insert(0, str(stored_in))
+        module = module.rpartition(".")[2]  # a run stores files without their packages
     try:
-        factory = getattr(import_module(module), name)
-        inspect.signature(factory)
+        with watching(f"Importing {module}"):
+            defaults_of(factory := getattr(import_module(module), name))
     except Exception as error:  # importing runs the user's code
-        raise InputError(
-            f"{side}._target_ is {target}, which cannot be imported: {type(error).__name__}: "
-            f"{error}. Keep its file in the working directory or in the --config-dir."
+        raise SettingError(
+            f"_target_ is {target}, which cannot be imported: {type(error).__name__}: {error}. "
+            "Keep its file in the working directory or in the --config-dir."
         ) from error
-    return factory  # type: ignore[no-any-return]
+    return cast(Callable[..., object], factory)
 
 
-def build_player(side: str, section: Section) -> Entrant | None:
-    """A new, untrained player. None stands for opponent=self."""
-    if section["_target_"] == SELF:
-        return None
-    factory = _factory(side, section)
-    settings = {key: value for key, value in section.items() if key not in ("_target_", *_LOADING)}
+def as_stored(source: str, stored_in: Path | None) -> str:
+    """FILE[:NAME], with the run's copy of that file if there is one."""
+    name = Path(source).name
+    has_copy = stored_in and (stored_in / name.partition(":")[0]).is_file()
+    return str(Path(stored_in or "", name)) if has_copy else source
+
+
+@lru_cache(maxsize=2)  # so that a single run builds each side once
+def _built(target: str, as_json: str, stored_in: Path | None) -> Entrant:
+    factory, settings = factory_of(target, stored_in), json.loads(as_json)
+    if isinstance(settings.get("source"), str):
+        settings["source"] = as_stored(settings["source"], stored_in)
     try:
-        player: Entrant = factory(**settings)
-    except SettingError as error:
-        raise InputError(f"{side}.{error}") from error
+        with watching(target):
+            built = factory(**settings)
+    except SettingError:
+        raise
     except Exception as error:  # a factory may be the user's code
-        raise InputError(f"{section['_target_']} raised {type(error).__name__}: {error}") from error
-    check_pairing(player, player)
-    return player
+        raise InputError(f"{target} raised {type(error).__name__}: {error}") from error
+    return as_entrant(built)
 
 
 # A module is imported once, so an edit during a sweep must not change what is recorded of it.
 _as_imported = cache(Path.read_bytes)
 
 
-def own_code(player: Entrant | None) -> dict[str, bytes]:
-    """The user's own files that the player runs, by name."""
-    if isinstance(player, PythonClass):
-        beside = {file.name: file.read_bytes() for file in player.neighbours}
-        return {player.source.file.name: player.source.code} | beside
-    classes: list[Any] = [type(part) for part in parts(player)]
-    return {file.name: _as_imported(file) for file in outside_files(*classes)}
+def _files_of(entrant: Entrant, player: Player) -> dict[str, bytes]:
+    if isinstance(entrant, PythonClass):
+        return entrant.files()
+    if not is_users(player.section):
+        return {}
+    factory = factory_of(player.target, player.stored_in)
+    classes = map(type, parts(getattr(entrant, "agent", None)))
+    files = outside_files(*classes, getattr(factory, "__wrapped__", factory))
+    return {file.name: _as_imported(file) for file in files}
 
 
-def _settings_of(factory: Callable[..., Any]) -> Section:
-    return {
-        name: None if parameter.default is parameter.empty else parameter.default
-        for name, parameter in inspect.signature(factory).parameters.items()
-    }
-
-
-def _refuse_unknown(side: str, section: Section, known: Section) -> None:
-    for key in section:
-        if key not in known:
-            owners = [
-                name
-                for name in tttlab.__all__
-                if inspect.isfunction(factory := vars(tttlab).get(name))
-                and factory.__module__.startswith("tttlab.agents")
-                and key in _settings_of(factory)
-            ]
-            has = ", ".join(name for name in known if name != "_target_") or "none"
-            advice = suggest(str(key), known)
-            if owners:
-                advice = f" It is a setting of {', '.join(owners)}."
-            elif key in _LOADING:
-                advice = f" Choose the kind of learner too, as in {side}=qlearn {side}.load=latest."
-            elif player_name(section) == "python" and not advice:
-                advice = f" To pass it to your class, write {side}.args.{key}."
-            raise UnknownSettingError(
-                f"{side}.{key} is not a setting of {player_name(section)}.{advice}\n"
-                f"Its settings: {has}."
-            )
-
-
-def checked_section(side: str, section: object) -> Section:
-    """The section with every default filled in, once a player has been built from it."""
-    if not isinstance(section, dict):
-        raise InputError(
-            f"{side} is a config group. In YAML, choose it under `defaults:` with "
-            f"`- override /{side}: {section}`."
+def _refuse_unknown(side: str, section: Mapping[str, Any], known: list[str]) -> None:
+    name = str(section["_target_"]).rpartition(".")[2]
+    for key in (key for key in section if key not in ("_target_", *known)):
+        factories = {each: getattr(tttlab, each) for each in (*tttlab._RULES.split(), "python")}
+        owners = [each for each, factory in factories.items() if key in defaults_of(factory)]
+        advice = suggest(str(key), known)
+        if owners:
+            advice = f" It is a setting of {', '.join(owners)}."
+        elif key in asdict(Loading()):
+            advice = f" Choose the kind of learner too, as in {side}=qlearn {side}.load=latest."
+        elif "args" in known and not advice:
+            advice = f" To pass it to your class, write {side}.args.{key}."
+        raise UnknownSettingError(
+            f"{side}.{key} is not a setting of {name}.{advice}\n"
+            f"Its settings: {', '.join(known) or 'none'}."
         )
-    if side == "opponent" and section.get("_target_") == SELF:
-        for key in section.keys() - {"_target_"}:
-            raise InputError(f"opponent.{key} cannot be set with opponent=self. Set agent.{key}.")
-        return section
 
-    complete = {"_target_": section.get("_target_"), **_settings_of(_factory(side, section))}
-    _refuse_unknown(side, section, complete | _LOADING)
-    if not learns(build_player(side, complete | section)):
-        _refuse_unknown(side, section, complete)
-        return complete | section
 
-    complete |= _LOADING | section
-    if complete["load"] is not None:
-        checks.text(f"{side}.load", complete["load"], 500)
-    if complete["load_seed"] is not None:
-        last = MAX_SEED + MAX_SEEDS
-        complete["load_seed"] = checks.whole(f"{side}.load_seed", complete["load_seed"], 0, last)
-    checks.one_of(f"{side}.load_side", complete["load_side"], SIDES)
-    checks.flag(f"{side}.frozen", complete["frozen"])
-    return complete
+def checked_player(side: str, section: Mapping[str, Any], stored_in: Path | None) -> Player:
+    """The section with every default filled in, once an entrant has been built from it."""
+    target = str(section["_target_"])
+    try:
+        if target == FIXED:
+            _refuse_unknown(side, section, ["source"])
+            if section.get("source") is None:
+                raise SettingError("source is needed: name a run, a file, minimax or random.")
+            settings: dict[str, Any] = {"source": checks.text("source", section["source"], 4096)}
+            return Player(side, target, settings, Traits(hears_rewards=False), stored_in=stored_in)
+        factory = factory_of(target, stored_in)
+        defaults, loading = defaults_of(factory), asdict(Loading())
+        _refuse_unknown(side, section, [*defaults, *loading])
+        settings = {key: section.get(key, default) for key, default in defaults.items()}
+        entrant = _built(target, json.dumps(settings), stored_in)
+        if not entrant.learns:
+            _refuse_unknown(side, section, list(defaults))
+        loaded = Loading(**{key: section[key] for key in loading if key in section})
+    except SettingError as error:
+        raise InputError(f"{side}.{error}") from error
+    player = Player(
+        side,
+        target,
+        settings,
+        traits_of(factory, settings),
+        loaded if entrant.learns else None,
+        entrant.estimates,
+        stored_in=stored_in,
+        recipe=entrant if isinstance(entrant, PythonClass) else None,
+    )
+    return replace(player, files=_files_of(entrant, player))
+
+
+def doubts_about(player: Player) -> list[str]:
+    """Ask the class that `checked_player` has just built in this process."""
+    built = _built(player.target, json.dumps(player.settings), player.stored_in)
+    return built.doubts() if isinstance(built, PythonClass) else []

@@ -1,19 +1,40 @@
 """Runs one job: trains it, logs it as it goes, and stores it however it ends."""
 
+import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import cache
 
-from tttlab.jobs.entrants import new_training
-from tttlab.jobs.job import ELSEWHERE, SKIPPED, UNSTARTED, Job, Outcome, params_of
-from tttlab.jobs.planning import own_sources, result_tags
-from tttlab.recording.results import Ending, Results, describe, store_results
+from tttlab.config.checking import WORKER
+from tttlab.config.job import Job
+from tttlab.errors import describe
+from tttlab.jobs.resuming import earlier_run
+from tttlab.recording.records import version_tags
 from tttlab.tracking.failures import unless_away
-from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.recorder import Record, Recorder
-from tttlab.tracking.run import FAILED, FINISHED, KILLED, RUNNING, TWIN_TAG
+from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
-from tttlab.training.training import Training
+from tttlab.training.curves import Curves
+from tttlab.training.training import Advance, Training, metrics_of
+from tttlab.worker import stop_requested, tell
+
+SKIPPED = "SKIPPED"  # it is finished already
+ELSEWHERE = "ELSEWHERE"  # another process is running it
+UNSTARTED = "UNSTARTED"
+
+_PROGRESS_SECONDS = 0.1
+_SECONDS_WITHOUT_STORE = 1.5  # opening it takes longer than that, so a short run does not wait
+
+
+@dataclass
+class Outcome:
+    status: str  # a run's, or one of the three above
+    run_id: str | None = None
+    metrics: dict[str, float] = field(default_factory=dict)  # the last value of each
+    episodes: int = 0  # at which those were measured
+    cause: str = ""  # of a failure
+    unsent: str = ""  # the folder in which a run waits for the store
 
 
 @dataclass(frozen=True)
@@ -21,71 +42,79 @@ class Watcher:
     """Whoever waits for a job."""
 
     wants_stop: Callable[[], bool]
+    while_compiling: Callable[[], AbstractContextManager[None]] = nullcontext
     on_progress: Callable[[float], None] = lambda share: None
     on_message: Callable[[str], None] = lambda message: None
+    on_result: Callable[[Outcome], None] = lambda outcome: None  # before it is stored
+    open_store: Callable[[], None] | None = None  # given if that is still to be done
 
 
-def _twin(job: Job) -> Outcome | None:
-    """The outcome of a finished or live twin. Twins left by dead processes are marked KILLED."""
-    if job.config["resume"]:
-        with unless_away():  # running a job twice is better than not at all
-            return _stored_twin(job)
+def _training(job: Job) -> Training:
+    return Training(job.agent.entrant(), job.opponent.entrant() if job.opponent else None, job.plan)
+
+
+def try_out(job: Job) -> None:
+    """Raise InputError unless its players can be built, compiled and paired."""
+    _training(job)
+
+
+def _train_in_worker(job: Job) -> None:
+    for advance in _training(job).advances(stop_requested):
+        tell(advance)
+
+
+def _done_before(job: Job) -> Outcome | None:
+    with unless_away():  # running a job twice is better than not at all
+        if job.resume and (run := earlier_run(job)):
+            if SWEEP_TAG in job.tags and SWEEP_TAG not in run.tags:  # a single run joins the sweep
+                open_store(job.address, writing=True).set_tag(
+                    run.id, SWEEP_TAG, job.tags[SWEEP_TAG]
+                )
+            if run.status == FINISHED:
+                return Outcome(SKIPPED, run.id, run.metrics, job.plan.episodes)
+            return Outcome(ELSEWHERE, run.id)
     return None
 
 
-def _stored_twin(job: Job) -> Outcome | None:
-    store = open_store(job.address, writing=True)
-    experiment_id = str(store.experiment_id(job.config["tracking"]["experiment"], create=True))
-    outcomes = {}
-    for run in store.runs([experiment_id], {TWIN_TAG: job.tags[TWIN_TAG]}):
-        if is_alive(run):
-            outcomes[ELSEWHERE] = Outcome(job.name, ELSEWHERE, run.id)
-            continue
-        if run.status == RUNNING and (run := store.run(run.id)).status == RUNNING:
-            # It was read again, as it may have finished just before its process ended.
-            store.end_run(run.id, KILLED)
-        if run.status == FINISHED:
-            episodes = job.config["episodes"]
-            outcomes.setdefault(SKIPPED, Outcome(job.name, SKIPPED, run.id, run.metrics, episodes))
-    return outcomes.get(SKIPPED) or outcomes.get(ELSEWHERE)
-
-
 def run_job(job: Job, watcher: Watcher) -> Outcome:
-    """Never raises for a failed job, so that a sweep goes on."""
     if watcher.wants_stop():
-        return Outcome(job.name, UNSTARTED)
-    try:
-        return _run(job, watcher)
-    except Exception as error:
-        return Outcome(job.name, FAILED, cause=job.address.redact(describe(error)))
+        return Outcome(UNSTARTED)
+    if outcome := _done_before(job):
+        return outcome
+    with watcher.while_compiling():
+        training = None if job.runs_users_code else _training(job)
 
+    tags = {**version_tags(), **job.identity, **job.tags}
+    record = Record(job.experiment, job.name, job.params, tags)
+    recorder = Recorder(job.address, record, job.retry_seconds)
 
-def _run(job: Job, watcher: Watcher) -> Outcome:
-    config = job.config
-    sources = own_sources(config)
-    job.tags |= result_tags(config, sources)  # of the code that runs here and now
-    if twin := _twin(job):
-        return twin
-    training = new_training(config, job.address)
-    if watcher.wants_stop():
-        return Outcome(job.name, UNSTARTED)
-
-    record = Record(config["tracking"]["experiment"], job.name, params_of(config), job.tags)
-    recorder = Recorder(job.address, record, config["tracking"]["retry_seconds"])
-    # Looking again under the lock keeps two resumed sweeps from both starting this job.
-    with job.address.locked() if config["resume"] else nullcontext():
-        if twin := _twin(job):
-            return twin
+    @cache
+    def start_recording() -> None:
+        if watcher.open_store:
+            watcher.open_store()
         recorder.start()
 
-    outcome = _train(job, training, recorder, watcher)
+    if not watcher.open_store:
+        # Looking again under the lock keeps two resumed sweeps from both starting this job.
+        with job.address.locked() if job.resume else nullcontext():
+            if outcome := _done_before(job):
+                return outcome
+            start_recording()
+
+    curves = Curves(job.plan, metrics_of(job.agent, job.opponent))
+    outcome = _train(job, training, curves, recorder, start_recording, watcher)
+    watcher.on_result(outcome)
+    start_recording()
+
+    from tttlab.recording.results import Ending, Results, store_results  # slow to import
+
     results = Results(
         name=job.name,
-        config=config | {"resume": False},
-        sources=sources,
-        curves=training.curves(),
-        snapshots=training.snapshots,
-        window=training.plan.window,
+        config=job.config | {"resume": False},
+        sources={player.side: player.files for player in job.players},
+        curves=curves.frame(),
+        snapshots=curves.snapshots,
+        window=job.plan.window,
     )
     ending = Ending(outcome.status, outcome.cause)
     ending = store_results(recorder, results, ending, watcher.wants_stop, watcher.on_message)
@@ -94,29 +123,47 @@ def _run(job: Job, watcher: Watcher) -> Outcome:
     return outcome
 
 
-def _train(job: Job, training: Training, recorder: Recorder, watcher: Watcher) -> Outcome:
-    outcome = Outcome(job.name, KILLED)
-    logged = 0
+def _train(
+    job: Job,
+    training: Training | None,
+    curves: Curves,
+    recorder: Recorder,
+    start_recording: Callable[[], None],
+    watcher: Watcher,
+) -> Outcome:
+    outcome, logged = Outcome(KILLED), 0
+    began = shown = time.monotonic()
 
     def log(checkpoints: int) -> None:
         nonlocal logged
         while logged < checkpoints:
-            outcome.episodes = int(training.checkpoints[logged])
-            outcome.metrics = training.means(logged)
+            outcome.episodes, outcome.metrics = (
+                int(curves.checkpoints[logged]),
+                curves.means(logged),
+            )
             recorder.log(outcome.episodes, outcome.metrics)
             logged += 1
 
-    def on_progress() -> None:
-        if watcher.wants_stop():
-            training.stop()
-        log(training.common_checkpoints)
-        watcher.on_progress(training.progress)
+    def take(advance: Advance) -> None:
+        nonlocal shown
+        curves.add(advance)
+        if time.monotonic() - shown > _PROGRESS_SECONDS:
+            shown = time.monotonic()
+            log(curves.passed(by_all=True))
+            watcher.on_progress(curves.progress)
+            if shown - began > _SECONDS_WITHOUT_STORE:
+                start_recording()
 
     try:
         with suppress(KeyboardInterrupt):
-            training.run(on_progress)
-        outcome.status = FINISHED if training.finished else KILLED
+            if training:
+                for advance in training.advances(watcher.wants_stop):
+                    take(advance)
+            else:
+                watched = {"on_news": take, "wants_stop": watcher.wants_stop}
+                WORKER.call(_train_in_worker, job, patience=job.timeout, **watched)  # type: ignore[arg-type]
+        outcome.status = FINISHED if curves.progress == 1 else KILLED
     except Exception as error:
-        outcome.status, outcome.cause = FAILED, describe(error)
-    log(training.started_checkpoints)
+        outcome.status, outcome.cause = KILLED if watcher.wants_stop() else FAILED, describe(error)
+    log(curves.passed(by_all=False))
     return outcome

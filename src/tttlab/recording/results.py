@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
-from tttlab.errors import LabError
+from tttlab.errors import describe
 from tttlab.files import scratch_folder
 from tttlab.formats.saved_agent import write_agent
 from tttlab.reporting.explorer import explorer_page
@@ -47,10 +47,6 @@ class Ending:
     status: str
     cause: str = ""  # of a failure
     unsent: str = ""  # the folder in which the run waits for the store
-
-
-def describe(error: BaseException) -> str:
-    return str(error) if isinstance(error, LabError) else f"{type(error).__name__}: {error}"
 
 
 def store_results(

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from tttlab import checks
-from tttlab.errors import InputError, LabError
+from tttlab.errors import InputError, LabError, describe
 from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.tables import OUTCOMES
 from tttlab.invocation import command_line
@@ -22,7 +22,7 @@ from tttlab.loop.code_files import code_digest
 from tttlab.loop.compiler import compiled
 from tttlab.recording.params import plain, stored_params
 from tttlab.recording.records import default_experiment, version_tags
-from tttlab.recording.results import Ending, Results, describe, store_results
+from tttlab.recording.results import Ending, Results, store_results
 from tttlab.recording.signals import signals_held_back, termination_as_exit
 from tttlab.targets.api import as_policy
 from tttlab.tracking.address import Address, resolve_address

@@ -1,11 +1,9 @@
 """Names for configurations and numbers."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from tttlab.exact.ceilings import ceilings
 from tttlab.game.tables import OUTCOMES
-from tttlab.training.training import SIDES
 
 Settings = Mapping[str, str]
 
@@ -61,28 +59,6 @@ def ceiling_labels(seat: int) -> dict[str, float]:
     if best.most_wins - best.most_wins_unbeaten > 1e-9:
         lines["ceiling if it never loses"] = best.most_wins_unbeaten
     return {f"{name}, {percent(share)}": share for name, share in lines.items()}
-
-
-def differences(configurations: Sequence[Settings]) -> list[dict[str, str]]:
-    """For each configuration, just the settings that tell it from the others.
-
-    A player's settings are compared only among players of the same kind: that score has no alpha
-    is said already by its name.
-    """
-
-    def rivals(settings: Settings, key: str) -> tuple[str, str]:
-        side, dot, _ = key.partition(".")
-        return key, settings.get(side, "") if dot and side in SIDES else ""
-
-    keys = list(dict.fromkeys([*SIDES, *sorted({key for each in configurations for key in each})]))
-    values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
-    for settings in configurations:
-        for key in keys:
-            values[rivals(settings, key)].add(settings.get(key))
-    return [
-        {key: each[key] for key in keys if key in each and len(values[rivals(each, key)]) > 1}
-        for each in configurations
-    ]
 
 
 def joined(settings: Settings) -> str:

@@ -9,6 +9,7 @@ from tttlab.errors import InputError, suggest
 from tttlab.game.tables import Floats
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import ROUNDING, Scores, compare, interval_of_mean
+from tttlab.tracking.identity import lower_is_better as lower_is_better
 
 WINS, EXPLOITABILITY = "exact/win", "exact/exploitability"
 WORSE, NOISE = "worse", "within noise"
@@ -37,10 +38,6 @@ class Ranked:
 
 def metric_title(metric: str) -> str:
     return _TITLES.get(metric, metric)
-
-
-def lower_is_better(metric: str) -> bool:
-    return any(word in metric for word in ("loss", "invalid", "exploitability"))
 
 
 def scores(group: Group, metric: str) -> Scores:

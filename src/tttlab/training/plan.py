@@ -31,7 +31,7 @@ class Rewards:
 
 @dataclass(kw_only=True)
 class Plan:
-    """conf/config.yaml explains these settings."""
+    """docs/configuration.md explains these settings."""
 
     episodes: int = 3_000_000
     window: int = 1_000

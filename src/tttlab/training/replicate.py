@@ -5,34 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.agents.fixed import Fixed
-from tttlab.agents.interface import Agent, copied
-from tttlab.agents.python.adapter import PythonAgent
-from tttlab.agents.python.recipe import PythonClass
-from tttlab.agents.random import RandomPlayer
 from tttlab.exact.outcomes import new_reach
 from tttlab.game.rules import FIELDS
 from tttlab.game.tables import OUTCOMES, Floats, Integers
 from tttlab.loop.episodes import Match
 from tttlab.training.checkpoints import Stretch
+from tttlab.training.entrant import as_entrant
 from tttlab.training.plan import Plan
 from tttlab.training.snapshot import new_policy
 
-Entrant = Agent | PythonClass
-"""A player before training. Every seed trains a copy of its own."""
-
-
-def learns(entrant: Entrant | None) -> bool:
-    return entrant is not None and not isinstance(entrant, Fixed | RandomPlayer)
-
 
 class Replicate:
-    def __init__(self, agent: Entrant, opponent: Entrant | None, plan: Plan, seed: int) -> None:
+    def __init__(self, agent: object, opponent: object, plan: Plan, seed: int) -> None:
         """With no `opponent`, the agent plays both sides."""
         self.seed = seed
         self.played = 0
         self.measured = 0
-        self._grade_opponent = learns(opponent)
         self._match = Match(
             rewards=np.array([getattr(plan.rewards, outcome) for outcome in OUTCOMES]),
             step_reward=plan.rewards.step,
@@ -45,13 +33,13 @@ class Replicate:
         )
         streams = np.random.SeedSequence(seed).spawn(2)
         self._rngs = [np.random.Generator(np.random.SFC64(stream)) for stream in streams]
-        self.agent = self._enter(agent, 0, streams[0])
-        self.opponent = self.agent if opponent is None else self._enter(opponent, 1, streams[1])
-
-    def _enter(self, entrant: Entrant, side: int, stream: np.random.SeedSequence) -> Agent:
-        if isinstance(entrant, PythonClass):
-            return PythonAgent(entrant, side, stream, self._match.rewards, self._match.step_reward)
-        return copied(entrant)
+        entrants = [as_entrant(each) for each in (agent, opponent) if each is not None]
+        self._grade_opponent = any(each.learns for each in entrants[1:])
+        self.players = [
+            entrant.enter(side, streams[side], self._match.rewards, plan.rewards.step)
+            for side, entrant in enumerate(entrants)
+        ]
+        self.agent, self.opponent = self.players[0], self.players[-1]
 
     def arguments(self, stops: Integers, rows: Floats) -> tuple[Any, ...]:
         """What `play_stretch` takes to go on from here."""
@@ -59,18 +47,12 @@ class Replicate:
         return (self.agent, self.opponent, *self._rngs, self._match, stretch)
 
     def advance(
-        self,
-        play_stretch: Callable[..., None],
-        checkpoints: Integers,
-        rows: Floats,
-        most_episodes: int,
-        most_checkpoints: int,
-    ) -> None:
-        """Play on a little, and fill in the `rows` of the checkpoints passed."""
-        ahead = checkpoints[self.measured : self.measured + most_checkpoints]
-        stop = min(self.played + most_episodes, int(ahead[-1]))
-        passed = int(np.searchsorted(ahead, stop, side="right"))
-        stops = np.append(ahead[ahead < stop], stop)
-        play_stretch(*self.arguments(stops, rows[self.measured : self.measured + passed]))
-        self.played = stop
-        self.measured += passed
+        self, play_stretch: Callable[..., None], checkpoints: Integers, rows: Floats, episodes: int
+    ) -> Floats:
+        """Play up to `episodes` more. Fill and return one of `rows` for each checkpoint passed."""
+        ahead = checkpoints[self.measured : self.measured + len(rows)]
+        stop = min(self.played + episodes, int(ahead[-1]))
+        rows = rows[: np.searchsorted(ahead, stop, side="right")]
+        play_stretch(*self.arguments(np.append(ahead[ahead < stop], stop), rows))
+        self.played, self.measured = stop, self.measured + len(rows)
+        return rows

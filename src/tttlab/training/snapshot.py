@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tttlab.agents.interface import Agent
-from tttlab.agents.python.adapter import PythonAgent
 from tttlab.agents.table import restore, tables_in
 from tttlab.errors import InputError
 from tttlab.game.rules import FIELDS
@@ -19,14 +17,6 @@ class Snapshot:
     visits: Integers | None = None
     estimated: bool = False  # the policy was sampled from answers that vary
     episodes: int = 0
-
-
-def take_snapshot(agent: Agent, policy: Policy, episodes: int) -> Snapshot:
-    if isinstance(agent, PythonAgent):
-        return Snapshot(policy, None, agent.visits, agent.estimated[-1], episodes)
-    if tables := tables_in(agent):
-        return Snapshot(policy, tables[0].values, tables[0].visits, False, episodes)
-    return Snapshot(policy, episodes=episodes)
 
 
 def start_from(agent: object, snapshot: Snapshot) -> None:

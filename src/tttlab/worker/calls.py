@@ -1,7 +1,8 @@
 """Calls into users' code, so that one which fails or never returns can be named."""
 
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ under_way: list[Callable[[], str]] = []
 
 
 def users_lines(frames: Iterable[traceback.FrameSummary]) -> str:
-    """A traceback of the frames below tttlab's last call."""
+    """A traceback of the code that tttlab has called."""
     frames = list(frames)
     ours = [_PACKAGE in Path(frame.filename).resolve().parents for frame in frames]
     start = ours.index(True) if any(ours) else 0
@@ -43,4 +44,16 @@ def attempt(
     except (Exception, SystemExit) as error:
         raise PlayerError.of(error, describe()) from error
     finally:
-        under_way.pop()
+        under_way.remove(describe)
+
+
+@contextmanager
+def watching(what: str | None) -> Iterator[None]:
+    """Let the watchdog time a block, in any thread. With None, it does not."""
+    marks = [lambda: what] if what else []
+    under_way.extend(marks)
+    try:
+        yield
+    finally:
+        for mark in marks:
+            under_way.remove(mark)

@@ -54,7 +54,9 @@ def stop_requested() -> bool:
 
 def _give_up(complaint: str) -> NoReturn:
     frame = sys._current_frames()[threading.main_thread().ident or 0]
-    lines = users_lines(traceback.extract_stack(frame))
+    # A main thread that only waits for compiled code has no line worth showing.
+    waiting = frame.f_globals.get("__name__") == "threading"
+    lines = "" if waiting else users_lines(traceback.extract_stack(frame))
     _send(
         GIVEN_UP, PlayerError(f"{complaint} It was at:\n{lines}".rstrip() if lines else complaint)
     )
@@ -91,20 +93,29 @@ def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[Any]") -> None:
             requests.put(content)
 
 
+def _settle(folder: str, path: list[str], variables: dict[str, str]) -> None:
+    """Go where the parent is now: Hydra can give each job a folder and variables of its own."""
+    os.chdir(folder)
+    sys.path[:] = dict.fromkeys([*path, *sys.path])
+    os.environ.update(variables)
+
+
 def serve() -> NoReturn:
     global _parent
     pipe, _parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a leftover input() must fail, not wait
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    sys.dont_write_bytecode = True  # it would land among users' files, and can hide a quick edit
     limits = _Limits()
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     threading.Thread(target=_watch, args=(limits,), daemon=True).start()
     while True:
-        request, patience, timeout = requests.get()
+        setting, request, patience, timeout = requests.get()
         limits.spent, limits.patience, limits.timeout = 0.0, patience, timeout
         try:
+            _settle(*setting)
             function, args = pickle.loads(request)
             _send(RESULT, function(*args))
         except LabError as error:

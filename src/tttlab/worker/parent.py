@@ -27,6 +27,10 @@ def _read(pipe: IO[bytes], messages: _Messages) -> None:
     messages.put((None, None))
 
 
+def _import_path() -> list[str]:
+    return [str(Path(entry).absolute()) for entry in sys.path]
+
+
 class Worker:
     """A process that starts with the first call, and again after one that ended it. No sandbox."""
 
@@ -34,7 +38,7 @@ class Worker:
         self, *, cwd: Path | None = None, megabytes: float = math.inf, quiet: bool = False
     ) -> None:
         """What the code prints goes to standard error or, if `quiet`, nowhere."""
-        self._cwd, self._megabytes, self._quiet = cwd, megabytes, quiet
+        self._cwd, self._megabytes, self._quiet = cwd and cwd.absolute(), megabytes, quiet
         self._process: Any = None
         self._messages: _Messages = queue.SimpleQueue()
 
@@ -47,7 +51,6 @@ class Worker:
     def _start(self) -> None:
         import psutil  # slow to import, and most commands start no worker
 
-        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         self._process = psutil.Popen(
             [sys.executable, "-P", "-c", "from tttlab.worker.child import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -55,7 +58,11 @@ class Worker:
             stderr=subprocess.DEVNULL if self._quiet else None,
             cwd=self._cwd,
             # With hashes fixed, a set of texts has the same order in every run.
-            env={"PYTHONHASHSEED": "0", **os.environ, "PYTHONPATH": path},
+            env={
+                "PYTHONHASHSEED": "0",
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(_import_path()),
+            },
             start_new_session=True,  # Ctrl-C is for the parent, which knows what to keep
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -84,7 +91,8 @@ class Worker:
         """
         if self._process is None:
             self._start()
-        self._send(CALL, (pickle.dumps((function, args)), patience, timeout))
+        setting = (str(self._cwd or Path.cwd()), _import_path(), dict(os.environ))
+        self._send(CALL, (setting, pickle.dumps((function, args)), patience, timeout))
         try:
             kind, content = self._answer(min(patience, timeout), on_news, wants_stop)
         except BaseException:

@@ -4,15 +4,13 @@ import io
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.agents.python.copies import copies
 from tttlab.agents.python.course import BLANK, as_move
-from tttlab.agents.python.loading import PlayerError
-from tttlab.agents.python.recipe import PythonClass
 from tttlab.errors import LabError
 from tttlab.game.rules import EMPTY, FIELDS, MARKS
 from tttlab.game.tables import (
@@ -27,6 +25,10 @@ from tttlab.game.tables import (
     Floats,
     Policy,
 )
+from tttlab.worker import attempt
+
+if TYPE_CHECKING:
+    from tttlab.agents.python.recipe import PythonClass
 
 
 @cache
@@ -41,7 +43,7 @@ class PythonAgent:
 
     def __init__(
         self,
-        recipe: PythonClass,
+        recipe: "PythonClass",
         side: int,
         seed: np.random.SeedSequence,
         rewards: Floats,
@@ -121,19 +123,18 @@ class PythonAgent:
 
     def _ask(self, player: Any, position: int, shown: list[str]) -> int:
         shown[:] = board = self._boards[MOVER[position]][position]
-        try:
-            return as_move(player.field(shown))
-        except (Exception, SystemExit) as error:
-            call = f"{type(player).__name__}.field({list(board)})"
-            if player is not self._player:
-                call = f"While a copy was asked for its policy, {call}"
-            raise PlayerError.of(error, call) from error
+
+        def describe() -> str:
+            why = "" if player is self._player else "While a copy was asked for its policy, "
+            return f"{why}{type(player).__name__}.field({list(board)})"
+
+        return as_move(attempt(describe, player.field, shown))
 
     def _tell(self, reward: float, position: int, seat: int) -> None:
         self._shown[:] = board = self._boards[seat][position]
-        try:
-            if hasattr(self._player, "reward"):
-                self._player.reward(reward, self._shown)
-        except (Exception, SystemExit) as error:
-            call = f"{type(self._player).__name__}.reward({reward:g}, {list(board)})"
-            raise PlayerError.of(error, call) from error
+
+        def describe() -> str:
+            return f"{type(self._player).__name__}.reward({reward:g}, {list(board)})"
+
+        if hasattr(self._player, "reward"):
+            attempt(describe, self._player.reward, reward, self._shown)

@@ -4,7 +4,6 @@ import importlib.util
 import io
 import random
 import sys
-import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -12,21 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.errors import LabError, SettingError, suggest
+from tttlab.errors import SettingError, suggest
+from tttlab.worker import PlayerError, watching
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_PACKAGE = Path(__file__).resolve().parents[2]
-
-
-class PlayerError(LabError):
-    """The user's code raised an exception."""
-
-    @classmethod
-    def of(cls, error: BaseException, doing: str, advice: str = "") -> "PlayerError":
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if _PACKAGE not in Path(frame.filename).resolve().parents]
-        lines = traceback.format_list(own) + traceback.format_exception_only(error)
-        return cls(f"{doing} raised an exception:\n{''.join(lines)}{advice}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -75,7 +63,8 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
     sys.modules.setdefault(source.module_name, module)  # dataclasses look their module up
     keyboard, sys.stdin = sys.stdin, io.StringIO()  # a leftover input() must fail, not wait
     try:
-        exec(compile(source.code, source.file, "exec", dont_inherit=True), vars(module))
+        with watching(f"Loading {source.file.name}"):
+            exec(compile(source.code, source.file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         advice = 'Put code that plays or trains under `if __name__ == "__main__":`.'
         ran = not isinstance(error, SyntaxError | ImportError)

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,20 @@ from typing import Any
 import numpy as np
 
 from tttlab import checks
+from tttlab.agents.interface import Agent
+from tttlab.agents.python.adapter import PythonAgent
 from tttlab.agents.python.course import BLANK, as_move
-from tttlab.agents.python.loading import PlayerError, Source, find_source, load_class
+from tttlab.agents.python.loading import Source, find_source, load_class
+from tttlab.agents.traits import Settings, Traits, having
 from tttlab.errors import SettingError, suggest
 from tttlab.game.rules import FIELDS, MARKS
-from tttlab.game.tables import OFF_BOARD
+from tttlab.game.tables import OFF_BOARD, Floats, Integers
+from tttlab.worker import PlayerError, watching
 
 
 @dataclass(frozen=True)
 class PythonClass:
-    """A user's class and its settings: enough to build a player for any seed."""
+    """The entrant for a user's class: enough to build a player for any seed."""
 
     source: Source
     args: Mapping[str, object]
@@ -29,34 +33,53 @@ class PythonClass:
     tell_result: bool
     samples: int
     neighbours: tuple[Path, ...] = ()  # the files beside the source that it imports
-    doubts: tuple[str, ...] = ()  # likely faults that showed when it was tried out
+    trial: Any = field(default=None, compare=False, repr=False)  # the player that was tried out
+
+    learns, compiles, estimates = True, False, True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"trial": None}
 
     def build(self, symbol: str, seed: np.random.SeedSequence) -> tuple[Any, list[dict[str, Any]]]:
         cls, namespaces = load_class(self.source, seed)
+        arguments = "".join(f", {name}={value!r}" for name, value in self.args.items())
+        call = f"{cls.__name__}({symbol!r}{arguments})"
         try:
-            return cls(symbol, **self.args), namespaces
+            with watching(call):
+                return cls(symbol, **self.args), namespaces
         except (Exception, SystemExit) as error:
-            arguments = "".join(f", {name}={value!r}" for name, value in self.args.items())
-            call, advice = f"{cls.__name__}({symbol!r}{arguments})", ""
-            if isinstance(error, TypeError):
-                advice = "Give its arguments as agent.args.NAME=VALUE, or under opponent.args."
-            raise PlayerError.of(error, call, advice) from error
+            advice = "Give its arguments as agent.args.NAME=VALUE, or under opponent.args."
+            raise PlayerError.of(error, call, advice * isinstance(error, TypeError)) from error
 
+    def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
+        return PythonAgent(self, side, seed, rewards, step)
 
-def _doubts(player: Any) -> list[str]:
-    name, board = type(player).__name__, [BLANK] * FIELDS
-    doubts = [] if hasattr(player, "reward") else [f"{name} has no method reward(self, r, board)."]
-    with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()):  # training will show it
-        holders = sys.getrefcount(board)
-        answer = player.field(board)
-        if as_move(answer) == OFF_BOARD:
-            doubts.append(f"{name}.field returned {answer!r}, which is no field from 0 to 8.")
-        if sys.getrefcount(board) > holders:
-            doubts.append(
-                f"{name}.field keeps the board's list, which changes with every move. To remember "
-                "a position, keep a copy: list(board)."
-            )
-    return doubts
+    def memory(self, player: PythonAgent) -> tuple[None, Integers]:
+        return None, player.visits
+
+    def estimated(self, player: PythonAgent, count: int) -> list[bool]:
+        return player.estimated[len(player.estimated) - count :]
+
+    def files(self) -> dict[str, bytes]:
+        beside = {file.name: file.read_bytes() for file in self.neighbours}
+        return {self.source.file.name: self.source.code} | beside
+
+    def doubts(self) -> list[str]:
+        """Likely faults that show in its first move. Training reports an exception in full."""
+        name, board, doubts = type(self.trial).__name__, [BLANK] * FIELDS, []
+        if not hasattr(self.trial, "reward"):
+            doubts.append(f"{name} has no method reward(self, r, board).")
+        with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), watching(name):
+            holders = sys.getrefcount(board)
+            answer = self.trial.field(board)
+            if as_move(answer) == OFF_BOARD:
+                doubts.append(f"{name}.field returned {answer!r}, which is no field from 0 to 8.")
+            if sys.getrefcount(board) > holders:
+                doubts.append(
+                    f"{name}.field keeps the board's list, which changes with every move. To "
+                    "remember a position, keep a copy: list(board)."
+                )
+        return doubts
 
 
 def _named_values(key: str, values: object) -> dict[str, object]:
@@ -65,6 +88,12 @@ def _named_values(key: str, values: object) -> dict[str, object]:
     return dict(values or {})
 
 
+def _traits(settings: Settings) -> Traits:
+    deaf = {"rewards.loss": "without tell_result=true a Python class never hears of a loss"}
+    return Traits(idle={} if settings["tell_result"] else deaf)
+
+
+@having(_traits)
 def python(
     *,
     source: str,
@@ -96,4 +125,4 @@ def python(
                 + suggest(name, known)
             )
     neighbours = tuple(Path(each["__file__"]) for each in namespaces[1:])
-    return replace(recipe, neighbours=neighbours, doubts=tuple(_doubts(player)))
+    return replace(recipe, neighbours=neighbours, trial=player)

@@ -1,0 +1,3 @@
+# Plays a given policy, and never learns.
+_target_: fixed
+source: null  # whatever check takes: a run, a bot's file, a table, minimax or random

@@ -1,0 +1,1 @@
+# In place of Hydra's default, so that whatever is set here is known to be the user's.

@@ -1,0 +1,79 @@
+"""One configuration to run: typed, checked and frozen. Nothing after this reads a raw config."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from tttlab.config.players import SELF, Player, is_users
+from tttlab.loop.code_files import code_digest, digest, learning_code_digest
+from tttlab.recording.records import flattened
+from tttlab.tracking.address import Address
+from tttlab.tracking.identity import canonical
+from tttlab.tracking.run import CODE_TAG, FINGERPRINT_TAG, SOURCE_TAG
+from tttlab.training.plan import Plan
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: Player
+    opponent: Player | None  # None for opponent=self
+    plan: Plan
+    address: Address
+    experiment: str
+    retry_seconds: float
+    resume: bool
+    objective: str
+    timeout: float
+    name: str = ""
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def players(self) -> list[Player]:
+        return [each for each in (self.agent, self.opponent) if each]
+
+    @property
+    def runs_users_code(self) -> bool:
+        return any(is_users(each.section) for each in self.players)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """What a run stores of it. That leaves out the address, which may hold a password."""
+        return {
+            "agent": self.agent.section,
+            "opponent": self.opponent.section if self.opponent else {"_target_": SELF},
+            **asdict(self.plan),
+            "resume": self.resume,
+            "tracking": {"experiment": self.experiment, "retry_seconds": self.retry_seconds},
+        }
+
+    @property
+    def shown_config(self) -> dict[str, Any]:
+        """With the keys that are no settings."""
+        config, own = self.config, {"run_name": self.name or None, "tags": dict(self.tags)}
+        config["tracking"] |= own
+        return config | {"objective": self.objective, "timeout": self.timeout}
+
+    @property
+    def params(self) -> dict[str, str]:
+        opponent = self.opponent.name if self.opponent else SELF
+        return flattened(self.config) | {"agent": self.agent.name, "opponent": opponent}
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """Digests of its code, and the fingerprint of all that decides its result."""
+        tags = {CODE_TAG: learning_code_digest()}
+        for player in filter(lambda each: each.files, self.players):
+            tags[SOURCE_TAG.format(side=player.side)] = code_digest(player.files.values())
+        content = json.dumps(deciding(self.params) | tags, sort_keys=True).encode()
+        return tags | {FINGERPRINT_TAG: digest([content])}
+
+    @property
+    def fingerprint(self) -> str:
+        return self.identity[FINGERPRINT_TAG]
+
+
+def deciding(params: Mapping[str, str]) -> dict[str, str]:
+    """The params of a job or a run that decide its result."""
+    aside = ("tracking", "resume")
+    return {k: canonical(v) for k, v in params.items() if k.partition(".")[0] not in aside}
