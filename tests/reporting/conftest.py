@@ -20,7 +20,7 @@ def group():
         curves = dict.fromkeys(metrics, values)
         part = Part(run, np.arange(len(values)), np.array(episodes), curves)
         settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
-        return Group({"agent": "qlearn"} | settings, [part])
+        return Group({"agent": "qlearn", "window": "10"} | settings, [part])
 
     return make
 

@@ -7,6 +7,7 @@ import pytest
 from support import SMALL, query, runs_in
 
 import tttlab
+from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.reporting.groups import collect
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store
@@ -139,3 +140,27 @@ def test_a_run_with_none_of_the_later_metrics_ranks_beside_a_new_one(lab, cli):
 @pytest.mark.parametrize("value", ["90", "0,9", "nan", "-0.1", "", "ninety", "9%0"])
 def test_a_goal_that_is_no_share_is_refused(cli, value):
     assert "such as 0.9 or 90%" in cli("report", f"--reach={value}", code=2).err
+
+
+def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
+    cli("agent=random", *SMALL)
+    for seed, last in ((7, 500), (2**40, 530)):
+        with tttlab.track("mine", {"lr": 1e-5, "episode": "x", "window": "wide"}, seed) as run:
+            run.checkpoint(0, RANDOM_POLICY)
+            run.checkpoint(last - 400, RANDOM_POLICY, ["win", "loss"] * (seed == 7))
+            run.checkpoint(last, tttlab.minimax().chances, ["win"])
+    query(lab, "UPDATE tags SET value = run_uuid WHERE key = 'tttlab.loop'")
+
+    shown = cli("report", "--reach", "0.8")
+    assert "end after 500 to 530 episodes" in shown.err
+    assert "pools runs from 2 versions of its loop" in shown.err
+    assert "96.8 / 0" in shown.out
+    mine, built_in = summary(lab / "report")
+    assert (mine["agent"], mine["seeds"], mine["reach_seeds"]) == ("mine", "2", "2")
+    assert float(mine["mean"]) == pytest.approx((75257 / 77760 + 2645 / 3402) / 2)
+    assert built_in["agent"] == "random"
+    with pytest.warns(UserWarning, match="agent=mine"):
+        own = tttlab.load_curves().query("agent == 'mine'")
+    assert own["episode"].tolist() == [0, 100, 500, 0, 130, 530]
+    assert own["win_rate"].isna().tolist() == [True, False, False, True, True, False]
+    assert (set(own["lr"]), set(own["params.episode"])) == ({1e-5}, {"x"})

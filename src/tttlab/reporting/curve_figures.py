@@ -61,8 +61,8 @@ def _title(metric: str, ranked: list[Ranked]) -> str:
     if metric != "win_rate":
         title = metric_title(metric) + " (lower is better)" * lower_is_better(metric)
         return title if title.startswith(metric) and "/" in metric else title.capitalize()
-    windows = {each.group.settings.get("window", "") for each in ranked}
-    count = f"{int(window):,} " if len(windows) == 1 and (window := min(windows)).isdigit() else ""
+    window, *others = {each.group.window for each in ranked}
+    count = f"{window:,} " if window and not others else ""
     return f"Wins in the last {count}training games, exploration included"
 
 

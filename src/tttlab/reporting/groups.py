@@ -84,6 +84,11 @@ class Group:
         return self.curves[metric][:, -1]
 
     @property
+    def window(self) -> int | None:
+        """Unknown for a user's own loop, whose param of that name may mean anything."""
+        return None if LOOP_TAG in self.runs[0].tags else int(self.settings["window"])
+
+    @property
     def estimated(self) -> bool:
         return any(np.any(part.curves.get("exact/estimated", 0)) for part in self.parts)
 
