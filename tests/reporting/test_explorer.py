@@ -4,6 +4,7 @@ from support import after, random_policy
 
 import tttlab
 from tttlab.exact.search import losing_line
+from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.tables import LEGAL
 from tttlab.reporting.explorer import explorer_page
 from tttlab.training.snapshot import Snapshot
@@ -14,35 +15,140 @@ def test_the_page_stays_under_200_kb_with_any_agent():
     assert len(explorer_page(Snapshot(random_policy(1), values), "x" * 200).encode()) < 200_000
 
 
-@pytest.mark.slow
-def test_playing_undoing_and_replaying_by_mouse_and_keys_on_a_phone(page, tmp_path):
-    policy = tttlab.minimax(ties="lowest").chances.copy()
-    policy[after(4)] = np.eye(9)[1]  # its one mistake
-    values = np.where(LEGAL, np.arange(9) / 10 + np.arange(len(LEGAL))[:, None] % 5, -np.inf)
-    title = "</script><b>größe"
-    (tmp_path / "explorer.html").write_text(explorer_page(Snapshot(policy, values), title), "utf-8")
-    page.set_viewport_size({"width": 320, "height": 640})
-    page.goto((tmp_path / "explorer.html").as_uri())
+class Explorer:
+    def __init__(self, page):
+        self.page = page
 
-    def field(number):
-        return page.locator(f"[data-field='{number}']")
+    def open(self, policy, title="agent", **kept):
+        self.page.goto("about:blank")
+        self.page.set_content(explorer_page(Snapshot(policy, **kept), title))
 
-    assert page.locator("h1").inner_text() == title
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    field(4).click()
-    assert field(1).inner_text().split() == ["100%", "value", f"{values[after(4), 1]:g}", "loses"]
-    assert field(0).inner_text().split()[::3] == ["0%", "draws"]
-    page.keyboard.press("a")
-    assert field(1).inner_text() == "O"
-    page.keyboard.press("ArrowLeft")
-    page.keyboard.press("Enter")
-    assert field(3).inner_text() == "X"
-    page.get_by_text("Undo", exact=True).click()
-    page.keyboard.press("8")
-    assert ("%" in field(3).inner_text(), field(8).inner_text()) == (True, "X")
+    def field(self, number):
+        return self.page.locator(f"[data-field='{number}']")
 
-    page.get_by_text("Replay the game that beats it").click()
-    page.get_by_text("You win.").wait_for()
-    line = losing_line(policy, 1)
-    assert [field(move).inner_text() for move in line] == list("XO" * 5)[: len(line)]
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(str(key))
+
+    @property
+    def board(self):
+        texts = self.page.locator("#board b").all_inner_texts()
+        return "".join(text if text in ("X", "O") else "." for text in texts)
+
+    @property
+    def status(self):
+        return self.page.get_by_role("status").inner_text()
+
+
+@pytest.fixture
+def explorer(page):
+    yield Explorer(page)
     assert page.errors == []
+
+
+@pytest.fixture
+def flawed():
+    """Perfect but for one mistake: it answers the centre with an edge."""
+    policy = tttlab.minimax(ties="lowest").chances.copy()
+    policy[after(4)] = np.eye(9)[1]
+    return policy
+
+
+@pytest.mark.slow
+def test_a_visitor_plays_at_once_and_the_agent_answers(explorer, page, flawed):
+    explorer.open(flawed, "</script><b>größe")
+    assert page.locator("h1").inner_text() == "</script><b>größe"
+    explorer.field(4).click()
+    assert explorer.board == ".O..X...."
+    assert explorer.status == "The agent took field 1. Your move (X)."
+    explorer.press("ArrowLeft", "Enter")
+    assert explorer.board[3] == "X"
+    assert explorer.board.count("O") == 2
+    page.get_by_text("Undo", exact=True).click()
+    assert explorer.board == ".O..X...."
+
+    explorer.press("u", *losing_line(flawed, 1)[::2])
+    assert explorer.status == "You win."
+    page.get_by_text("Play second").click()
+    explorer.press("u")
+    assert explorer.board == "X........"
+
+
+@pytest.mark.slow
+def test_stepping_shows_its_thinking_and_takes_no_click_for_its_move(explorer, page, flawed):
+    values = np.where(LEGAL, np.arange(9) / 10 + np.arange(len(LEGAL))[:, None] % 5, -np.inf)
+    explorer.open(flawed, values=values)
+    page.get_by_label("Step by step").check()
+    explorer.field(4).click()
+    shown = explorer.field(1).inner_text().split()
+    assert shown == ["100%", "value", f"{values[after(4), 1]:g}", "loses"]
+    assert explorer.field(0).inner_text().split()[::3] == ["0%", "draws"]
+
+    explorer.field(0).click(force=True)
+    explorer.press(2)
+    assert explorer.board == "....X...."
+    explorer.press("a")
+    assert explorer.board == ".O..X...."
+    explorer.press("u")
+    assert explorer.board == "....X...."
+    explorer.press("s")
+    assert explorer.board == ".O..X...."
+
+
+@pytest.mark.slow
+def test_no_mashing_of_controls_beats_minimax(explorer, page):
+    explorer.open(tttlab.minimax().chances)
+    presses = np.random.default_rng(0).integers(0, 15, 6000).tolist()
+    said = page.evaluate(
+        """presses => presses.map(n => {
+             document.querySelectorAll("button, input")[n].click();
+             return document.getElementById("status").textContent;
+           })""",
+        presses,
+    )
+    assert "The agent wins." in said
+    assert "You win." not in said
+    assert "No game beats it, in either seat." in page.inner_text("body")
+
+
+@pytest.mark.slow
+def test_a_replay_is_nobodys_win(explorer, page, flawed):
+    explorer.open(flawed)
+    page.get_by_text("Replay the game that beats it").click()
+    explorer.press(8, 7)
+    page.get_by_text("Replay: The agent (O) loses.").wait_for()
+    line = losing_line(flawed, 1)
+    assert [explorer.board[move] for move in line] == list("XO" * 5)[: len(line)]
+    assert explorer.board.count(".") == 9 - len(line)
+
+
+@pytest.mark.slow
+def test_the_page_holds_the_policy_and_finds_the_same_losses_as_check(explorer, page):
+    sharp = tttlab.minimax(ties="lowest").chances * (1 - 1e-6) + RANDOM_POLICY * 1e-6
+    silent = RANDOM_POLICY.copy()
+    silent[0] /= 2  # half the time it names no field
+    for policy in (*map(random_policy, range(6)), silent, sharp):
+        explorer.open(policy)
+        assert page.evaluate("losingLines") == [losing_line(policy, seat) for seat in (0, 1)]
+        held = np.array(page.evaluate("boards => boards.map(chances)", tttlab.BOARDS[::20]))
+        assert np.abs(held[:, :9] - policy[::20]).max() < 0.005
+    assert held.max(axis=1).min() > 0.9998  # rounding has not made its rare moves common
+
+
+@pytest.mark.slow
+def test_an_invalid_move_ends_the_game(explorer):
+    explorer.open(np.tile(np.eye(9)[4], (len(LEGAL), 1)))
+    explorer.press(4, 0)
+    assert explorer.board == "....X...."
+    assert explorer.status.endswith("invalid move. It chose field 4, which is taken.")
+
+
+@pytest.mark.slow
+def test_all_controls_are_in_view_in_a_small_frame(explorer, page):
+    explorer.open(RANDOM_POLICY, "a long name " * 20, estimated=True)
+    for width, height in ((320, 568), (568, 320), (568, 568), (1000, 568)):
+        page.set_viewport_size({"width": width, "height": height})
+        for control in page.locator("button, input, #status").all():
+            box = control.bounding_box()
+            assert 0 <= box["x"] <= width - box["width"]
+            assert 0 <= box["y"] <= height - box["height"]

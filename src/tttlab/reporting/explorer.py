@@ -1,40 +1,45 @@
 """One page, with no outside parts, on which to play against a policy and see what it prefers."""
 
 import base64
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tttlab.exact.search import losing_line
-from tttlab.game.rules import LINES, SEATS, SIDE
+from tttlab.exact.outcomes import opening_forfeit
+from tttlab.game.rules import LINES, SIDE
 from tttlab.game.solver import minimax_values
 from tttlab.game.tables import LEGAL, OPEN_BOARDS
 from tttlab.reporting.pages import render
 from tttlab.training.snapshot import Snapshot
 
-_STEPS = 200
+# The page lists the boards itself, in sorted order, which saves 50 kB.
+_ORDER = np.argsort(OPEN_BOARDS)
+_FREE = LEGAL[_ORDER]
+_STEPS = 255
 
 
 def _packed(array: NDArray[Any]) -> str:
     return base64.b64encode(array.tobytes()).decode()
 
 
+@cache
+def _game() -> dict[str, object]:
+    worth = (minimax_values()[_ORDER][_FREE] + 1).astype(np.uint8)
+    return {"side": SIDE, "lines": LINES, "minimax": _packed(worth)}
+
+
 def explorer_page(agent: Snapshot, title: str) -> str:
-    # The page lists the boards itself, in sorted order, which saves 50 kB.
-    order = np.argsort(OPEN_BOARDS)
-    policy, free = agent.policy[order], LEGAL[order]
-    steps = np.where(policy > 0, np.maximum(np.rint(policy * _STEPS), 1), 0)
-    data = {
-        "side": SIDE,
-        "lines": LINES,
+    # A byte holds a chance's root, so that a rare move stays both possible and rare.
+    roots = np.sqrt(agent.policy[_ORDER])
+    steps = np.maximum(np.rint(roots * _STEPS), roots > 0)
+    values = agent.values
+    data = _game() | {
         "steps": _STEPS,
         "policy": _packed(steps.astype(np.uint8)),
-        "minimax": "".join(map(str, (minimax_values()[order][free] + 1).astype(int).tolist())),
-        "values": None
-        if agent.values is None
-        else _packed(agent.values[order][free].astype("<f4")),
-        "losingLines": [losing_line(agent.policy, seat) for seat in range(len(SEATS))],
+        "openingForfeit": opening_forfeit(agent.policy),
+        "values": None if values is None else _packed(values[_ORDER][_FREE].astype("<f4")),
         "estimated": agent.estimated,
     }
-    return render("explorer.html", title=title, estimated=agent.estimated, data=data)
+    return render("explorer.html", title=title, data=data)
