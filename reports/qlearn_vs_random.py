@@ -7,7 +7,7 @@ from tttlab.game.rules import FIELDS, SEATS
 from tttlab.game.tables import LEGAL, OPEN
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
-from tttlab.reporting.statistics import spread
+from tttlab.reporting.statistics import middle_range
 
 VARIANTS = {"false": "Learning the rules", "true": "Given the rules"}
 OUTCOMES = ("win", "draw", "loss", "invalid")
@@ -34,7 +34,7 @@ def write(study: Study) -> None:
                     axes,
                     group.episodes[ends],
                     values.mean(axis=0),
-                    spread(values),
+                    middle_range(values),
                     style.OUTCOME_COLOURS[outcome],
                     label,
                 )

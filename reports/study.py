@@ -15,7 +15,7 @@ from tttlab.errors import InputError, LabError
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect
-from tttlab.reporting.statistics import interval_of_mean, spread
+from tttlab.reporting.statistics import interval_of_mean, middle_range
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.reading import load_agent
 from tttlab.tracking.store import open_store
@@ -102,7 +102,7 @@ def draw_spread(
     axes: Axes, group: Group, metric: str, colour: str, label: str | None = None
 ) -> None:
     values = group.curves[metric]
-    style.draw_curve(axes, group.episodes, values.mean(axis=0), spread(values), colour, label)
+    style.draw_curve(axes, group.episodes, values.mean(axis=0), middle_range(values), colour, label)
 
 
 def spread_note(group: Group) -> str:

@@ -140,6 +140,8 @@ def test_seeds_with_other_checkpoints_count_with_their_own(group, analysed):
     pooled = Group({"agent": "mine"}, [shorter, longer])
     assert pooled.episodes.tolist() == [0, 100, 200]
     assert pooled.curves["exact/win"].ravel() == pytest.approx([0, 0.2, 1, 0.1, 0.6, 0.7])
+    shorter.curves["win_rate"] = np.array([[np.nan, np.nan, 0.5, 0.6]])
+    assert np.isnan(shorter.at("win_rate", pooled.episodes)).tolist() == [[True, True, False]]
     reach = analysed([pooled], "exact/win", 0.9).reaches[1]
     assert (reach.games.value, reach.seeds) == (160, 2)
 

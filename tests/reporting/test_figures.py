@@ -51,7 +51,7 @@ def test_the_end_is_enlarged_and_says_who_is_out_of_view(group, analysed):
 
 
 def test_a_configuration_with_no_rates_is_named_where_it_is_missing(group, analysed):
-    ranked = analysed([group([0.5]), group([0.6], (0, 5), EXACT, agent="mine")]).ranked
+    ranked = analysed([group([0.5]), group([0.6], (0, 5, 500), EXACT, agent="mine")]).ranked
     assert "Not measured for rank 1" in legend(learning_curves(ranked, ["win_rate"]))[1]
     assert "Not measured for rank 1" in outcome_shares(ranked).get_suptitle()
     assert learning_curves(ranked[:1], ["win_rate"]) is outcome_shares(ranked[:1]) is None

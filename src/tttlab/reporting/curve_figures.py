@@ -38,20 +38,23 @@ def _having(ranked: list[Ranked], metric: str) -> tuple[list[Ranked], str]:
     return [each for each in ranked if metric in each.group.curves], note
 
 
-def _log_axis(axes: Axes, ranked: Sequence[Ranked]) -> None:
+def _whole_training(axes: Axes, ranked: Sequence[Ranked]) -> None:
     """The first few games are all noise, and on a log scale they would take half of the width."""
     episodes = np.concatenate([each.group.episodes for each in ranked])
     last = max(episodes.max(), 1)
     shortest = min(max(each.group.episodes[-1], 1) for each in ranked)
     first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
-    if episodes.min() == 0:  # which a log scale lacks
+    if last < 20 * first:
+        style.episode_axis(axes, log=False)
+        axes.set_xlim(0.9 * episodes.min(), 1.02 * last)
+    elif episodes.min() == 0:  # which a log scale lacks
         unit = 10 ** math.floor(math.log10(first))
         axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
         axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
         axes.xaxis.set_major_formatter(style.short_number)
         axes.set(xlim=(0, 1.05 * last), xlabel="episodes played (log scale)")
     else:
-        style.episode_axis(axes, log=last >= 20 * first)
+        style.episode_axis(axes)
         axes.set_xlim(0.9 * first, 1.05 * last)
 
 
@@ -90,6 +93,7 @@ def _enlarge(axes: Axes, ranked: list[Ranked], metric: str) -> None:
         return list(scores(each.group, metric)[:, episodes >= episodes[-1] / 2].mean(axis=0))
 
     means = np.concatenate([late(each) for each in leaders])
+    means = means[np.isfinite(means)]
     margin = max(0.15 * np.ptp(means), 0.002)
     low, high = max(means.min() - margin, -0.02), min(means.max() + margin, 1.02)
     style.episode_axis(axes, log=max(ends) >= 20 * start)
@@ -115,7 +119,7 @@ def learning_curves(ranked: list[Ranked], metrics: list[str]) -> Figure | None:
     for whole, end, metric in zip(panels[::2], panels[1::2], metrics, strict=True):
         _draw(whole, lines, metric)
         _draw(end, lines, metric)
-        _log_axis(whole, ranked)
+        _whole_training(whole, ranked)
         style.share_axis(whole, whole=False)
         whole.set_title(_title(metric, ranked), pad=20 if metric in EXACT_WINS else None)
         if metric in EXACT_WINS:
@@ -150,7 +154,7 @@ def outcome_shares(ranked: list[Ranked]) -> Figure | None:
             x, shares = [x[0] * 0.9, x[0]], [share.repeat(2) for share in shares]
         areas = axes.stackplot(x, shares, colors=list(OUTCOME_COLOURS.values()), lw=0)
         axes.set_title(title, fontsize=8)
-        _log_axis(axes, [each])
+        _whole_training(axes, [each])
         style.share_axis(axes, "" if n % columns else "share of games")
         axes.set_ylim(0, 1)
         if n < len(shown) - columns:

@@ -41,11 +41,11 @@ class Part:
         return self.episodes[known], self.curves[metric][:, known]
 
     def at(self, metric: str, episodes: Integers) -> Floats:
-        """Straight lines join the checkpoints, and the outer ones hold beyond."""
+        """Straight lines join the checkpoints, and the last holds beyond. NaN comes before."""
         own, values = self.measured(metric)
         if np.array_equal(own, episodes):
             return values
-        return np.array([np.interp(episodes, own, row) for row in values])
+        return np.array([np.interp(episodes, own, row, left=np.nan) for row in values])
 
 
 @dataclass

@@ -10,7 +10,7 @@ from tttlab.game.tables import OUTCOMES
 from tttlab.reporting.colours import OUTCOME_COLOURS
 from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_labels, counted, second_seat_note
 from tttlab.reporting.sketch import Curve, Level, Panel, sketch
-from tttlab.reporting.statistics import spread
+from tttlab.reporting.statistics import middle_range
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ def save_learning_curve(curves: "pd.DataFrame", title: str, window: int | None, 
             values = curves[metric.format(outcome)].to_numpy()[shown].reshape(seeds, -1)
             if outcome in ("win", "loss") or (values > 0).any():
                 name, colour = OUTCOME_NAMES[outcome], OUTCOME_COLOURS[outcome]
-                drawn.append(Curve(name, colour, values.mean(axis=0), spread(values)))
+                drawn.append(Curve(name, colour, values.mean(axis=0), middle_range(values)))
         return drawn
 
     panels = []

@@ -22,7 +22,7 @@ Scores = NDArray[Any]
 """Numbers, or booleans for what a seed either does or does not achieve."""
 
 
-def spread(values: Floats) -> Floats | None:
+def middle_range(values: Floats) -> Floats | None:
     """The range that holds the middle 95% of single runs. One seed has none."""
     return np.quantile(values, (_RISK / 2, 1 - _RISK / 2), axis=0) if len(values) > 1 else None
 
@@ -33,7 +33,7 @@ def interval_of_mean(values: Scores) -> Floats | None:
     It is Student's, lengthened on the side of the sample's tail by the Cornish-Fisher term for
     skewness (Johnson, 1978). Booleans get Clopper and Pearson's.
     """
-    from scipy import special  # every run draws a `spread`, and should not wait for this
+    from scipy import special  # every run draws a `middle_range`, and should not wait for this
 
     seeds = len(values)
     if seeds < 2:
@@ -50,7 +50,7 @@ def interval_of_mean(values: Scores) -> Floats | None:
     tail = skewness * (2 * t**2 + 1) / (6 * math.sqrt(seeds))
     errors = np.array([-t + np.minimum(tail, 0), t + np.maximum(tail, 0)])
     interval: Floats = mean + errors * deviation / math.sqrt(seeds)
-    return interval.clip(0, 1) if 0 <= values.min() <= values.max() <= 1 else interval
+    return interval if ((values < 0) | (values > 1)).any() else interval.clip(0, 1)
 
 
 def first_episode(episodes: Integers, reached: NDArray[np.bool_]) -> Floats:
