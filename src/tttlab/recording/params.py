@@ -47,7 +47,8 @@ def _plain_value(key: str, value: object) -> object:
 
 def stored_params(name: str, seed: int, params: dict[str, Any]) -> dict[str, str]:
     """All of the user's params but `seed` count as settings, whatever they are called."""
-    given = flattened(params)
+    # A key that ends in ._target_ is no setting, and yet it may be all that tells Adam from SGD.
+    given = {key.replace("._target_", "._target"): text for key, text in flattened(params).items()}
     if canonical(given.get("seed", str(seed))) != str(seed):
         raise InputError(
             f"params has seed={given['seed']}, but the run's seed is {seed}. Pass the seed to "

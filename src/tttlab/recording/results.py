@@ -61,9 +61,10 @@ def store_results(
         try:
             _write_artifacts(results, folder / ARTIFACTS)
         except Exception as error:  # the metrics are still worth storing
-            shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
+            if isinstance(error, OSError):  # a file may be cut short, and room is needed
+                shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
             cause = f"The artifacts could not be written to {folder.parent}: {describe(error)}"
-            ending = Ending(FAILED, cause)
+            ending = Ending(FAILED, f"{ending.cause}\n{cause}".strip())
         try:
             recorder.finish(ending.status, ending.cause, folder, wants_stop, on_wait)
         except UnsentError as error:

@@ -18,13 +18,13 @@ from tttlab.errors import InputError, LabError, describe
 from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.tables import OUTCOMES
 from tttlab.invocation import command_line
-from tttlab.loop.code_files import code_digest
+from tttlab.loop.code_files import code_digest, with_neighbours
 from tttlab.loop.compiler import compiled
 from tttlab.recording.params import plain, stored_params
 from tttlab.recording.records import default_experiment, version_tags
 from tttlab.recording.results import Ending, Results, store_results
 from tttlab.recording.signals import signals_held_back, termination_as_exit
-from tttlab.targets.api import as_policy
+from tttlab.targets.api import as_agent
 from tttlab.tracking.address import Address, resolve_address
 from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, LOOP_TAG
@@ -74,13 +74,12 @@ class TrackedRun:
         recent = Counter(deque(outcomes, Plan.window))
         for outcome in recent:
             checks.one_of("An outcome", outcome, OUTCOMES)
-        agent = replace(Snapshot(as_policy(policy)), episodes=episodes)
+        agent = replace(as_agent(policy), episodes=episodes)
 
         metrics = _rates(recent) | self._grades(agent)
-        with signals_held_back():  # the curves, the store and the saved policy must agree
-            self._metrics[episodes] = self._metrics.get(episodes, {}) | metrics
-            self._latest, self._window = agent, max(self._window, recent.total())
-            self._recorder.log(episodes, metrics)
+        self._metrics[episodes] = self._metrics.get(episodes, {}) | metrics
+        self._latest, self._window = agent, max(self._window, recent.total())
+        self._recorder.log(episodes, metrics)
         return metrics
 
     def _grades(self, agent: Snapshot) -> dict[str, float]:
@@ -141,11 +140,14 @@ def track(
         config={"track": {"name": name, "seed": seed, "params": given}},
         sources={"loop": {file: _without_secrets(code, address) for file, code in script.items()}},
     )
-    return _tracked(Recorder(address, record, _RETRY_SECONDS), results, seed)
+    store_option = [] if uri is None else ["--uri", address.redact(address.uri)]
+    return _tracked(Recorder(address, record, _RETRY_SECONDS), results, seed, store_option)
 
 
 @contextmanager
-def _tracked(recorder: Recorder, results: Results, seed: int) -> Iterator[TrackedRun]:
+def _tracked(
+    recorder: Recorder, results: Results, seed: int, store_option: list[str]
+) -> Iterator[TrackedRun]:
     run, ending = TrackedRun(recorder), Ending(KILLED)
     with store_as_input():
         recorder.start()
@@ -159,25 +161,26 @@ def _tracked(recorder: Recorder, results: Results, seed: int) -> Iterator[Tracke
     finally:
         with signals_held_back() as signalled:
             results = run._end(results, seed)
-            _store(recorder, results, ending, lambda: ending.status == KILLED or signalled())
+            stored = _store(
+                recorder, results, ending, lambda: ending.status == KILLED or signalled()
+            )
+            if stored.unsent:
+                upload = command_line("upload", stored.unsent, *store_option)
+                _say(f"{stored.cause} The run is kept on disk. To store it, run: {upload}")
+            elif stored != ending:
+                _say(stored.cause)
 
 
 def _store(
     recorder: Recorder, results: Results, ending: Ending, wants_stop: Callable[[], bool]
-) -> None:
-    """Warns and does not raise, as the user's program may still have a model to save."""
-    stored = ending
+) -> Ending:
+    """Raises nothing of the store's, as the user's program may still have a model to save."""
     if ending.status == FINISHED and results.curves is None:
-        stored = Ending(FAILED, _NO_CHECKPOINT)
+        ending = Ending(FAILED, _NO_CHECKPOINT)
     try:
-        stored = store_results(recorder, results, stored, wants_stop, _say)
+        return store_results(recorder, results, ending, wants_stop, _say)
     except LabError as error:
-        stored = Ending(FAILED, str(error))
-    if stored.unsent:
-        upload = command_line("upload", stored.unsent)
-        _say(f"{stored.cause} The run {results.name} is kept. To store it, run: {upload}")
-    elif stored != ending:
-        _say(stored.cause)
+        return Ending(FAILED, str(error))
 
 
 def _say(message: str) -> None:
@@ -196,17 +199,15 @@ _scripts: dict[int, tuple[CodeType, dict[str, bytes]]] = {}
 
 
 def _script(caller: CodeType) -> dict[str, bytes]:
-    """The file or the notebook cell that calls `track`.
+    """The file that calls `track` and those that it imports from beside it, or a notebook's cell.
 
-    It is read once, as it may be edited while a loop over seeds goes on with the old code.
+    They are read once, as they may be edited while a loop over seeds goes on with the old code.
     """
     if id(caller) not in _scripts:
-        path = Path(caller.co_filename)
-        if path.is_file():
-            files = {path.name: path.read_bytes()}
-        else:
-            cell = "".join(linecache.getlines(caller.co_filename))
-            files = {"cell.py": cell.encode()} if cell else {}
+        paths = with_neighbours([Path(caller.co_filename)])
+        files = {path.name: path.read_bytes() for path in paths}
+        if not files and (cell := linecache.getlines(caller.co_filename)):
+            files = {"cell.py": "".join(cell).encode()}
         _scripts[id(caller)] = caller, files  # holding the code keeps its id from being reused
     return _scripts[id(caller)][1]
 
