@@ -23,8 +23,9 @@ from tttlab.reporting.captions import (
 )
 from tttlab.reporting.colours import COLOURS, OUTCOME_COLOURS
 from tttlab.reporting.labels import OUTCOME_NAMES, ranks_text, second_seat_note
-from tttlab.reporting.ranking import Ranked, lower_is_better, metric_title, scores
+from tttlab.reporting.ranking import Ranked, metric_title, scores
 from tttlab.reporting.statistics import interval_of_mean
+from tttlab.tracking.identity import lower_is_better
 
 MOST_SHOWN = 60
 _MOST_BANDS = 5  # more would blur into one

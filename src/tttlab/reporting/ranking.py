@@ -9,7 +9,7 @@ from tttlab.errors import InputError, suggest
 from tttlab.game.tables import Floats
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import ROUNDING, Scores, compare, interval_of_mean
-from tttlab.tracking.identity import lower_is_better as lower_is_better
+from tttlab.tracking.identity import lower_is_better
 
 WINS, EXPLOITABILITY = "exact/win", "exact/exploitability"
 WORSE, NOISE = "worse", "within noise"

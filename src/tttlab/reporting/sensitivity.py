@@ -21,8 +21,9 @@ from tttlab.reporting.captions import (
     wrapped,
 )
 from tttlab.reporting.labels import short_number
-from tttlab.reporting.ranking import Ranked, lower_is_better, metric_title
+from tttlab.reporting.ranking import Ranked, metric_title
 from tttlab.reporting.settings import typed
+from tttlab.tracking.identity import lower_is_better
 
 _MOST_HEAT_MAPS = 6
 _MOST_TICKS = 12

@@ -7,8 +7,9 @@ import numpy as np
 
 from tttlab.game.tables import Floats
 from tttlab.reporting.groups import Group
-from tttlab.reporting.ranking import Estimate, lower_is_better
+from tttlab.reporting.ranking import Estimate
 from tttlab.reporting.statistics import ROUNDING, first_episode, interval_of_median, median
+from tttlab.tracking.identity import lower_is_better
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from tttlab.reporting import duels
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.ranking import EXPLOITABILITY, Estimate, Ranked, lower_is_better, metric_title
+from tttlab.reporting.ranking import EXPLOITABILITY, Estimate, Ranked, metric_title
+from tttlab.tracking.identity import lower_is_better
 
 _MANY = 10
 
