@@ -7,6 +7,7 @@ python run.py test                            the tests; further arguments go to
 
 import hashlib
 import os
+import platform
 import shlex
 import signal
 import subprocess
@@ -17,6 +18,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def versions() -> list[str]:
+    """pip's options. The tested versions have no wheels for an Intel Mac, and older ones do."""
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        return ["--prefer-binary"]
+    return ["-c", "constraints.txt"]
 
 
 def install(extra: str) -> None:
@@ -31,7 +39,10 @@ def install(extra: str) -> None:
         if not PYTHON.exists() or not any(ENVIRONMENT.glob("*/pip*")):
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, "-c", "constraints.txt", "-e", f".{extra}"], cwd=ROOT, check=True)
+        subprocess.run([*pip, *versions(), "-e", f".{extra}"], cwd=ROOT, check=True)
+    except KeyboardInterrupt:
+        print("Interrupted. Run this again to finish the install.", file=sys.stderr)
+        sys.exit(130)
     except subprocess.CalledProcessError:
         sys.exit("The install failed, for the reason above. Mend that, and run this again.")
     stamp.write_text(wanted)
@@ -48,7 +59,8 @@ def main(arguments: list[str]) -> int:
     else:
         is_script = arguments and arguments[0].endswith(".py")
         command = arguments if is_script else ["-m", "tttlab", *arguments]
-        environment["TTTLAB_COMMAND"] = f"python {shlex.quote(sys.argv[0])}"
+        quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        environment["TTTLAB_COMMAND"] = quote([sys.orig_argv[0], sys.argv[0]])
     child = subprocess.Popen([PYTHON, *command], cwd=ROOT if testing else None, env=environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the child, which saves its run
     signal.signal(signal.SIGTERM, lambda *_: child.terminate())

@@ -57,7 +57,7 @@ def test_a_link_stays_a_link_and_a_private_file_stays_private(tmp_path):
 @posix_only
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write(pipe, "text")
         assert reader.read() == "text"
 

@@ -6,6 +6,7 @@ from urllib.parse import urlparse
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 from support import SMALL, finish, free_port, listens, runs_in, start, wait_for
 
 pytestmark = pytest.mark.slow
@@ -32,12 +33,41 @@ def test_the_link_opens_on_the_runs_with_their_charts_and_artifacts_after_a_move
         page.get_by_text("explorer.html").first.click()
         explorer = page.frame_locator("iframe")
         explorer.locator("[data-field='4']").click()
-        explorer.get_by_text("The agent (O) is to move.").wait_for()
+        expect(explorer.locator("[data-field='4']")).to_contain_text("X")
     finally:
         server.send_signal(signal.SIGINT)
         server.communicate(timeout=60)
     assert server.returncode == 130
     assert not listens(urlparse(link).port)
+
+
+def test_the_link_shows_which_run_won_and_the_advice_finds_the_other_runs(lab, cli, page):
+    cli(*SMALL, "tracking.experiment=earlier")
+    cli("-m", "agent.alpha=0.01,0.5,0.1", "episodes=5000", "tracking.experiment=alpha")
+    earlier, *swept = runs_in(lab)
+    swept.sort(key=lambda run: -run.metrics["exact/win"])
+    server = start("ui", "--port", "0", cwd=lab)
+    try:
+        page.set_viewport_size({"width": 1366, "height": 768})
+        page.goto(server.stdout.readline().strip())
+        for row, run in enumerate(swept):
+            win, alpha = (
+                page.locator(f"[row-index='{row}'] [col-id*='{key}']")
+                for key in ("exact/win", "agent.alpha")
+            )
+            assert float(win.inner_text()) == pytest.approx(run.metrics["exact/win"])
+            assert alpha.inner_text() == run.params["agent.alpha"]
+            expect(win).to_be_in_viewport(ratio=0.9)
+
+        page.get_by_role("link", name="Experiments").first.click()
+        page.get_by_role("link", name="earlier").click()
+        page.wait_for_url("**workflowType=genai**")
+        page.get_by_text("Model training").first.click()
+        page.get_by_role("link", name=earlier.name).wait_for()
+    finally:
+        server.send_signal(signal.SIGINT)
+        said = server.communicate(timeout=60)[1]
+    assert 'click "Model training"' in said
 
 
 def test_plain_mlflow_ui_shows_the_runs_too(tmp_path):

@@ -15,10 +15,12 @@ from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError, LabError
 from tttlab.jobs.interrupts import stop_requests
 from tttlab.tracking.address import resolve_address
-from tttlab.tracking.store import Store, open_store, store_as_input
+from tttlab.tracking.browsing import runs_page, ui_process
+from tttlab.tracking.store import open_store, store_as_input
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
+_NO_RUNS = 'If another experiment shows no runs, click "Model training" at the top left.'
 
 
 def _free_port(wanted: int | None) -> int:
@@ -26,13 +28,6 @@ def _free_port(wanted: int | None) -> int:
         with suppress(OSError), socket.create_server((_HOST, port)) as probe:
             return int(probe.getsockname()[1])
     raise InputError(f"Port {wanted} is taken. Give another with --port, or none.")
-
-
-def _runs_page(store: Store) -> str:
-    """Without the last part, the UI opens on a page for traces, which shows no runs."""
-    latest = store.latest_run()
-    shown = latest.experiment_id if latest else next(iter(store.experiments().values()), "0")
-    return f"/#/experiments/{shown}/runs?workflowType=machine_learning"
 
 
 def _answers(port: int) -> bool:
@@ -63,14 +58,15 @@ def run(arguments: list[str]) -> int:
     address = resolve_address(options.uri)
     with store_as_input():
         store = open_store(address, writing=False)
-        page = _runs_page(store)
+        page = runs_page(store)
     if address.is_server:
         say("This store is a server, with a UI of its own:")
-        print(f"{address}{page}")
+        print(f"{address}{page}", flush=True)
+        say(_NO_RUNS)
         return DONE
 
     port = _free_port(options.port)
-    command, environment = store.ui_process(_HOST, port)
+    command, environment = ui_process(store, _HOST, port)
     say(f"Starting MLflow's UI for {address}. This takes a few seconds.")
     with tempfile.TemporaryFile() as log, stop_requests() as stop:
         server = psutil.Popen(
@@ -86,7 +82,7 @@ def run(arguments: list[str]) -> int:
                     raise LabError(f"MLflow's UI stopped. It said:\n{address.redact(ending)}")
                 if not announced and (announced := _answers(port)):
                     print(f"http://{_HOST}:{port}{page}", flush=True)
-                    say("Open that link. Ctrl-C stops the UI.")
+                    say(f"Open that link. {_NO_RUNS}\nCtrl-C stops the UI.")
         finally:
             with suppress(psutil.NoSuchProcess):
                 _end([server, *server.children(recursive=True)])

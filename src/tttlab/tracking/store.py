@@ -223,6 +223,10 @@ class Store:
         with explained(self.address):
             self._client.set_tag(run_id, key, value, synchronous=True)
 
+    def set_experiment_tag(self, experiment_id: str, key: str, value: str) -> None:
+        with explained(self.address):
+            self._client.set_experiment_tag(experiment_id, key, value)
+
     def log_artifacts(self, run_id: str, folder: Path) -> None:
         with explained(self.address):
             file = self.address.file
@@ -270,19 +274,6 @@ class Store:
                     if any(entry.path == name for entry in listed):
                         raise
                     return None
-
-    def ui_process(self, host: str, port: int) -> tuple[list[str], dict[str, str]]:
-        """The command and the environment that serve MLflow's UI on this store."""
-        command = [sys.executable, "-m", "mlflow", "ui", "--host", host, "--port", str(port)]
-        file = self.address.file
-        # With these, an experiment that is made in the UI keeps its artifacts like any other.
-        if file:
-            artifacts = {"MLFLOW_ARTIFACTS_DESTINATION": sqlite_file.artifact_folder(file).as_uri()}
-        else:
-            artifacts = {"MLFLOW_DEFAULT_ARTIFACT_ROOT": Path("mlruns").absolute().as_uri()}
-        # Other users can read a command line, so a URI with a password goes in the environment.
-        store = {"MLFLOW_BACKEND_STORE_URI": self.address.uri}
-        return [*command, "--workers", "1"], {**artifacts, **os.environ, **store}
 
 
 def _damaged(run: Run, name: str) -> DamageError:
