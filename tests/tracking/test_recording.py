@@ -22,7 +22,7 @@ from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.digests import DamageError, has_changed
 from tttlab.tracking.liveness import is_alive, this_process
-from tttlab.tracking.reading import is_whole
+from tttlab.tracking.reading import find_run, is_whole, load_curves
 from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
 from tttlab.tracking.run import FORMAT_TAG, PROCESS_TAG, Point, Run
 from tttlab.tracking.store import Store, _mlflow, open_store
@@ -148,6 +148,22 @@ def test_a_run_without_digests_is_whole_if_it_can_be_read(tmp_path, name):
     assert is_whole(store, store.latest_run())
     (runs_in(tmp_path)[0].artifacts / name).write_bytes(b"")
     assert not is_whole(store, store.latest_run())
+
+
+def test_without_digests_a_changed_final_result_is_still_noticed(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format_1.zip", tmp_path)
+    (stored,), store = runs_in(tmp_path), opened(tmp_path)
+    curves = stored.curves
+    curves.loc[curves.episode.idxmax(), "exact/first/win"] += 1e-6
+    curves.to_parquet(stored.artifacts / "curves.parquet")
+    with pytest.raises(DamageError):
+        load_curves(store, store.latest_run())
+
+
+def test_a_name_is_found_with_its_words_in_any_order(lab):
+    run_id = record()
+    query(lab, "UPDATE runs SET name = 'agent.alpha=0.1 qlearn-vs-random'")
+    assert find_run(opened(lab), "qlearn-vs-random agent.alpha=0.1").id == run_id
 
 
 def test_a_run_is_pointed_only_to_where_its_files_are(lab, tmp_path_factory):

@@ -38,6 +38,20 @@ def test_a_store_is_created_where_the_environment_says(cli, tmp_path, monkeypatc
     assert [run.status for run in runs_in(tmp_path / "a%b c")] == ["FINISHED"]
 
 
+def test_a_damaged_run_is_left_out_of_a_report_and_run_again_on_resuming(lab, cli):
+    sweep = ("-m", *SMALL, "agent.alpha=0.1,0.2")
+    cli(*sweep)
+    damaged, _ = runs_in(lab)
+    content = bytearray((damaged.artifacts / "curves.parquet").read_bytes())
+    content[200] ^= 1
+    (damaged.artifacts / "curves.parquet").write_bytes(content)
+    assert "damaged" in "".join(vars(cli("report")).values())
+    cli(*sweep, "resume=true")
+    assert [run.params["agent.alpha"] for run in runs_in(lab)] == ["0.1", "0.2", "0.1"]
+    cli("report")
+    assert len((lab / "report/summary.csv").read_text("utf-8").splitlines()) == 3
+
+
 def test_a_store_that_cannot_be_used_is_reported_and_left_alone(cli, tmp_path):
     (tmp_path / "mlflow.db").write_text("not a database, " * 100)
     assert "damaged" in cli(code=2).err

@@ -40,7 +40,9 @@ def runs_page(store: Store) -> str:
         shown = latest.experiment_id
         runs = list(islice(store.runs([shown], page=_SAMPLED_RUNS), _SAMPLED_RUNS))
         # The first release logged no exact/win.
-        metric = "exact/win" if any("exact/win" in run.metrics for run in runs) else "exact/second/win"
+        metric = (
+            "exact/win" if any("exact/win" in run.metrics for run in runs) else "exact/second/win"
+        )
         column = f"metrics.`{metric}`"
         try:
             store.set_experiment_tag(shown, _VIEW_TAG, _saved_view(column, runs))

@@ -4,11 +4,17 @@ import hashlib
 from pathlib import Path
 
 from tttlab.errors import InputError
-from tttlab.tracking.run import DIGESTS_FILE
+from tttlab.tracking.run import DIGESTS_FILE, Run
 
 
 class DamageError(InputError):
     """An artifact is not as it was stored."""
+
+
+def damaged(run: Run, name: str) -> DamageError:
+    return DamageError(
+        f"The {name} of run {run} is damaged. Restore it from a copy, or run the job again."
+    )
 
 
 def digest_of(content: bytes) -> str:

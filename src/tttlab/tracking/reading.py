@@ -7,6 +7,7 @@ from tttlab.errors import InputError, suggest
 from tttlab.formats import require_known_format
 from tttlab.formats.saved_agent import read_agent
 from tttlab.invocation import command_line
+from tttlab.tracking.digests import damaged
 from tttlab.tracking.run import (
     CONFIG_FILE,
     CURVES_FILE,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _LISTED = 8
+_ROUNDING = 1e-9
 
 
 def find_run(store: Store, reference: str) -> Run:
@@ -41,6 +43,8 @@ def find_run(store: Store, reference: str) -> Run:
 
     runs = list(store.runs(experiment_ids))
     matches = [run for run in runs if reference in (run.id, run.name)]
+    if not matches:  # the first release put the words of a name in another order
+        matches = [run for run in runs if sorted(run.name.split()) == sorted(reference.split())]
     if not matches and re.fullmatch("[0-9a-f]+", reference):
         matches = [run for run in runs if run.id.startswith(reference)]
     if len(matches) == 1:
@@ -97,7 +101,7 @@ def is_whole(store: Store, run: Run) -> bool:
     _require_readable(run)
     try:
         if DIGESTS_TAG in run.tags:
-            return all(store.artifact(run, name) is not None for name in store.digests(run))
+            return store.has_all_artifacts(run)
         load_curves(store, run)
         first = chosen_seed(run, None)
         for seed in range(first, first + min(int(run.params["seeds"]), KEPT_SEEDS)):
@@ -120,6 +124,20 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
     try:
         table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         table = table.sort_by([("seed", "ascending"), ("episode", "ascending")])
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"The {CURVES_FILE} of run {run} is damaged.") from error
-    return {name: table[name].to_numpy() for name in table.column_names}
+        curves = {name: table[name].to_numpy() for name in table.column_names}
+        if DIGESTS_TAG in run.tags or run.status != FINISHED or _agree(curves, run):
+            return curves
+    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+        raise damaged(run, CURVES_FILE) from error
+    raise damaged(run, CURVES_FILE)
+
+
+def _agree(curves: dict[str, "NDArray[Any]"], run: Run) -> bool:
+    """Where a run has no digests, its metrics are at least a second copy of its final means."""
+    last = curves["episode"] == curves["episode"].max()
+    return all(
+        abs(curves[name][last].mean() - mean) < _ROUNDING
+        and (abs(curves[name] - 0.5) < 0.5 + _ROUNDING).all()  # each is a fraction
+        for name, mean in run.metrics.items()
+        if name in curves
+    )

@@ -16,7 +16,7 @@ from tttlab.files import scratch_folder
 from tttlab.invocation import module_line
 from tttlab.tracking import locations, sqlite_file, upgrading
 from tttlab.tracking.address import Address
-from tttlab.tracking.digests import DamageError, digest_of, parsed
+from tttlab.tracking.digests import damaged, digest_of, parsed
 from tttlab.tracking.failures import StoreError, explained
 from tttlab.tracking.precheck import precheck
 from tttlab.tracking.run import DIGESTS_FILE, DIGESTS_TAG, FORMAT_TAG, Point, Run
@@ -248,8 +248,15 @@ class Store:
         content = self._read(run, name)
         stored = None if content is None else self.digests(run).get(name)
         if content is not None and stored not in (None, digest_of(content)):
-            raise _damaged(run, name)
+            raise damaged(run, name)
         return content
+
+    def has_all_artifacts(self, run: Run) -> bool:
+        """Whether each that has a digest is there and unchanged."""
+        return all(
+            (content := self._read(run, name)) is not None and digest_of(content) == digest
+            for name, digest in self.digests(run).items()
+        )
 
     def digests(self, run: Run) -> dict[str, str]:
         """The digest of each artifact by its name. Runs of the first release have none."""
@@ -257,7 +264,7 @@ class Store:
             return {}
         content = self._read(run, DIGESTS_FILE)
         if content is None or digest_of(content) != run.tags[DIGESTS_TAG]:
-            raise _damaged(run, DIGESTS_FILE)
+            raise damaged(run, DIGESTS_FILE)
         return parsed(content)
 
     def _read(self, run: Run, name: str) -> bytes | None:
@@ -274,12 +281,6 @@ class Store:
                     if any(entry.path == name for entry in listed):
                         raise
                     return None
-
-
-def _damaged(run: Run, name: str) -> DamageError:
-    return DamageError(
-        f"The {name} of run {run} is damaged. Restore it from a copy, or run the job again."
-    )
 
 
 def _as_run(run: Any) -> Run:
