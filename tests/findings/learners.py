@@ -212,6 +212,7 @@ class MonteCarlo:
 
     def __init__(self, symbol, fault=""):
         self.fault, self.moves, self.results = fault, [], {"good": 0, "bad": 0}
+        self.log = []
         self.epsilon = 0.0001 if fault == "too_little_exploration" else 0.2
 
     def field(self, board):
@@ -226,6 +227,7 @@ class MonteCarlo:
         if not r:
             return
         self.results["good" if r > 0 else "bad"] += 1
+        self.log.append(r)
         for seen, move in self.moves[-40:] * (r > 0 or self.fault != "never_hears_loss"):
             tally = TALLIES["".join(seen)][move]
             tally.total += -r if self.fault == "prefers_worse" else r

@@ -1,7 +1,7 @@
 """Puts a class through all the probes, in a process of its own."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -44,7 +44,7 @@ def _tried(probe: Callable[..., _Result], *args: object) -> _Result | None:
 
 def _probes(setup: Setup, side: str) -> Iterator[Finding | None]:
     """After a fault that would explain the others, it goes on only if it can work around it."""
-    games = play_probes.story(setup)
+    games = play_probes.first_story(setup)
     yield (misnamed := play_probes.move_format(games))
     if misnamed and sum(game.outcome == "invalid" for game in games) > len(games) / 2:
         return
@@ -57,7 +57,7 @@ def _probes(setup: Setup, side: str) -> Iterator[Finding | None]:
         )
     if kept := _tried(play_probes.keeps_live_board, setup, games):
         yield kept
-        games = play_probes.story(setup := replace(setup, live_board=False))
+        games = play_probes.first_story(setup := play_probes.with_copies(setup))
     for probe in (play_probes.prefers_worse, play_probes.learns_nothing):
         yield (finding := _tried(probe, setup, games))
         if finding and finding.code != "one_seat":

@@ -19,9 +19,10 @@ from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.tables import OFF_BOARD
 
 TRAINING, TEST = 1500, 600
-_PATIENT_TRAINING = 12_000  # for a class that only explores at first
+_PATIENT_TRAINING = 10_000
 _SURE = 4.0  # standard errors
 _SKILLED = 0.6  # more than any fixed order of fields has
+_SLIGHT = 0.3
 _ENOUGH_BOARDS = 20
 _OFTEN = 50
 
@@ -45,9 +46,19 @@ def story(setup: Setup, training: int = TRAINING, seats: Sequence[int] = (0, 1))
     return list(_games(setup, training, seats))
 
 
-def plays_alike(setup: Setup, games: Story) -> bool:
+def first_story(setup: Setup) -> Story:
+    """A longer one if rewards make no difference at first: a class may begin by only exploring."""
+    games = story(setup)
+    return story(setup, _PATIENT_TRAINING) if _deaf_seats(setup, games) else games
+
+
+def plays_alike(setup: Setup, games: Story, training: int = TRAINING) -> bool:
     """Whether its story begins with these games."""
-    return all(map(operator.eq, games, _games(setup)))
+    return all(map(operator.eq, games, _games(setup, training)))
+
+
+def with_copies(setup: Setup) -> Setup:
+    return replace(setup, live_board=False, last_look=False)
 
 
 def repaid(setup: Setup, **rewards: float | None) -> Setup:
@@ -144,15 +155,17 @@ def _is_fraction(answer: str) -> bool:
 
 
 def keeps_live_board(setup: Setup, games: Story) -> Finding | None:
-    copied = story(replace(setup, live_board=False))
-    # A class may keep the list on purpose, to see how the game goes on. Copies then harm it.
-    if copied == games or _lead(_tested(copied), _tested(games)) < -_SURE:
+    # A class may keep the list on purpose, to see how its move or its game turns out.
+    if plays_alike(replace(setup, live_board=False), games, training := len(games) - TEST):
+        return None
+    copied = story(with_copies(setup), training)
+    if _lead(_tested(games), _tested(copied)) > _SURE:
         return None
     first = next((game for game in games if len(game.turns) > 1), games[0])
     return Finding(
         "keeps_live_board",
         f"It keeps the list that it is given, which changes: {inline(first.turns[0].board)} had "
-        f"become {inline(first.end)} when its game ended. After {TRAINING:,} games it "
+        f"become {inline(first.end)} when its game ended. After {training:,} games it "
         f"{_results(_tested(games))}. Given a new list in each call, it "
         f"{_results(_tested(copied))}.",
         "To remember a position, keep a copy: tuple(board) or ''.join(board).",
@@ -181,20 +194,27 @@ def assumes_x_starts(setup: Setup) -> Finding | None:
     )
 
 
+_TURN_AROUND = (
+    "Look for min or argmin in its choice of a move, and for a wrong sign in its update, which "
+    "should be value += alpha * (target - value)."
+)
+
+
 def prefers_worse(setup: Setup, games: Story) -> Finding | None:
-    if min(_skill(games, seat) for seat in (0, 1)) > _SKILLED / 2:
+    if min(_skill(games, seat) for seat in (0, 1)) > _SLIGHT:
         return None
-    reverse = story(negated(setup, *setup.rewards))
+    reverse = story(negated(setup, *setup.rewards), training := len(games) - TEST)
+    if training == TRAINING and _SURE / 4 < _lead(_tested(reverse), _tested(games)) <= _SURE:
+        return prefers_worse(setup, story(setup, _PATIENT_TRAINING))  # a slow learner
     for seat in (None, 0, 1):
         true, false = _tested(games, seat), _tested(reverse, seat)
         if _lead(false, true) > _SURE:
             where = "" if seat is None else f" in the {rules.SEATS[seat]} seat"
             return Finding(
                 "prefers_worse",
-                f"After {TRAINING:,} games against random it {_results(true)}{where}. With the "
+                f"After {training:,} games against random it {_results(true)}{where}. With the "
                 f"sign of every reward reversed, it {_results(false)}.{_shunned_win(games, seat)}",
-                "Look for min or argmin in its choice of a move, and for a wrong sign in its "
-                "update, which should be value += alpha * (target - value).",
+                _TURN_AROUND,
             )
     return None
 
@@ -210,12 +230,14 @@ def _shunned_win(games: Story, seat: int | None) -> str:
 
 
 def _deaf_seats(setup: Setup, games: Story) -> list[int]:
-    deaf = {0, 1}
+    differing = [0, 0]
     others = _games(negated(setup, "win", "draw", "loss"), len(games) - TEST)
     for game, other in zip(games, others, strict=True):
-        if game != other and not (deaf := deaf - {game.seat}):
-            break
-    return sorted(deaf)
+        differing[game.seat] += game != other
+        if min(differing) > len(games) / 20:
+            return []
+    # Through an epsilon that falls with every move, one seat has a slight effect on the other.
+    return [seat for seat in (0, 1) if differing[seat] <= differing[1 - seat] / 10]
 
 
 def _gains_nothing(setup: Setup, games: Story, seat: int) -> bool:
@@ -231,24 +253,25 @@ def _gains_nothing(setup: Setup, games: Story, seat: int) -> bool:
 
 
 def learns_nothing(setup: Setup, games: Story) -> Finding | None:
-    def idle_seats(games: Story) -> list[int]:
-        deaf = _deaf_seats(setup, games)
-        return deaf if all(_gains_nothing(setup, games, seat) for seat in deaf) else []
-
-    if not idle_seats(games) or not (idle := idle_seats(games := story(setup, _PATIENT_TRAINING))):
+    idle = _deaf_seats(setup, games)
+    if not idle or not all(_gains_nothing(setup, games, seat) for seat in idle):
         return None
-    same = "it made the very same moves whether a win was rewarded or punished"
+    same = "the same moves whether a win was rewarded or punished"
     if len(idle) == 1:
         return Finding(
             "one_seat",
             f"It learns in one seat only. In {len(games) // 2:,} games in the "
-            f"{rules.SEATS[idle[0]]} seat, {same}.",
+            f"{rules.SEATS[idle[0]]} seat, it made all but {same}.",
             "Look for code that depends on who started, such as a test for the empty board.",
         )
+    untrained, trained = story(setup, training=0), _tested(games)
+    course = f"Untrained, it {_results(untrained)} against random. Trained, it {_results(trained)}."
+    if _lead(untrained, trained) > _SURE and max(_skill(games, seat) for seat in idle) < -_SLIGHT:
+        # It reads results off the board, so reversing its rewards showed nothing.
+        return Finding("prefers_worse", course + _shunned_win(games, None), _TURN_AROUND)
     return Finding(
         "learns_nothing",
-        f"In {len(games):,} games, {same}. It {_results(games[:TEST])} of its first {TEST} "
-        f"games, and {_results(_tested(games))} of its last.",
+        f"In {len(games):,} games, it made {same}. {course}",
         "See that `reward(self, r, board)` is spelled so, and that it stores its update, with an "
         "alpha above 0, in a table of floats that outlives the game. `field` must read that table "
         "under the same key, and not always explore.",

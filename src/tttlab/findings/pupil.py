@@ -58,6 +58,7 @@ class Setup:
     args: Mapping[str, object] = field(default_factory=dict)
     eval_attrs: Mapping[str, object] = field(default_factory=dict)
     live_board: bool = True  # one list for a whole game, as in the course
+    last_look: bool = True  # the last lists that it was given come to show how the game ended
 
 
 class Turn(NamedTuple):
@@ -167,7 +168,7 @@ class Pupil:
                 self._call(self._player, "reward", board, live, reward)
             if own_turn:
                 yield PAID
-        if not own_turn:  # a class may keep the last list on purpose, to see how the game ended
+        if self.setup.last_look:
             for shown in self._shown.values():
                 shown[:] = board
 

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, islice
 
+import numpy as np
+
 from tttlab.findings.finding import Finding, inline
-from tttlab.findings.memory import KEY, Changes, Memory, Path, changes, spelled, table_of
+from tttlab.findings.memory import INDEX, KEY, Changes, Memory, Path, changes, spelled, table_of
 from tttlab.findings.play_probes import TRAINING, Story, negated, plays_alike, repaid, story
 from tttlab.findings.pupil import (
     MOVED,
@@ -27,6 +29,7 @@ from tttlab.findings.pupil import (
 _TRIES = 300  # games in which a wanted outcome must come up
 _WARM_UP = 120
 _TRIALS = 3
+_MANY = 20
 _TABLE_SIZE = 5  # with fewer entries than this it may be a tally of results
 
 Tables = set[Path | None]
@@ -57,6 +60,29 @@ def _within(tables: Tables, found: Changes) -> Changes:
     return {path: change for path, change in found.items() if table_of(path) in tables}
 
 
+def _bookkeeping(setup: Setup) -> Tables:
+    """Tallies, which stay small; logs, which are flat and grow; and notes of the current game."""
+    pupil = Pupil(setup)
+    before = pupil.memory()
+    for number in range(_WARM_UP):
+        pupil.play(number % 2, generous if number % 4 < 2 else careless)
+    _up_to_second_move(pupil, 0, generous)
+    after = pupil.memory()
+    _until(pupil, "win", 0)
+    pupil.open(0)
+    gone = after.keys() - pupil.memory().keys()
+
+    sizes: Counter[Path | None] = Counter()
+    books: Tables = set()
+    for path, leaf in after.items():
+        table = table_of((*path, *[(INDEX, 0)] * np.ndim(leaf)))
+        sizes[table] += np.size(leaf)
+        is_log = not table_of(path) and np.size(leaf) > np.size(before.get(path, ()))
+        if is_log or (path in gone and KEY not in dict(path)):
+            books.add(table)
+    return books | {table for table, size in sizes.items() if size < _TABLE_SIZE}
+
+
 def value_tables(setup: Setup) -> Tables:
     """The tables that the reward for a win changes."""
 
@@ -65,11 +91,11 @@ def value_tables(setup: Setup) -> Tables:
         pupil.open(1)
         return pupil.memory()
 
-    paid = after_a_win(setup)
+    paid, books = after_a_win(setup), _bookkeeping(setup)
     # A class that reads the result off the board needs only to be called.
     for twin in (negated(setup, "win"), repaid(setup, win=None)):
-        if paths := _difference(paid, after_a_win(twin)):
-            return {table_of(path) for path in paths}
+        if tables := set(map(table_of, _difference(paid, after_a_win(twin)))) - books:
+            return tables
     return set()
 
 
@@ -101,16 +127,18 @@ def wrong_next_board(setup: Setup, tables: Tables) -> Finding | None:
         return move
 
     lucky, unlucky = Pupil(setup), Pupil(setup)
-    wins = differing = 0
+    wins = differing = later_differing = 0
     for number in range(TRAINING):
         move = play(lucky, number, favoured=True)
         wins += move == opening and lucky.game.outcome == "win"
         differing += move != play(unlucky, number, favoured=False)
         if differing > TRAINING / 50:  # a few may, if epsilon falls with every move
             return None
+        later_differing += lucky.game != unlucky.game
     good = lucky.memory()
-    moved = _difference(good, unlucky.memory())
-    if wins < 20 or entries & moved or not tables & set(map(table_of, moved)):
+    if min(wins, later_differing - differing) < _MANY or entries & _difference(
+        good, unlucky.memory()
+    ):
         return None
     entry = min(entries)
     value = changes({}, good).get(entry, (None, 0.0))[1]
@@ -194,8 +222,6 @@ def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int
     (alone, _, games), (both, earlier, same_games) = effect(False), effect(True)
     if not (alone and games == same_games and alone.keys() < both.keys()):
         return None
-    if any(KEY not in dict(path) for path in both) and len(alone) > 8 * len(games) * 5:
-        return None  # weights that all positions share
     path = min(both.keys() - alone.keys())
     punished, rewarded = both[path]
     return Finding(
@@ -216,18 +242,18 @@ def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding |
     return None
 
 
-def _endings(pupil: Pupil, outcome: str) -> Iterator[tuple[Record, Changes]]:
-    """Games in the second seat that end so, with all that changes from then to its next move."""
+def _endings(pupil: Pupil, outcome: str, since: str) -> Iterator[tuple[Record, Changes]]:
+    """Games in the second seat that end so, with what changes up to its next game's first move."""
     for _ in range(TRAINING):
-        before = None
+        before: Memory = {}
         for step in pupil.steps(1, careless):
-            if pupil.game.outcome == outcome and (step == OVER or outcome == "win"):
+            if step == since:
                 before = pupil.memory()
-        game = pupil.game
-        for step in pupil.steps(0, careless):
-            if before is not None and step == MOVED:
-                yield game, changes(before, pupil.memory())
-                before = None
+        game, following = pupil.game, pupil.steps(0, careless)
+        next(following)
+        if game.outcome == outcome:
+            yield game, changes(before, pupil.memory())
+        list(following)
 
 
 def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
@@ -237,13 +263,15 @@ def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
     pupil = Pupil(setup)
     for number in range(1 if is_punished else TRAINING):
         pupil.play(number % 2)
-    losses = list(islice(_endings(pupil, "loss"), 12 if is_punished else 30))
+    losses = list(islice(_endings(pupil, "loss", OVER), 12 if is_punished else 30))
     unheard = [game for game, found in losses if not _within(tables, found)]
     if len(losses) < 10 or len(unheard) < (len(losses) / 2 if is_punished else len(losses)):
         return None
 
     # It may keep losses in a table of their own.
-    routine = {table_of(path) for _, found in islice(_endings(pupil, "win"), 5) for path in found}
+    routine = {
+        table_of(path) for _, found in islice(_endings(pupil, "win", MOVED), 3) for path in found
+    }
     entries: dict[Path | None, set[Path]] = defaultdict(set)
     for path in (path for _, found in losses for path in found):
         entries[table_of(path)].add(path)

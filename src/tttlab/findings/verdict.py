@@ -65,7 +65,8 @@ def _judgement(
     # A run of one's own loop has no such param, and a player that never learns has no visits.
     is_trained_here = f"{target.side}._target_" in target.params
     has_history = is_trained_here and target.agent.visits is not None
-    examination, found = None, []
+    examination = None
+    found: list[Finding] = []
     if any(seat["losing_line"] is not None for seat in seats):
         examination = _examined(target, timeout)
         found += examination.findings if examination else ()
