@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.hydra import Hydra
@@ -46,7 +47,8 @@ class _Loader(ConfigLoaderImpl):
             again: DictConfig = pickle.loads(zlib.decompress(self._composed[key]))
             return again
         config = super().load_configuration(config_name, overrides, run_mode, *a, **k)
-        self._composed[key] = zlib.compress(pickle.dumps(config), 1)
+        # Plain pickle cannot find the plug-ins' classes, as Hydra imports their modules twice.
+        self._composed[key] = zlib.compress(cloudpickle.dumps(config), 1)
         return config
 
 

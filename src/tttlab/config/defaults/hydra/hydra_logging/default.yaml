@@ -6,4 +6,6 @@ formatters:
 handlers:
   console: {class: logging.StreamHandler, formatter: simple, stream: 'ext://sys.stderr'}
 root: {level: WARNING, handlers: [console]}
+loggers:
+  optuna.storages: {level: WARNING}
 disable_existing_loggers: false
