@@ -50,6 +50,8 @@ def test_what_a_page_shows_works(lab, cli, page):
                 plugins = [module for key, module in CLUSTERS.items() if key in line]
                 if words == ["ui"]:  # test_ui.py serves it
                     assert "no store" in cli("ui", "--uri", "none.db", code=2).err
+                elif "sweeper=optuna" in line and not find_spec("optuna"):
+                    assert "needs an extra" in cli(*words, code=2).err
                 elif not plugins:
                     cli(*words)
                 elif find_spec(plugins[0]):  # test_cluster.py starts one

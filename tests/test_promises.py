@@ -2,17 +2,18 @@
 
 import inspect
 import json
+import re
 import shutil
-import sys
+from contextlib import suppress
 
 import pytest
 import yaml
-from support import ROOT, finish, runs_in
+from support import ROOT, runs_in
 
 import tttlab
 from tttlab import testing, toolkit
+from tttlab.commands import main
 from tttlab.recording.records import flattened
-from tttlab.tracking.address import resolve_address
 
 EPSILON = "epsilon epsilon_start epsilon_end epsilon_episodes"
 TD = f"alpha alpha_power gamma {EPSILON} initial_value ties symmetry"
@@ -27,6 +28,7 @@ AGENT_KEYS = {
     "td": TD,
     "menace": "symmetry",
     "negamax": "ties symmetry",
+    "proof_numbers": "symmetry",
     "python": "source args eval_attrs tell_result samples",
 }
 LOADING = "load load_seed load_side frozen"
@@ -44,6 +46,8 @@ def parameters(function):
 
 def test_the_python_api():
     others = "BOARDS Board InputError Player Rewards evaluate train train_policy"
+    others += " as_policy load_curves load_policy track"
+    assert all(hasattr(tttlab, name) for name in tttlab.__all__)
     assert set(tttlab.__all__) >= words(others) | set(AGENT_KEYS)
     assert "check_agent" in testing.__all__
     assert set(toolkit.__all__) >= words(
@@ -73,7 +77,7 @@ def test_the_tables_that_the_api_returns():
         for seat in ("first", "second")
         for each in words("win draw loss invalid")
     }
-    exact.add("exact/unbeatable")
+    exact |= words("exact/unbeatable exact/win exact/exploitability")
     assert set(tttlab.train(tttlab.qlearn(), tttlab.qlearn(), **settings)) >= (
         words("seed episode win_rate draw_rate loss_rate invalid_rate opponent_invalid_rate")
         | exact
@@ -81,7 +85,9 @@ def test_the_tables_that_the_api_returns():
     )
     graded = tttlab.evaluate(tttlab.train_policy(tttlab.random(), episodes=1))
     assert list(graded.index) == ["first", "second"]
-    assert set(graded) >= words("win draw loss invalid ceiling unbeatable losing_line")
+    assert set(graded) >= words(
+        "win draw loss invalid ceiling unbeatable losing_line exploitability"
+    )
 
 
 @pytest.mark.parametrize("name", AGENT_KEYS)
@@ -95,17 +101,28 @@ def test_the_config_keys(cli, name):
     )
 
 
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("", "-m --multirun -cd --config-dir -cp --config-path -cn --config-name -c --cfg"),
+        ("", "--resolve --version --package --info --shell-completion"),
+        ("check", "--seed --side --uri --json --require-unbeatable --against --out --timeout"),
+        ("export", "--seed --side --uri --out"),
+        ("play", "--seed --side --uri --seat --values"),
+        ("report", "--experiment --filter --metric --out --uri --reach"),
+        ("ui", "--port --uri"),
+        ("upgrade", "--uri"),
+        ("upload", "--uri"),
+    ],
+)
+def test_the_commands_and_their_flags(capsys, command, flags):
+    with suppress(SystemExit):
+        main.run([*command.split(), "--help"])
+    assert set(re.findall(r"-[\w-]+", capsys.readouterr().out)) >= words(flags)
+
+
 def test_a_run_of_format_1_opens_whole(cli, tmp_path):
     shutil.unpack_archive(ROOT / "tests/fixtures/format_1.zip", tmp_path)
-    finish(
-        "-m",
-        "mlflow",
-        "db",
-        "upgrade",
-        resolve_address(None).uri,
-        program=[sys.executable],
-        cwd=tmp_path,
-    )
     (stored,) = runs_in(tmp_path)
     last = stored.curves.query("seed == 1").iloc[-1]
     for side, prefix in (("agent", "exact"), ("opponent", "opponent_exact")):

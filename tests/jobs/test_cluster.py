@@ -53,5 +53,5 @@ def test_a_ray_cluster_logs_to_a_server_on_postgresql(tmp_path):
     assert (summary["exact/second/win"] - checked).abs().min() < 1e-12
 
     artifacts = [file.read_bytes() for file in (tmp_path / "served").rglob("*.*")]
-    assert len(artifacts) == 3 * 6
+    assert len(artifacts) == 3 * 7
     assert b"hunter2" not in b"".join(artifacts) + "".join(said.values()).encode()

@@ -136,8 +136,7 @@ def test_sigkill_at_any_moment_then_resume_ends_with_one_finished_run_for_each_j
         process.kill()
         process.communicate()
 
-    kill_after((tmp_path / "mlflow.db.draft").exists, 0.3)
-    assert not (tmp_path / "mlflow.db").exists()
+    kill_after(lambda: any(tmp_path.glob("mlflow.db*")), 0.3)  # while it creates the store
     for _ in range(6):
         known = len(runs_in(tmp_path)) if (tmp_path / "mlflow.db").exists() else 0
         kill_after(
