@@ -97,7 +97,8 @@ def test_the_config_keys(cli, name):
     loading = "" if name in ("random", "minimax") else LOADING
     assert set(config.pop("agent")) >= words(f"_target_ {AGENT_KEYS[name]} {loading}")
     assert set(flattened(config)) >= {f"rewards.{key}" for key in words(REWARDS)} | words(
-        f"{RUN_KEYS} resume opponent._target_ tracking.experiment tracking.retry_seconds"
+        f"{RUN_KEYS} resume opponent._target_ tracking.experiment tracking.retry_seconds "
+        "objective timeout tracking.run_name"
     )
 
 

@@ -1,7 +1,13 @@
 """Errors whose message is all that a user needs. Commands print them with no traceback."""
 
-from collections.abc import Collection, Iterable
+import functools
+import inspect
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
+from typing import ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class LabError(Exception):
@@ -37,3 +43,15 @@ def refuse_unknown_keywords(function: str, given: Iterable[str], known: Collecti
                 f"{function} has no setting {name}.{suggest(name, known)} "
                 f"Its settings: {', '.join(known) or 'none'}."
             )
+
+
+def naming_typos(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Make a misspelt keyword an InputError that offers the right one."""
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def checked(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        refuse_unknown_keywords(function.__qualname__.removesuffix(".__init__"), keywords, known)
+        return function(*args, **keywords)
+
+    return checked

@@ -98,6 +98,18 @@ def test_names_tags_and_vars_are_no_settings(lab, cli, monkeypatch):
     assert "2 finished before" in again.out
 
 
+def test_a_job_has_its_own_folder_and_variables(lab, cli):
+    (lab / "mine.py").write_text(
+        "import os\nopen(os.environ['NOTE'], 'w').close()\n"
+        "class P:\n def __init__(self, symbol): pass\n def field(self, board): return 0\n"
+    )
+    words = ("agent=python", "agent.source=mine.py:P", "agent.samples=2", "episodes=1")
+    variables = ("+hydra.job.env_set.NOTE=seen", "+hydra.job.env_set.MLFLOW_EXPERIMENT_NAME=set")
+    cli(*words, *variables, "hydra.run.dir=there", "hydra.job.chdir=true")
+    assert names_in(lab / "there") == {".hydra", "seen"}
+    assert runs_in(lab)[0].params["tracking.experiment"] == "set"
+
+
 def test_what_only_prints(cli, tmp_path, monkeypatch):
     assert "agent/td" in cli("agent=td", "--info", "defaults").out
     assert "Config search path" in cli("--info").out

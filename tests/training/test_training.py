@@ -126,6 +126,8 @@ def test_the_api_refuses_bad_input():
         tttlab.train(tttlab.qlearn(), episods=5)
     with pytest.raises(tttlab.InputError, match="Did you mean alpha"):
         tttlab.qlearn(alhpa=0.1)
+    with pytest.raises(tttlab.InputError, match="Did you mean loss"):
+        tttlab.Rewards(los=-2)
     with pytest.raises(tttlab.InputError, match="one seed"):
         tttlab.train_policy(tttlab.qlearn(), seeds=3)
     with pytest.raises(tttlab.InputError, match="as_policy"):

@@ -1,12 +1,11 @@
 """What others need to know about a kind of agent. Each agent's own file says it."""
 
-import functools
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from tttlab.errors import refuse_unknown_keywords
+from tttlab.errors import naming_typos
 
 Settings = Mapping[str, Any]
 _Factory = TypeVar("_Factory", bound=Callable[..., object])
@@ -26,13 +25,8 @@ def having(traits: Traits | Callable[[Settings], Traits]) -> Callable[[_Factory]
     """
 
     def declare(factory: _Factory) -> _Factory:
-        @functools.wraps(factory)
-        def checked(*args: object, **settings: object) -> object:
-            refuse_unknown_keywords(factory.__name__, settings, defaults_of(factory))
-            return factory(*args, **settings)
-
-        vars(checked)["traits"] = traits
-        return cast(_Factory, checked)
+        vars(factory)["traits"] = traits
+        return cast(_Factory, naming_typos(factory))
 
     return declare
 

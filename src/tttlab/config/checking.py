@@ -18,7 +18,7 @@ from tttlab.recording.records import default_experiment, flattened, require_stor
 from tttlab.tracking.address import resolve_address
 from tttlab.training.plan import Plan, Rewards
 from tttlab.training.training import SIDES
-from tttlab.worker import PlayerError, Worker
+from tttlab.worker import OverdueError, PlayerError, Worker
 
 WORKER = Worker()
 """Where this process runs its jobs' own code, from their check to their last episode."""
@@ -158,7 +158,8 @@ class Checker:
         try:
             player = WORKER.call(checked_player, side, section, stored, patience=timeout)
         except PlayerError as error:
-            raise InputError(f"The {side} cannot be built. {error}") from error
+            mend = "\nIf it only needs longer, raise timeout." * isinstance(error, OverdueError)
+            raise InputError(f"The {side} cannot be built. {error}{mend}") from error
         with suppress(PlayerError):  # a class that cannot move fails its own run, not the sweep
             for doubt in WORKER.call(doubts_about, player, patience=_DOUBT_SECONDS):
                 self._warn(doubt)

@@ -174,9 +174,9 @@ class Request:
             within_limit(count := count + len(swept))
             for overrides in swept:
                 own = self.composer.load([*common, *overrides]) if _has_lines(whole) else whole
-                config = self._resolved(own, number() if number else next(numbers))
                 study = own.hydra.runtime.choices.get("experiment")
-                yield Composed(overrides, config, list(self.typed), study, beside)
+                with self._resolved(own, number() if number else next(numbers)) as config:
+                    yield Composed(overrides, config, list(self.typed), study, beside)
 
     def _swept(self, whole: DictConfig, chosen: Sequence[str]) -> list[list[str]]:
         if not _has_lines(whole):
@@ -192,10 +192,11 @@ class Request:
         merged = ([*each, *chosen] for words in grids for each in grid(words))
         return [list({key_of(word): word for word in words}.values()) for words in merged]
 
-    def _resolved(self, whole: DictConfig, number: int) -> dict[str, Any]:
+    @contextmanager
+    def _resolved(self, whole: DictConfig, number: int) -> Iterator[dict[str, Any]]:
+        """A job is checked with the number, folder and variables that it will run with."""
         hydra = whole.hydra
         with plain_errors():
-            # The launcher sets these too, but only once the job begins.
             with open_dict(hydra):
                 hydra.job.num = hydra.job.id = number
                 HydraConfig.instance().set_config(whole)
@@ -205,7 +206,7 @@ class Request:
                     hydra.runtime.output_dir = str(Path(folder, str(within)).absolute())
             with env_override(hydra.job.env_set):
                 keys = [str(key) for key in whole if key not in ("hydra", "sweep", "vars")]
-                return {key: _value(whole, key) for key in keys}
+                yield {key: _value(whole, key) for key in keys}
 
 
 def _has_lines(config: DictConfig) -> bool:

@@ -34,11 +34,11 @@ class _AsTaskFunction:
         return self.task(HydraConfig.get().job.num)
 
 
-def run_one(request: Request, prepare: Callable[[Composed], Task]) -> None:
+def run_one(request: Request, prepare: Callable[[Iterator[Composed]], Task]) -> None:
     with output_folder(request.first.hydra, "run") as own:
         common = [*request.overrides(of_hydra=True), *own]
         words = request.overrides(of_hydra=False)
-        task = prepare(next(request.jobs([words], common)))
+        task = prepare(request.jobs([words], common))
         with plain_errors(), logging_put_back():
             request.composer.hydra.run(request.composer.name, lambda _: task(0), [*common, *words])
 

@@ -17,7 +17,7 @@ from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.curves import Curves
 from tttlab.training.training import Advance, Training, metrics_of
-from tttlab.worker import stop_requested, tell
+from tttlab.worker import OverdueError, stop_requested, tell
 
 SKIPPED = "SKIPPED"  # it is finished already
 ELSEWHERE = "ELSEWHERE"  # another process is running it
@@ -165,5 +165,8 @@ def _train(
         outcome.status = FINISHED if curves.progress == 1 else KILLED
     except Exception as error:
         outcome.status, outcome.cause = KILLED if watcher.wants_stop() else FAILED, describe(error)
+        outcome.cause += "\nIf it only needs longer, raise timeout." * isinstance(
+            error, OverdueError
+        )
     log(curves.passed(by_all=False))
     return outcome

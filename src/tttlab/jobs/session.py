@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,9 +61,9 @@ class Session:
             else:
                 run_one(self._request, self._prepare_one)
 
-    def _prepare_one(self, composed: Composed) -> Task:
+    def _prepare_one(self, configs: Iterator[Composed]) -> Task:
         with self._stop.at_once():
-            self.planned = self._planner.plan(lambda _: [composed], 0)
+            self.planned = self._planner.plan(lambda _: configs, 0)
             job, screen = self.planned[0][1], self._screen
             with store_as_input():
                 precheck(job.address)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 
 from tttlab import checks
-from tttlab.errors import SettingError
+from tttlab.errors import SettingError, naming_typos
 
 MAX_WINDOW = 1_000_000
 MAX_CHECKPOINTS = 2_000
@@ -27,6 +27,9 @@ class Rewards:
     def __post_init__(self) -> None:
         for name in (each.name for each in fields(self)):
             object.__setattr__(self, name, checks.reward(f"rewards.{name}", getattr(self, name)))
+
+
+Rewards.__init__ = naming_typos(Rewards.__init__)  # type: ignore[method-assign]
 
 
 @dataclass(kw_only=True)

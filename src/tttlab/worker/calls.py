@@ -34,6 +34,10 @@ class PlayerError(LabError):
         return cls(f"{doing} raised an exception:\n{lines}{raised}{advice}".rstrip())
 
 
+class OverdueError(PlayerError):
+    """The user's code was ended, as it took too long."""
+
+
 def attempt(
     describe: Callable[[], str], function: Callable[..., _Result], *args: object
 ) -> _Result:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import IO, Any, NoReturn
 
 from tttlab.errors import LabError
-from tttlab.worker.calls import PlayerError, under_way, users_lines
+from tttlab.worker.calls import OverdueError, PlayerError, under_way, users_lines
 
 TICK = 0.1
 """Time is counted in ticks, so that a machine that sleeps uses up nobody's patience."""
@@ -58,7 +58,7 @@ def _give_up(complaint: str) -> NoReturn:
     waiting = frame.f_globals.get("__name__") == "threading"
     lines = "" if waiting else users_lines(traceback.extract_stack(frame))
     _send(
-        GIVEN_UP, PlayerError(f"{complaint} It was at:\n{lines}".rstrip() if lines else complaint)
+        GIVEN_UP, OverdueError(f"{complaint} It was at:\n{lines}".rstrip() if lines else complaint)
     )
     os._exit(1)
 

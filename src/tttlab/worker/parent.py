@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
-from tttlab.worker.calls import PlayerError
+from tttlab.worker.calls import OverdueError, PlayerError
 from tttlab.worker.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK
 
 _Result = TypeVar("_Result")
@@ -126,7 +126,7 @@ class Worker:
                 raise content
             elif kind is None:
                 raise PlayerError(f"It ended its process, with the code {self._process.wait()}.")
-        raise PlayerError(f"It was stuck in one operation for over {limit + _GRACE_SECONDS:g} s.")
+        raise OverdueError(f"It was stuck in one operation for over {limit + _GRACE_SECONDS:g} s.")
 
     def _check_memory(self) -> None:
         import psutil
