@@ -5,9 +5,10 @@ defaults:
 agent:
   eval_attrs:
     epsilon: 0
+  samples: 2  # without exploration these classes always answer the same
 
-checkpoints: [1000, 10_000, 30_000]
-seeds: 5
+checkpoints: [3000, 20_000]
+seeds: 20
 
 sweep:
   - agent.source=tttlab.course_examples:AtOnce,tttlab.course_examples:NextTurn

@@ -1,6 +1,6 @@
 """What each of three ways to update costs a class written for the course's protocol."""
 
-from study import Study, main, table, with_interval
+from study import COURSE, Study, main, table, with_interval
 
 from tttlab.game.rules import SEATS
 from tttlab.reporting import style
@@ -40,17 +40,16 @@ def write(study: Study) -> None:
         rows.append([name, *results])
     style.share_axis(panels[0], "exact losses and invalid moves against random", whole=False)
     panels[0].legend()
-    figure.supxlabel(
-        f"Bands: 95% bootstrap interval of the mean over {len(group.seeds)} seeds.", fontsize=9
-    )
+    figure.supxlabel(f"Bands: 95% interval of the mean over {len(group.seeds)} seeds.", fontsize=9)
     study.publish(
         "Why a course agent will not learn",
-        """The course's `episode` function rewards only the player who has just moved. What does
-        that cost, and what does it cost to update at that moment? The classes are in
+        f"""{COURSE} That loop rewards only the player who has just moved. What does that cost,
+        and what does it cost to update at that moment? The classes are in
         [course_examples.py](../src/tttlab/course_examples.py).""",
         figure,
         f"""Exact results against random after {group.episodes[-1]:,} games, in percent, with 95%
-        intervals of the mean. An invalid move counts as a loss here.""",
+        intervals of the mean over {len(group.seeds)} seeds.
+        An invalid move counts as a loss here.""",
         table(["Update", "First: wins", "First: losses", "Second: wins", "Second: losses"], rows),
         """Inside `reward`, the board is the opponent's to move on. The learner has no values for
         such boards, so no result flows back to earlier moves. Waiting for its own next turn mends

@@ -8,7 +8,7 @@ from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 from tttlab.reporting.labels import second_seat_note
-from tttlab.reporting.statistics import interval_of_mean
+from tttlab.reporting.statistics import compare, interval_of_mean
 
 ALPHAS, EPSILONS = (0.01, 0.03, 0.1, 0.3, 1), (0.01, 0.1, 0.3, 1)
 GAMMAS, LOSS_REWARDS = (0, 0.5, 0.9, 0.99, 1), (0, -1, -2, -5, -20)
@@ -71,9 +71,12 @@ def write(study: Study) -> None:
         ylabel="exact losses, second seat",
         title="… and ends the losses",
     )
-    best = max(grid, key=lambda pair: wins(grid[pair]).mean())
-    seeds = len(grid[best].seeds)
-    figure.supxlabel(f"Bands: 95% bootstrap interval of the mean over {seeds} seeds.", fontsize=9)
+    is_lower = compare([wins(group) for group in grid.values()]).is_lower
+    leaders = [pair for pair, row in zip(grid, is_lower, strict=True) if not row.any()]
+    named = " and ".join(f"alpha {alpha:g} with epsilon {epsilon:g}" for alpha, epsilon in leaders)
+    some = grid[leaders[0]]
+    seeds = len(some.seeds)
+    figure.supxlabel(f"Bands: 95% interval of the mean over {seeds} seeds.", fontsize=9)
 
     study.publish(
         "Alpha, gamma, epsilon and the loss reward",
@@ -81,7 +84,7 @@ def write(study: Study) -> None:
         figures are exact results in the second seat, which is the harder one, in percent, with 95%
         intervals of the mean.""",
         figure,
-        f"Wins after {grid[best].episodes[-1]:,} games:",
+        f"Wins after {some.episodes[-1]:,} games:",
         table(
             ["Alpha", *(f"Epsilon {each:g}" for each in EPSILONS)],
             [
@@ -89,9 +92,10 @@ def write(study: Study) -> None:
                 for alpha in ALPHAS
             ],
         ),
-        f"""The best pair is alpha {best[0]:g} with epsilon {best[1]:g}. With a small alpha,
-        more exploration is better: Q-learning learns the greedy policy whatever it plays. With
-        alpha 1, a value is just the opponent's latest reply.""",
+        f"""No pair does better, beyond noise, than {named}; {seeds} seeds cannot rank these.
+        Each of the others is worse than some pair, at a 5% risk for the whole table.
+        With a small alpha, more exploration is better: Q-learning learns the greedy policy whatever
+        it plays. With alpha 1, a value is just the opponent's latest reply.""",
         table(
             ["Gamma", *(f"{each:g}" for each in GAMMAS)],
             [["Wins", *(with_interval(wins(each)) for each in discounts.values())]],

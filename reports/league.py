@@ -1,102 +1,107 @@
-"""How many games each learner needs, and how the trained agents do against each other."""
+"""How many games each tuned learner needs, and how the trained agents do against each other."""
+
+from collections import defaultdict
 
 import numpy as np
-from study import Study, first_episode, games, main, table
+from league_search import GAMES, GRID, LEARNERS
+from matplotlib.figure import Figure
+from study import Study, games, main, table, with_interval
 
 from tttlab import minimax
-from tttlab.exact.ceilings import ceilings
-from tttlab.exact.outcomes import meet, new_reach
 from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import SEATS
-from tttlab.game.tables import Floats, Policy
-from tttlab.loop.compiler import compiled
+from tttlab.game.tables import Floats
 from tttlab.reporting import style
+from tttlab.reporting.duels import LEGEND, head_to_head, kept_policies
 from tttlab.reporting.groups import Group
+from tttlab.reporting.statistics import first_episode
 
-LEARNERS = ("negamax", "td", "expected_sarsa", "sarsa", "qlearn", "double_q", "score", "menace")
-OPPONENTS = {"self": "against itself", "random": "against random"}
-
-
-def games_needed(group: Group) -> dict[str, Floats]:
-    near = [
-        group.curves[f"exact/{name}/win"] - group.curves[f"exact/{name}/loss"]
-        >= ceilings(seat).wins_minus_losses - 0.01
-        for seat, name in enumerate(SEATS)
-    ]
-    return {
-        "Unbeatable": first_episode(group, group.curves["exact/unbeatable"] == 1),
-        "Within one point": first_episode(group, near[0] & near[1]),
-    }
+SYMMETRIES = {"true": "With symmetry", "false": "Without symmetry"}
+TUNED = [key for key, values in GRID.items() if len(values) > 1]
 
 
-def duel(firsts: list[Policy], seconds: list[Policy]) -> str:
-    """The first player's wins and losses, over every pair of the policies."""
-    reach, result, total = new_reach(), np.empty(3), np.zeros(3)
-    fast_meet = compiled(meet, firsts[0], seconds[0], 0, reach, result)
-    for first in firsts:
-        for second in seconds:
-            fast_meet(first, second, 0, reach, result)
-            total += result / (len(firsts) * len(seconds))
-    return " / ".join("0" if not share else f"{100 * share:.1f}" for share in total[::2])
+def games_needed(group: Group) -> Floats:
+    """For each seed, the checkpoint from which on it is unbeatable at every one."""
+    unbeatable = group.curves["exact/unbeatable"] == 1
+    return first_episode(group.episodes, np.minimum.accumulate(unbeatable[:, ::-1], 1)[:, ::-1])
+
+
+def draw(groups: dict[tuple[str, str], Group]) -> Figure:
+    figure, panels = style.panels(2, 1, (9, 6), sharex=True)
+    alike = defaultdict(list)  # or one line would hide another
+    for name in LEARNERS:
+        curves = [groups[name, symmetry].curves["exact/win"].tobytes() for symmetry in SYMMETRIES]
+        alike[tuple(curves)].append(name)
+    for axes, (symmetry, title) in zip(panels, SYMMETRIES.items(), strict=True):
+        for n, (names, colour) in enumerate(zip(alike.values(), style.COLOURS, strict=False)):
+            group, label = groups[names[0], symmetry], ",\n".join(names)
+            share = group.curves["exact/unbeatable"].mean(axis=0)
+            axes.plot(group.episodes, share, color=colour, ls=("-", "--")[n % 2], label=label)
+        style.episode_axis(axes)
+        style.share_axis(axes, f"unbeatable now, of {len(group.seeds)} seeds")
+        axes.set_title(title)
+        axes.label_outer()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
+    return figure
+
+
+def results(groups: dict[tuple[str, str], Group], symmetry: str) -> str:
+    rows = []
+    for name in LEARNERS:
+        group = groups[name, symmetry]
+        settings = [group.settings.get(f"agent.{key}", "") for key in TUNED]
+        wins = with_interval(group.final("exact/win"))
+        rows.append([f"`{name}`", games(games_needed(group)), wins, *settings])
+    return table(["Learner", "Games until unbeatable", "Wins, %", *(f"`{k}`" for k in TUNED)], rows)
 
 
 def write(study: Study) -> None:
     groups = {
-        (name, other): study.pick(agent=name, opponent=other)
+        (name, symmetry): study.pick(agent=name, agent__symmetry=symmetry)
         for name in LEARNERS
-        for other in OPPONENTS
+        for symmetry in SYMMETRIES
     }
-    needed = {key: games_needed(group) for key, group in groups.items()}
-    goals = [(goal, other) for goal in ("Unbeatable", "Within one point") for other in OPPONENTS]
-
-    figure, panels = style.panels(2, 2, (10, 6.6), sharey=True, sharex=True)
-    for axes, (goal, other) in zip(panels, goals, strict=True):
-        for n, name in enumerate(LEARNERS):
-            episodes = groups[name, other].episodes
-            done = (needed[name, other][goal][:, None] <= episodes).mean(axis=0)
-            colour, dashes = (*style.COLOURS, style.GREY)[n], ("-", "--")[n % 2]
-            axes.step(episodes, done, where="post", color=colour, ls=dashes, label=name)
-        style.episode_axis(axes)
-        style.share_axis(axes, f"share of {len(groups[name, other].seeds)} seeds")
-        axes.set_title(f"{goal}, trained {OPPONENTS[other]}")
-        axes.label_outer()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=8)
-
-    trained = {
-        name: [agent.policy for agent in study.agents(groups[name, "self"])] for name in LEARNERS
-    }
+    played = {symmetry: groups["qlearn", symmetry].episodes[-1] for symmetry in SYMMETRIES}
+    grid = "; ".join(f"`{key}` {', '.join(map(str, GRID[key]))}" for key in TUNED)
+    trained = {name: kept_policies(study.store, groups[name, "true"]) for name in LEARNERS}
     kept = len(trained["qlearn"])
-    trained |= {"minimax": [minimax().chances.copy()], "random": [RANDOM_POLICY.copy()]}
+    trained |= {"minimax": [minimax().chances], "random": [RANDOM_POLICY]}
     study.publish(
-        "A league of the classic learners",
-        f"""How many games does each learner need to become unbeatable, and to come within one point
-        of the best wins minus losses against random in both seats
-        ({ceilings(0).wins_minus_losses:.1%} and {ceilings(1).wins_minus_losses:.1%})? All are given
-        the rules. Those with an epsilon keep it at 0.3, and those with an alpha use visits. Only
-        negamax and menace use symmetry, as their methods do.""",
-        figure,
-        f"""Games until the first checkpoint at which the goal holds: the median, the middle 95% of
-        seeds, and how many got there within {groups["qlearn", "self"].episodes[-1]:,} games
-        (negamax: {groups["negamax", "self"].episodes[-1]:,}). A dash means that half did not. A
-        learner can reach a goal and lose it again.""",
-        table(
-            ["Learner", *(f"{goal}, {OPPONENTS[other]}" for goal, other in goals)],
-            [
-                [name, *(games(needed[name, other][goal]) for goal, other in goals)]
-                for name in LEARNERS
-            ],
-        ),
-        """The two goals differ. Negamax proves which moves are safe and cares for nothing else, so
-        it sets no traps for a careless opponent. Learners that play random learn to take risks that
-        pay against it, so most never become unbeatable.""",
-        f"""The agents that trained against themselves, each against each: the exact wins / losses
-        in percent of the row, which moves first, over all pairs of each learner's {kept} lowest
-        seeds. The rest are draws. 0 means never, and 0.0 less than 0.05.""",
+        "A league of the learners",
+        """How many games against itself does each learner need until nothing can beat it? Each is
+        given the legal moves, and is tuned on the same grid, once with and once without sharing
+        what it learns between rotated and mirrored boards.""",
+        draw(groups),
+        f"""A seed counts from the checkpoint after which it stays unbeatable to the end of the run.
+        The tables give the median, the middle 95% of seeds, and how many end unbeatable; a dash
+        means that half do not. Wins are exact, against random at the end, as the mean of both seats
+        with a 95% interval. With symmetry, a run has {played["true"]:,} games:""",
+        results(groups, "true"),
+        f"Without symmetry, a run has {played['false']:,} games:",
+        results(groups, "false"),
+        """The learners do not all start with the same knowledge. `proof_numbers`, `negamax`, `td`
+        and `score` know which position a move makes, so moves that make the same one share what is
+        learned. The first two also use the rule that one player's win is the other's loss. None is
+        told what wins a game. `proof_numbers` stops exploring once it has proved itself safe, so it
+        knows few of the ways to punish a careless opponent.""",
+        """Where the tuning chose epsilon 0, the learner explores only because untried moves start
+        with a high value. It then always makes a best move, so Sarsa and Expected Sarsa come to
+        the same rule as Q-learning.""",
+        "## The tuning",
+        f"""[league_search.py](league_search.py) gives each learner every combination of those
+        settings that it has: {grid}. It ranks them by the share of 40 checkpoints, spread evenly on
+        a log scale up to {GAMES[True]:,} games ({GAMES[False]:,} without symmetry), at which they
+        are unbeatable, and then by their final losses. Two seeds pick the best sixteen, and sixteen
+        more pick the winner. The results above come from other seeds again. A winner with epsilon 0
+        gets random ties there, or all its seeds would play the same games. A finer grid may do
+        better for any learner, and a learner with fewer settings has fewer combinations.""",
+        "## Each against each",
+        f"""The table gives the exact wins / losses in percent of the row, which moves first, over
+        all pairs of each learner's {kept} lowest seeds with symmetry. {LEGEND}""",
         table(
             ["", *trained],
             [
-                [name, *(duel(row, column) for column in trained.values())]
-                for name, row in trained.items()
+                [name, *row]
+                for name, row in zip(trained, head_to_head(trained.values()), strict=True)
             ],
         ),
     )

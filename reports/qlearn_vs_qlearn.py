@@ -1,9 +1,12 @@
 """Two Q-learners against each other: both sides' results, and who ends unbeatable."""
 
-from study import Study, draw_spread, main, spread_note, table
+from matplotlib.figure import Figure
+from study import COURSE, Study, band_note, draw_seeds, main, table
 
+from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting import style
+from tttlab.reporting.groups import Group
 
 VARIANTS = {
     "Textbook, learning the rules": {"agent__epsilon": 0.1, "agent__mask_illegal": "false"},
@@ -11,54 +14,49 @@ VARIANTS = {
     "Curious, given the rules": {"agent__epsilon": 0.5, "agent__mask_illegal": "true"},
 }
 SIDES = {"exact": "agent", "opponent_exact": "opponent"}
+HEADINGS = ("Agent wins", "Draws", "Opponent wins", "Agent invalid", "Opponent invalid")
+LINES = (style.COLOURS[4], style.COLOURS[6], style.COLOURS[2])  # none of the outcomes' colours
+
+
+def draw(groups: dict[str, Group]) -> Figure:
+    figure = Figure(figsize=(10, 6.6), layout="constrained")
+    top, bottom = figure.subfigures(2, 1, squeeze=False).flat
+    panels, below = top.subplots(1, len(groups), sharey=True), bottom.subplots()
+    colours = [style.OUTCOME_COLOURS[outcome] for outcome in OUTCOMES]
+    for axes, colour, (name, group) in zip(panels, LINES, groups.items(), strict=True):
+        shares = [group.curves[f"{outcome}_rate"].mean(axis=0) for outcome in OUTCOMES]
+        axes.stackplot(group.episodes, shares, colors=colours, labels=HEADINGS)
+        style.episode_axis(axes)
+        axes.set(title=name, xlim=(min(1000, group.episodes[-1] / 10), group.episodes[-1]))
+        draw_seeds(below, group, "exact/exploitability", colour, name)
+    style.share_axis(panels[0], "the last 1,000 training games")
+    panels[0].set_ylim(0, 1)
+    top.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    style.episode_axis(below, log=False)
+    below.set(ylabel="exploitability (0 is unbeatable)", title="How far the agent can be beaten")
+    below.legend(loc="center right")
+    figure.supxlabel(band_note(group), fontsize=9)
+    return figure
 
 
 def write(study: Study) -> None:
-    figure, panels = style.panels(2, 3, (11, 6.2), sharey=True)
+    groups = {name: study.pick(**settings) for name, settings in VARIANTS.items()}
     training, final = [], []
-    for column, (name, settings) in enumerate(VARIANTS.items()):
-        group, upper, lower = study.pick(**settings), panels[column], panels[3 + column]
-        for outcome, colour in style.OUTCOME_COLOURS.items():
-            draw_spread(
-                upper, group, f"{outcome}_rate", colour, style.OUTCOME_NAMES.get(outcome, outcome)
-            )
+    for name, group in groups.items():
         training.append([name, *(f"{group.final(f'{each}_rate').mean():.1%}" for each in OUTCOMES)])
-        for colour, dashes, (prefix, side) in zip(
-            style.COLOURS[2::2], ("-", "--"), SIDES.items(), strict=False
-        ):
-            unbeatable = group.curves[f"{prefix}/unbeatable"]
-            lower.plot(group.episodes, unbeatable.mean(axis=0), dashes, color=colour, label=side)
-            wins = (
-                f"{group.final(f'{prefix}/{seat}/win').mean():.1%}" for seat in ("first", "second")
-            )
-            final.append([name, side, *wins, f"{unbeatable[:, -1].sum():.0f} of {len(unbeatable)}"])
-        upper.set_title(name)
-        style.episode_axis(upper)
-        style.episode_axis(lower, log=False)
-        upper.set_xlim(left=min(1000, group.episodes[-1] / 10))
-    style.share_axis(panels[0], "the agent's last 1,000 training games")
-    style.share_axis(panels[3], "seeds that are unbeatable")
-    panels[2].legend(loc="upper right", ncols=2)
-    panels[3].legend(loc="upper left")
-    figure.supxlabel(spread_note(group), fontsize=9)
+        for prefix, side in SIDES.items():
+            unbeatable = group.final(f"{prefix}/unbeatable")
+            wins = (f"{group.final(f'{prefix}/{seat}/win').mean():.1%}" for seat in SEATS)
+            final.append([name, side, *wins, f"{unbeatable.sum():.0f} of {len(unbeatable)}"])
     study.publish(
         "Two Q-learners against each other",
-        """How do the games of two learners end, and does training against each other make them
-        unbeatable? Both get the course's rewards. *Textbook* is alpha 0.1, gamma 0.9 and epsilon
-        0.1. *Curious* is alpha=visits, gamma 1 and epsilon 0.5.""",
-        figure,
+        f"""{COURSE} It ends with two learners that train against each other. How do their games
+        end, and do they become unbeatable? Both get the course's rewards. *Textbook* is alpha 0.1,
+        gamma 0.9 and epsilon 0.1. *Curious* is alpha=visits, gamma 1 and epsilon 0.5.
+        Exploitability is the wins minus losses of the best reply to a policy.""",
+        draw(groups),
         f"The last 1,000 of {group.episodes[-1]:,} training games, with seats alternating:",
-        table(
-            [
-                "Settings",
-                "Agent wins",
-                "Draws",
-                "Opponent wins",
-                "Agent invalid",
-                "Opponent invalid",
-            ],
-            training,
-        ),
+        table(["Settings", *HEADINGS], training),
         "Each side's exact wins against random, and the seeds in which nothing can beat it:",
         table(["Settings", "Side", "First seat", "Second seat", "Unbeatable"], final),
         """Many draws in training prove little: two learners that explore little settle on a few

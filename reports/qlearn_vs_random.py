@@ -1,13 +1,14 @@
 """The course's main task: wins, draws and invalid moves per period, and the table's size."""
 
 import numpy as np
-from study import Study, draw_spread, main, spread_note, table, with_interval
+from study import COURSE, Study, band_note, draw_seeds, main, table, with_interval
 
 from tttlab.game.rules import FIELDS, SEATS
 from tttlab.game.tables import LEGAL, OPEN
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import middle_range
+from tttlab.tracking.reading import load_agent
 
 VARIANTS = {"false": "Learning the rules", "true": "Given the rules"}
 OUTCOMES = ("win", "draw", "loss", "invalid")
@@ -55,7 +56,7 @@ def write(study: Study) -> None:
             )
         exact = panels[3 * row + 2]
         for colour, seat_name in zip(style.COLOURS[2::2], SEATS, strict=False):
-            draw_spread(exact, group, f"exact/{seat_name}/win", colour, f"{seat_name} seat")
+            draw_seeds(exact, group, f"exact/{seat_name}/win", colour, f"{seat_name} seat")
         style.draw_ceilings(exact, 1)
         style.episode_axis(exact)
         exact.set_title(f"{name}: exact wins, no exploration")
@@ -64,16 +65,17 @@ def write(study: Study) -> None:
     handles, labels = panels[5].get_legend_handles_labels()
     labels[2:] = [f"second seat's {label}" for label in labels[2:]]
     figure.legend(handles, labels, loc="outside upper right", ncols=4)
-    figure.supxlabel(spread_note(group), fontsize=9)
+    figure.supxlabel(band_note(group), fontsize=9)
 
-    visits = study.agents(groups[VARIANTS["false"]])[0].visits
+    run = groups[VARIANTS["false"]].runs[0]
+    visits = load_agent(study.store, run, "agent", int(run.params["seed"])).visits
     assert visits is not None
     settings = group.settings
     study.publish(
         "A Q-learner against random",
-        f"""The course project "Q-Learning for Tic-Tac-Toe" asks for the wins, draws and invalid
+        f"""{COURSE} It asks for the wins, draws and invalid
         moves in each period, with seats swapped between periods, and for the memory that the table
-        needs. It fixes the rewards. Here a period is {period:,} games, alpha is
+        needs. Here a period is {period:,} games, alpha is
         {settings["agent.alpha"]}, gamma {settings["agent.gamma"]} and epsilon
         {settings["agent.epsilon"]}.""",
         figure,

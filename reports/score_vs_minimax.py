@@ -1,9 +1,10 @@
 """How long the score learner takes to hold minimax to draws, and what that is worth."""
 
 import numpy as np
-from study import Study, first_episode, games, main, table, with_interval
+from study import POST, Study, games, main, table, with_interval
 
 from tttlab.reporting import style
+from tttlab.reporting.statistics import first_episode
 
 SEATINGS = {"first": "always first", "second": "always second", "alternate": "alternating"}
 STREAK = 1000
@@ -15,7 +16,8 @@ def write(study: Study) -> None:
     rows = []
     for colour, (seat, name) in zip(style.COLOURS, SEATINGS.items(), strict=False):
         group = study.pick(agent="score", seat=seat)
-        needed = first_episode(group, (group.curves["draw_rate"] == 1) & (group.episodes >= STREAK))
+        streak = (group.curves["draw_rate"] == 1) & (group.episodes >= STREAK)
+        needed = first_episode(group.episodes, streak)
         done = (needed[:, None] <= group.episodes).mean(axis=0)
         axes.step(group.episodes, done, where="post", color=colour, label=name)
         trained = ["first", "second"] if seat == "alternate" else [seat]
@@ -26,13 +28,13 @@ def write(study: Study) -> None:
     axes.axvline(PUBLISHED_GAMES, color="black", lw=0.8, ls="--", label="published: about 3,000")
     style.episode_axis(axes, log=False)
     style.share_axis(axes, f"share of {len(group.seeds):,} seeds")
-    axes.set_title("Score learners that have drawn 1,000 games in a row against minimax")
+    axes.set_title("Score learners that have ever drawn 1,000 games in a row against minimax")
     axes.legend(loc="lower right")
 
     perfect = {ties: study.pick(agent="minimax", agent__ties=ties) for ties in ("random", "lowest")}
     study.publish(
         "The score learner against minimax",
-        """The post on the score learner reports only draws against minimax after about 3,000 games,
+        f"""{POST} The post reports only draws against minimax after about 3,000 games,
         and that minimax wins about 80% against random. Do both hold, and does drawing against
         minimax make a player unbeatable?""",
         figure,

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from study import Study, at, draw_spread, main, spread_note, table, with_interval
+from study import POST, Study, at, band_note, draw_seeds, main, table, with_interval
 
 from tttlab import evaluate, minimax
 from tttlab.game.tables import Floats
@@ -30,37 +30,38 @@ def both_seats(group: Group, outcome: str) -> Floats:
     return (group.curves[f"exact/first/{outcome}"] + group.curves[f"exact/second/{outcome}"]) / 2
 
 
-def draw(seated: dict[str, Group], exploring: dict[float, Group], perfect: float) -> Figure:
-    figure = Figure(figsize=(11, 6.6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, squeeze=False).flat
-    panels = top.subplots(1, 3, sharey=True)
-    for axes, (seat, group) in zip(panels, seated.items(), strict=True):
-        draw_spread(axes, group, "win_rate", style.COLOURS[0], "score learner")
-        axes.plot(
-            *zip(*PUBLISHED.items(), strict=True),
-            "o",
+def draw_published(group: Group) -> Figure:
+    figure, (axes,) = style.panels(1, 1, (7.5, 4))
+    seeds = f"{len(group.seeds):,} runs"
+    draw_seeds(axes, group, "win_rate", style.COLOURS[0], f"mean of {seeds}, and their middle 95%")
+    axes.plot(
+        *zip(*PUBLISHED.items(), strict=True),
+        "o",
+        color=style.COLOURS[1],
+        label="the published run",
+    )
+    for episode, rate in PUBLISHED.items():
+        axes.annotate(
+            f"{rate:.1%}",
+            (episode, rate),
+            (0, 9),
+            textcoords="offset points",
+            ha="center",
             color=style.COLOURS[1],
-            label="published run, with its percentile",
+            fontweight="bold",
         )
-        for episode, rate in PUBLISHED.items():
-            offset = (0, -13 if seat == "first" else 6)
-            axes.annotate(
-                f"{percentile(group, episode):.0f}",
-                (episode, rate),
-                offset,
-                textcoords="offset points",
-                ha="center",
-            )
-        style.episode_axis(axes)
-        axes.set(xlim=(100, 26_000), ylim=(0.3, 1), title=SEATINGS[seat])
-    style.share_axis(panels[0], "wins in the last 1,000 games", whole=False)
-    panels[0].legend(loc="lower right")
+    style.episode_axis(axes)
+    style.share_axis(axes, "wins in the last 1,000 games", whole=False)
+    axes.set(xticks=[300, 1000, 3000, 10_000, 20_000], yticks=[0.5, 0.6, 0.7, 0.8, 0.9])
+    axes.set(xlim=(200, 28_000), ylim=(0.5, 0.92), title="The score learner against random")
+    axes.legend(loc="lower right")
+    return figure
 
-    early, late = bottom.subplots(1, 2)
+
+def draw_details(exploring: dict[float, Group], perfect: float) -> Figure:
+    figure, (early, late) = style.panels(1, 2, (10, 3.6))
     for outcome in ("win", "loss"):
-        draw_spread(
-            early, seated["alternate"], f"{outcome}_rate", style.OUTCOME_COLOURS[outcome], outcome
-        )
+        draw_seeds(early, exploring[0], f"{outcome}_rate", style.OUTCOME_COLOURS[outcome], outcome)
     style.episode_axis(early, log=False)
     style.share_axis(early, "share of all games so far")
     early.set(xlim=(1, 100), title="The first 100 games, alternating seats")
@@ -75,9 +76,7 @@ def draw(seated: dict[str, Group], exploring: dict[float, Group], perfect: float
     style.share_axis(late, "exact wins, mean of both seats", whole=False)
     late.set(xlim=(100, None), ylim=(0.5, 1), title="More games, and a little exploration")
     late.legend(loc="lower right")
-    figure.supxlabel(
-        f"The score learner against random. {spread_note(seated['alternate'])}", fontsize=9
-    )
+    figure.supxlabel(band_note(exploring[0]), fontsize=9)
     return figure
 
 
@@ -93,11 +92,13 @@ def write(study: Study) -> None:
     ahead = {n: np.mean(at(long, "win_rate", n) > at(long, "loss_rate", n)) for n in (10, 100)}
     study.publish(
         "The score learner against random",
-        """"Tic-tac-toe AI Part 4: Learning by Doing" (Coding Hell, 2012) reports one run, without
-        saying who starts. Is its progression typical, and is its guess right that more games would
-        match minimax?""",
-        draw(seated, exploring, perfect),
-        "Wins in the last 1,000 games, in percent: the mean, and the published run's percentile.",
+        f"""{POST} The post gives four win rates from one run against a random player, which this
+        page calls the published run. Is that run typical, and is the post's guess right that more
+        games would match minimax?""",
+        draw_published(long),
+        """The post does not say who starts; in the figure, the seats alternate. The table gives the
+        mean wins in the last 1,000 games, in percent, and the published run's percentile among the
+        seeds.""",
         table(
             ["Games", *(f"{episode:,}" for episode in PUBLISHED)],
             [
@@ -110,6 +111,7 @@ def write(study: Study) -> None:
         Always second, {reaching["second"]:.1%} do, and always first, {reaching["first"]:.1%}. With
         alternating seats, the learner has more wins than losses in {ahead[10]:.0%} of the seeds
         after 10 games, and in {ahead[100]:.0%} after 100.""",
+        study.picture(draw_details(exploring, perfect), "The first games and the last", "_details"),
         f"""More games do not close the gap. The mean goes from
         {at(long, "win_rate", 20_000).mean():.1%} at 20,000 games to
         {long.final("win_rate").mean():.1%} at {long.episodes[-1]:,}, where minimax wins

@@ -12,22 +12,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tttlab.errors import InputError, LabError
+from tttlab.files import written
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect
 from tttlab.reporting.statistics import interval_of_mean, middle_range
 from tttlab.tracking.address import resolve_address
-from tttlab.tracking.reading import load_agent
 from tttlab.tracking.store import open_store
-from tttlab.training.snapshot import Snapshot
-from tttlab.training.training import KEPT_SEEDS
+
+COURSE = """The course is "Q-Learning for Tic-Tac-Toe", a student project that fixes the rewards,
+the methods of a player and the loop that plays a game."""
+POST = """The score learner comes from a blog post, "Tic-tac-toe AI Part 4: Learning by Doing"
+(Coding Hell, 2012). It adds a game's result to every position that it made, and plays the top
+score."""
 
 
 class Study:
     def __init__(self, name: str, uri: str | None, folder: Path) -> None:
         self.name, self._folder = name, folder
-        self._store = open_store(resolve_address(uri), writing=False)
-        self.groups = collect(self._store, name).groups
+        self.store = open_store(resolve_address(uri), writing=False)
+        self.groups = collect(self.store, name).groups
 
     def pick(self, **wanted: object) -> Group:
         """The group with these settings (write __ for a dot). Of several, the largest."""
@@ -37,25 +41,25 @@ class Study:
             raise InputError(f"No run has {settings}. Run tttlab with experiment={self.name}")
         return max(found, key=lambda group: len(group.seeds) * int(group.episodes[-1]))
 
-    def agents(self, group: Group) -> list[Snapshot]:
-        """The agents that the group's latest run has kept."""
-        run = group.runs[0]
-        first, kept = int(run.params["seed"]), min(int(run.params["seeds"]), KEPT_SEEDS)
-        return [load_agent(self._store, run, "agent", seed) for seed in range(first, first + kept)]
+    def picture(self, figure: Figure, description: str, suffix: str = "") -> str:
+        """Save a figure, and return the line that shows it."""
+        name = f"figures/{self.name}{suffix}.png"
+        with written(self._folder / name) as draft:
+            figure.savefig(draft, dpi=120)
+        return f"![{description}]({name})"
 
     def publish(self, title: str, question: str, figure: Figure, *answer: str) -> None:
-        (self._folder / "figures").mkdir(parents=True, exist_ok=True)
-        figure.savefig(self._folder / "figures" / f"{self.name}.png", dpi=120)
         blocks = [
             f"# {title}",
             question,
             f"```sh\npython run.py experiment={self.name}\n"
             f"python run.py reports/{self.name}.py  # rewrites this page and its figure\n```",
-            f"![{title}](figures/{self.name}.png)",
+            self.picture(figure, title),
             *answer,
         ]
         page = self._folder / f"{self.name}.md"
-        page.write_text("\n\n".join(map(_filled, blocks)) + "\n", encoding="utf-8")
+        with written(page) as draft:
+            draft.write_text("\n\n".join(map(_filled, blocks)) + "\n", encoding="utf-8")
         print(f"Wrote {page}")
 
 
@@ -73,7 +77,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def with_interval(values: Floats) -> str:
-    """A mean over seeds in percent, and its 95% bootstrap interval."""
+    """A mean over seeds in percent, and its 95% interval."""
     interval = interval_of_mean(values)
     edges = "" if interval is None else f" ({100 * interval[0]:.1f}–{100 * interval[1]:.1f})"
     return f"{100 * values.mean():.1f}{edges}"
@@ -82,11 +86,6 @@ def with_interval(values: Floats) -> str:
 def at(group: Group, metric: str, episode: int) -> Floats:
     """Each seed's value at the checkpoint nearest to `episode`."""
     return group.curves[metric][:, np.abs(group.episodes - episode).argmin()]
-
-
-def first_episode(group: Group, reached: "np.typing.NDArray[np.bool_]") -> Floats:
-    """For each seed, the first checkpoint at which `reached` holds, or infinity."""
-    return np.where(reached.any(axis=1), group.episodes[reached.argmax(axis=1)], np.inf)
 
 
 def games(episodes: Floats) -> str:
@@ -98,14 +97,14 @@ def games(episodes: Floats) -> str:
     return f"{median:,.0f} ({low:,.0f}–{f'{high:,.0f}' if np.isfinite(high) else 'never'}; {count})"
 
 
-def draw_spread(
+def draw_seeds(
     axes: Axes, group: Group, metric: str, colour: str, label: str | None = None
 ) -> None:
     values = group.curves[metric]
     style.draw_curve(axes, group.episodes, values.mean(axis=0), middle_range(values), colour, label)
 
 
-def spread_note(group: Group) -> str:
+def band_note(group: Group) -> str:
     return (
         f"Lines are means of {len(group.seeds):,} seeds; bands hold the middle 95% of single runs."
     )
