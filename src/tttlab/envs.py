@@ -45,7 +45,9 @@ MASKS = LEGAL
 
 # A step looks up single items, which lists give several times faster than arrays.
 _SEEN: list[list[Observation]] = [list(planes) for planes in _PLANES]
-_FREE = list(np.pad(LEGAL, [(0, len(BOARDS) - OPEN), (0, 0)]).astype(np.int8))
+_FREE: list[NDArray[np.int8]] = list(
+    np.pad(LEGAL, [(0, len(BOARDS) - OPEN), (0, 0)]).astype(np.int8)
+)
 _SUCCESSOR: list[list[int]] = tables.SUCCESSOR.tolist()
 _OUTCOME: list[list[int]] = tables.OUTCOME.tolist()
 _MOST_TURNS = (FIELDS + 1) // 2
