@@ -127,3 +127,19 @@ def test_no_damage_gives_anything_but_a_policy_or_a_message(tmp_path_factory, pl
         assert set(policy.sum(axis=1)) <= {0, 1}
         return
     assert "damaged.csv" in message
+
+
+def test_the_word_board_in_a_spare_cell_drops_no_row(read):
+    noted = MOVES.replace("\n", ",Board\n").replace("board,move,Board", "board,move,note")
+    assert np.array_equal(read(noted)[0], read(MOVES)[0])
+
+
+def test_moves_may_count_from_one_and_forced_ones_need_no_row(read):
+    rows = [row.split(",") for row in MOVES.split()[1:] if row[:9].count(".") > 1]
+    from_one = "board,move\n" + "".join(f"{board},{int(move) + 1}\n" for board, move in rows)
+    reached = list(turns_reached(PERFECT, 0))
+    assert np.array_equal(read(from_one)[0][reached], PERFECT[reached])
+
+
+def test_a_gap_in_one_seat_leaves_the_other(read):
+    assert read(MOVES + "X........,4")[1] == [0]

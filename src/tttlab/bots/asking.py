@@ -53,6 +53,7 @@ PARTS: dict[str, Callable[[Any], Any]] = {
     "last two of three": _beside(3, slice(1, None)),
     "first of three": _beside(3, 0),
     "second of three": _beside(3, 1),
+    "last of the first of two": lambda answer: _beside(2, 1)(_beside(2, 0)(answer)),
     "named": _by_name,
 }
 """Where in an answer the move stands, as it may come beside a score."""
@@ -68,7 +69,12 @@ class Call:
     """A function with its arguments, and the variables through which it sees the game."""
 
     def __init__(
-        self, player: Player, function: Any, arguments: roles.Arguments, setting: Setting
+        self,
+        player: Player,
+        function: Any,
+        built: roles.Arguments,
+        arguments: roles.Arguments,
+        setting: Setting,
     ) -> None:
         self.player, self.function, self.arguments = player, function, arguments
         self.setting = setting
@@ -76,8 +82,8 @@ class Call:
         self.dice = Dice(self.reach)
         self.variables = [each for each in self.reach.variables if each.name in self.reach.reads]
         self.takes_board = any(role is roles.BOARD for _, role in arguments)
-        built = player.build_arguments(setting)
-        self.is_told_mark = any(role is roles.OWN for _, role in (*arguments, *built))
+        self._all_arguments = (*arguments, *built)
+        self.is_told_mark = any(role in (roles.OWN, roles.OTHER) for _, role in self._all_arguments)
 
         boards = [(v, live) for v in self.variables if (live := live_board(v.name, v.value))]
         named = [(v, live) for v, live in boards if roles.BOARD_NAMES.search(v.name.lower())]
@@ -122,14 +128,16 @@ class Call:
             and _size(each.value) not in (None, 2, 3)  # not the scores of the outcomes
         ]
 
-    def is_untrained(self) -> bool:
+    @cached_property
+    def is_trained(self) -> bool:
         values = [each.value for each in self.tables]
-        return bool(values) and not any(v.any() if isinstance(v, np.ndarray) else v for v in values)
+        return any(value.any() if isinstance(value, np.ndarray) else value for value in values)
 
     def settable(self) -> list[str]:
         """The names that `--set` can give a value to."""
-        arguments = (*self.arguments, *self.player.build_arguments(self.setting))
-        return [each.name for each in (*self.variables, *(name for name, _ in arguments))]
+        return [each.name for each in self.variables] + [
+            each.name for each, _ in self._all_arguments
+        ]
 
     def settings(self) -> Iterator[tuple[str, Any]]:
         """The name and value of each plain variable, argument and default."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from tttlab.bots.reach import Reach
 
-_MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|symbol|letter))?$")
+MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|symbol|letter))?$")
 _PROGRESS = re.compile(
     "move|turn|count|round|step|ply|filled|left|remain|first|taken|pos|last|prev"
 )
@@ -17,6 +17,13 @@ _UNKNOWN = object()
 
 def _name(node: ast.AST) -> str | None:
     return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def _set_afresh(node: ast.AST) -> list[ast.expr]:
+    """What a statement assigns to, unless it only raises a flag or counts."""
+    if not isinstance(node, ast.Assign) or isinstance(node.value, ast.Constant | ast.BinOp):
+        return []
+    return [each for target in node.targets for each in getattr(target, "elts", [target])]
 
 
 class Clues:
@@ -71,9 +78,10 @@ class Clues:
             answer = {
                 _name(n) for t in targets if not isinstance(t, ast.Subscript) for n in ast.walk(t)
             }
+            answer -= {None, "self"}
             after = [n for n in simple if 0 < n.lineno - statement.lineno <= 4]
             for later in sorted(after, key=lambda node: node.lineno):
-                if answer & set(map(_name, ast.walk(later))) - {None, "self", "print"}:
+                if answer & set(map(_name, ast.walk(later))) :
                     if answer & {_name(each) for each in getattr(later, "targets", [])}:
                         break  # the name now holds something else, such as the person's move
                     yield later
@@ -90,7 +98,7 @@ class Clues:
             )
             if is_placing and isinstance(value, ast.expr):
                 placed += [self._value(n, known) for n in getattr(value, "args", [value])]
-        named = [value for name, value in known.items() if _MACHINE.search(name.lower())]
+        named = [value for name, value in known.items() if MACHINE.search(name.lower())]
         for values in (placed, named):
             marks = [m for m in pair if any(type(v) is type(m) and v == m for v in values)]
             if marks:
@@ -101,9 +109,12 @@ class Clues:
         """Variables that change as a game goes on, and on which the bot's code decides."""
         lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
         used: set[str | None] = set()
+        scratch: set[str | None] = set()  # what the bot itself sets before it looks
         for body in self._nodes:
             if isinstance(body, ast.FunctionDef) and (body.name, body.lineno) in lines:
                 for node in ast.walk(body):
+                    if body.name == reach.functions[0].__name__:
+                        scratch.update(map(_name, _set_afresh(node)))
                     for part in (getattr(node, each, None) for each in ("test", "iter", "slice")):
                         used.update(map(_name, ast.walk(part)) if part else ())
                     if isinstance(node, ast.Compare):
@@ -111,7 +122,7 @@ class Clues:
         return {
             each.name
             for each in reach.variables
-            if each.name in used & self._changed & reach.reads
+            if each.name in (used - scratch) & self._changed & reach.reads
             and _PROGRESS.search(each.name.lower())
             and isinstance(each.value, int | list | set | tuple | None)
         }

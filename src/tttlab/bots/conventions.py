@@ -41,6 +41,13 @@ class BoardForm(NamedTuple):
     own_plane_first: bool = False  # it is made from the marks 1 (own), -1 and 0, and no others
     has_spare: bool = False  # slot 0 is no field
 
+    def can_show(self, marks: "Marks") -> bool:
+        cells = [marks.own, marks.other, marks.blank(0)]
+        if self.own_plane_first:
+            return cells == [1, -1, 0]
+        is_held = all(type(cell) is self.holds and cell != "" for cell in cells)
+        return len(set(cells)) == 3 and (self.holds is None or is_held)
+
 
 def _grid(kind: type | None) -> Callable[[Cells], Any]:
     return lambda cells: np.array(cells, kind).reshape(SIDE, SIDE)
@@ -71,6 +78,10 @@ BOARD_FORMS = {
     "array-3x3": BoardForm(_grid(None), _from_rows),
     "float-array": BoardForm(lambda cells: np.array(cells, float), holds=int),
     "float-array-3x3": BoardForm(_grid(float), _from_rows, holds=int),
+    "printed-list": BoardForm(str),
+    "printed-tuple": BoardForm(lambda cells: str(tuple(cells))),
+    "printed-array": BoardForm(lambda cells: str(np.array(cells)), holds=int),
+    "printed-float-array": BoardForm(lambda cells: str(np.array(cells, float)), holds=int),
     "planes": BoardForm(_planes, own_plane_first=True),
     "planes-first": BoardForm(
         lambda cells: np.moveaxis(_planes(cells), -1, 0), own_plane_first=True

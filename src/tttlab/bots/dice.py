@@ -1,5 +1,6 @@
 """A bot's random generators: seeded for each question, watched for draws, and put back after."""
 
+import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,10 +11,8 @@ import numpy as np
 
 from tttlab.bots.reach import Reach
 
-_OTHER_ENTROPY = {
-    *("default_rng", "Random", "RandomState", "SystemRandom", "secrets", "urandom", "uuid4"),
-    *("time", "time_ns", "now"),
-}
+_SECRET = {"SystemRandom", "secrets", "urandom", "uuid4"}
+_PERHAPS_CHANCE = {"default_rng", "Random", "RandomState", "time", "time_ns", "now"}
 
 
 class _Die(NamedTuple):
@@ -42,17 +41,23 @@ class Dice:
             self._dice.append(
                 _Die(own.manual_seed, lambda: torch.rand(1).item(), own.get_state, own.set_state)
             )
-        self.may_hide_draws = bool(reach.reads & _OTHER_ENTROPY)
+        self.may_hide_draws = bool(reach.reads & _PERHAPS_CHANCE)
+        self.is_secret = bool(reach.reads & _SECRET) or any(
+            isinstance(each.value, random.SystemRandom) for each in reach.variables
+        )
 
     def seed(self, seed: int) -> None:
         for die in self._dice:
             die.seed(seed)
 
-    def were_thrown(self, seed: int) -> bool:
-        """Whether anything has been drawn since they were given this seed. It spoils them."""
+    def throws(self, seed: int) -> int:
+        """How often they were thrown since they got this seed: 0, 1, or 2 for any other use."""
         following = [die.throw() for die in self._dice]
         self.seed(seed)
-        return following != [die.throw() for die in self._dice]
+        fresh = [
+            [die.throw(), die.throw(), now] for die, now in zip(self._dice, following, strict=True)
+        ]
+        return sum(throws.index(throws[-1]) for throws in fresh)
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from tttlab.game.tables import LEGAL, MOVER, OUTCOME, SUCCESSOR, WIN, Floats, re
 
 _Rival = TypeVar("_Rival")
 _SIGMAS = 3.0
-_ODDS = 2.5
+_ODDS_FOR_RULES = 2.5
 """A bot that only blocks looks, with the marks swapped, twice as good: like one that only wins."""
 
 
@@ -25,16 +25,20 @@ def right_moves() -> NDArray[np.bool_]:
     return read_only(np.where(wins.any(axis=1, keepdims=True), wins, best))
 
 
-def clearly_better(these: Floats, those: Floats) -> bool:
+def _clearly_better(these: Floats, those: Floats, odds: float) -> bool:
     """A paired test on how right two readings were, question by question."""
     gains = these - those
     if gains.sum() <= _SIGMAS * np.sqrt((gains**2).sum()):
         return False
-    return bool(gains[gains > 0].sum() >= _ODDS * -gains[gains < 0].sum())
+    return bool(gains[gains > 0].sum() >= odds * -gains[gains < 0].sum())
 
 
-def unbeaten(rivals: Sequence[_Rival], score: Callable[[_Rival], Floats]) -> list[_Rival]:
+def unbeaten(
+    rivals: Sequence[_Rival], score: Callable[[_Rival], Floats], *, is_learnt: bool
+) -> list[_Rival]:
     """The readings than which the best one is not clearly better."""
     scores = [score(rival) for rival in rivals]
-    best = max(scores, key=np.sum)
-    return [each for each, own in zip(rivals, scores, strict=True) if not clearly_better(best, own)]
+    best, odds = max(scores, key=np.sum), 1.0 if is_learnt else _ODDS_FOR_RULES
+    return [
+        r for r, own in zip(rivals, scores, strict=True) if not _clearly_better(best, own, odds)
+    ]

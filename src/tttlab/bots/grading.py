@@ -1,103 +1,116 @@
 """From the candidates to one player, one reading for each seat, and its policy."""
 
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tttlab.bots import roles
 from tttlab.bots.conventions import MARK_PAIRS, mark_name
-from tttlab.bots.leash import Stopped
+from tttlab.bots.leash import Overrun, Stopped
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reading import Bot, Unreadable, described, flags, whole_agent
-from tttlab.bots.search import Search
+from tttlab.bots.search import Search, looks_ahead
 from tttlab.bots.sweep import Sweep, failure, sweep
 from tttlab.bots.trials import SOME, Trial
 from tttlab.errors import InputError, suggest
 from tttlab.exact.outcomes import chances
 from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import MARKS, SEATS
 from tttlab.worker import PlayerError
 
 _MOST_RIVALS = 4
+_COURSE: dict[str, Any] = {"board": "list", "marks": "X,O,space", "plays": "X,O", "moves": "0-8"}
 
 
 class NoPlayer(Unreadable):
     """Nothing answers with a move, or what does has yet to be trained."""
 
 
-def _searches(players: Iterable[Player], setting: Setting, undo: ExitStack) -> Iterator[Search]:
-    players = list(players)
-    for player in players:
-        try:
-            yield Search(player, setting, undo)
-        except (Exception, SystemExit, Stopped) as error:
-            if len({id(each.owner) for each in players}) == 1:
-                if isinstance(error, Unreadable):
-                    raise NoPlayer(error) from error
-                raise NoPlayer(failure(error, f"building {player.name.split('.')[0]}")) from error
-
-
 def _functions(search: Search) -> list[Any]:
     return [function for call in search.calls[:1] for function in call.reach.functions]
 
 
-def _why_none_fits(searches: list[Search]) -> str:
-    likely = [search for search in searches if search.player.is_likely] or searches
-    if not likely:
-        return "it defines nothing that could be a player"
-    names = ", ".join(search.player.name for search in likely[:8])
-    text = f"no way was found in which {'any of ' * (len(likely) > 1)}{names} names a free field"
-    failed = [trial for search in likely for trial in search.failed]
-    # An error that is not of the kind that a wrong board causes is the bot's own.
-    telling = [
-        (not isinstance(each.error[0], TypeError | LookupError | AttributeError), each.progress, -n)
-        for n, each in enumerate(failed)
-        if each.error
-    ]
-    if telling and max(telling)[1] >= max(trial.progress for trial in failed) - 1:
-        trial = failed[-max(telling)[2]]
-        assert trial.error
+def _why_none_fits(searches: list[Search], unbuilt: dict[Player, str]) -> str:
+    likely = [search for search in searches if search.player.is_likely]
+    tried = [search for search in likely or searches if search.failed] or likely
+    reasons = [why for player, why in unbuilt.items() if player.is_likely or not tried]
+    if reasons and not likely:
+        return reasons[0]
+    if not tried:
+        return "no way was found to show a board to anything in it"
+    names = ", ".join(search.player.name for search in tried[:6])
+    text = f"no way was found in which {'any of ' * (len(tried) > 1)}{names} names a free field"
+    failed = [trial for search in tried for trial in search.failed]
+
+    def how_telling(trial: Trial) -> tuple[int, bool]:
+        """An error that is not of a kind that a wrong board causes is the bot's own."""
+        wrong_board = TypeError | LookupError | AttributeError | ValueError | Stopped
+        return trial.progress, bool(trial.error and not isinstance(trial.error[0], wrong_board))
+
+    crashes = [trial for trial in failed if trial.error and how_telling(trial)[1]]
+    trial = max(crashes or failed, key=how_telling, default=None)
+    if trial and not trial.error and trial.progress < 3:  # it names nothing, or hangs if it could
+        trial = next((t for t in failed if t.error and isinstance(t.error[0], Overrun)), trial)
+    if trial and trial.error:
         return f"{text}. {failure(trial.error[0], trial.asker.shown(trial.error[1]))}"
     return text
 
 
-def find_player(players: Iterable[Player], setting: Setting, undo: ExitStack) -> Search:
+def _find_player(players: Iterable[Player], setting: Setting, undo: ExitStack) -> Search:
     """The one that plays and is no other's helper. A random player yields to one that looks."""
-    searches = [search for search in _searches(players, setting, undo) if search.calls]
+    searches, unbuilt = [], {}
+    for player in players:
+        try:
+            searches.append(Search(player, setting, undo))
+        except Unreadable as error:
+            unbuilt[player] = str(error)
+        except (Exception, SystemExit, Stopped) as error:
+            unbuilt[player] = str(failure(error, f"building {player.name.split('.')[0]}"))
     searches.sort(key=lambda search: -len(_functions(search)))
     found: list[Search] = []
     likely = [search for search in searches if search.player.is_likely]
-    for is_thorough, tried in ((False, searches), (True, likely or searches[:3])):
-        for search in tried if not found else ():
-            own = _functions(search)[:1]
-            is_helper = own and any(own[0] in _functions(other)[1:] for other in found)
-            if not is_helper and search.run(is_thorough):
+    for search in searches:
+        helpers = [f for each in found if each.sees_marks for f in _functions(each)[1:]]
+        if not search.player.is_among(helpers) and search.run():
+            found.append(search)
+    if not any(search.is_convincing for search in found):
+        for search in dict.fromkeys([*found, *(likely or searches[:3])]):
+            may_see = search.calls and (search.calls[0].is_trained or looks_ahead(search.calls[0]))
+            if (
+                (may_see or not search.fits)
+                and search.run(is_thorough=True)
+                and search not in found
+            ):
                 found.append(search)
     if not found:
-        raise NoPlayer(_why_none_fits(searches))
+        raise NoPlayer(_why_none_fits(searches, unbuilt))
 
-    found = [search for search in found if search.sees_marks] or found
-    helpers = [function for search in found for function in _functions(search)]
-    unread = [s for s in likely if not s.fits and not set(_functions(s)[:1]) <= set(helpers)]
-    if not found[0].sees_marks and unread:
+    found = [search for search in found if search.sees_marks or search.calls[0].tables] or found
+    helpers = [function for search in found for function in _functions(search)[1:]]
+    found = [s for s in found if not s.player.is_among(helpers)] or found
+    # What could be read may be a mere helper, or the sparring partner of the real player.
+    unread = [s for s in likely if not s.fits and not s.player.is_among(helpers)]
+    unbuilt = {p: why for p, why in unbuilt.items() if p.is_likely and not p.is_among(helpers)}
+    if (unread or unbuilt) and not any(s.sees_marks and s.player.is_likely for s in found):
+        names = [search.player.name for search in found]
         raise NoPlayer(
-            f"{_why_none_fits(unread)}\nOnly {found[0].player.name} does, and it pays the marks no "
-            f"heed. To grade that, name it: FILE:{found[0].player.name}"
+            f"{_why_none_fits(unread, unbuilt)}\nTo grade {' or '.join(names)} instead, "
+            f"name it, as in FILE:{names[0]}"
         )
-    if len(found) > 1:
-        behaviours = {
-            tuple(search.best(trials)[0].moves(SOME) for trials in search.fits.values())
-            for search in found
-        }
-        if len(behaviours) > 1:
-            names = ", ".join(sorted(search.player.name for search in found))
-            kind = (
-                NoPlayer if any(search.calls[0].is_untrained() for search in found) else Unreadable
-            )
-            raise kind(f"it holds several players. Name one, as FILE:NAME: {names}")
-    return found[0]
+    behaviours = {
+        tuple(search.best(trials)[0].moves(SOME) for trials in search.fits.values())
+        for search in found * (len(found) > 1)
+    }
+    if len(behaviours) > 1:
+        names = ", ".join(sorted(search.player.name for search in found))
+        untrained = any(s.calls[0].tables and not s.calls[0].is_trained for s in found)
+        kind = NoPlayer if untrained else Unreadable
+        raise kind(f"it holds several players. Name one, as FILE:NAME: {names}")
+    return min(found, key=lambda search: not re.search("alpha|beta", search.player.name.lower()))
 
 
 def _is_usual(trial: Trial) -> bool:
@@ -113,7 +126,8 @@ def _rivals(search: Search) -> dict[int, list[Trial]]:
     def is_hinted(trial: Trial) -> bool:
         pair = frozenset(trial.asker.marks[:2])
         if pair not in hints:
-            hints[pair] = search.hint(trial)
+            name, call = search.player.name.rpartition(".")[2], trial.asker.call
+            hints[pair] = search.setting.clues.own_mark(name, call.reach, trial.asker.marks[:2])
         return not trial.asker.call.is_told_mark and hints[pair] == trial.asker.marks.own
 
     fits = {
@@ -141,12 +155,14 @@ def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
     return described(str(asker.call), asker.form, marks, moves, notes)
 
 
-def _swept(rivals: list[Trial], trusts_custom: bool) -> Sweep:
-    seat = rivals[0].seat
-    if trusts_custom:
-        rivals = [
-            t for t in rivals if _is_usual(t) and mark_name(t.asker.marks.own) in "XO"
-        ] or rivals
+def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
+    seat, first = rivals[0].seat, rivals[0].asker
+    if is_live and _is_usual(rivals[0]) and len(rivals) > 1:
+        is_lettered = mark_name(first.marks.own).upper() in MARKS
+        has_dict = any(isinstance(each.value, dict) for each in first.call.tables)
+        if has_dict and not is_lettered:  # too young a table must not end the training
+            notes.append(f"The first reading is taken: {flags(_reading({seat: rivals[0]}, []))}.")
+        rivals = rivals[:1] if is_lettered or has_dict else rivals
     sweeps = [sweep(trial.asker, trial.decoder, seat) for trial in rivals[:_MOST_RIVALS]]
     results = [chances(each.policy, RANDOM_POLICY, seat) for each in sweeps]
     if all(np.allclose([*each.values()], [*results[0].values()]) for each in results):
@@ -165,12 +181,16 @@ def _swept(rivals: list[Trial], trusts_custom: bool) -> Sweep:
 def _notes(trial: Trial, is_chancy: bool) -> Iterator[str]:
     for name, value in trial.asker.call.settings():
         explores = is_chancy and isinstance(value, int | float) and 0 < value <= 1
-        is_rate = not any(word in name.lower() for word in ("decay", "min", "end", "final"))
-        if explores and is_rate and roles.EXPLORATION.search(name.lower()):
+        if explores and roles.is_exploration_rate(name):
             off = f"--set {name}={False if isinstance(value, bool) else 0}"
             yield f"It is still exploring: {name} is {value}. Turn that off with {off}."
         elif roles.LEVEL.search(name.lower()):
             yield f"It plays with {name} = {value!r}. Change that with --set {name}=VALUE."
+
+
+def _invalid_note(trials: Iterable[Trial]) -> list[str]:
+    text = "It makes invalid moves in the best reading that was found. Check that it is right."
+    return [text] * any(trial.faults for trial in trials)
 
 
 def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
@@ -184,33 +204,39 @@ def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
             f"{name} decides on {', '.join(sorted(state))}, which the script changes as a game "
             "goes on, and which tttlab cannot work out from a board"
         )
+    if is_live or pins.marks is not None:
+        return
+    as_it_is = f"To grade it as it is, add {flags(_reading({trial.seat: trial}, []))}"
     # An empty dict in a bot that plays by the marks and never explores is a memo.
-    explores = any(roles.EXPLORATION.search(each.lower()) for each in known)
-    is_idle = not search.sees_marks or (explores and call.is_untrained())
-    if call.tables and is_idle and not is_live and pins.marks is None:
+    explores = any(map(roles.is_exploration_rate, known))
+    if call.tables and (not search.sees_marks or (explores and not call.is_trained)):
         tables = " and ".join(each.name for each in call.tables)
-        how = "is empty" if call.is_untrained() else "makes no difference to its moves"
+        how = "makes no difference to its moves" if call.is_trained else "is empty"
         raise NoPlayer(
-            f"{name} seems untrained: {tables} {how}. Have the script train or load it. "
-            f"To grade it as it is, add {flags(_reading({trial.seat: trial}, []))}"
+            f"{name} seems untrained: {tables} {how}. Have the script train or load it. {as_it_is}"
+        )
+    if not search.sees_marks and looks_ahead(call):
+        raise NoPlayer(
+            f"no way was found in which {name} heeds the marks, as its code seems to. {as_it_is}"
         )
 
 
-def grade(search: Search, *, is_live: bool = False) -> Bot:
-    """A bot that `is_live` is in the caller's own hands, and may be only partly trained."""
-    rivals, notes = _rivals(search), []
+def _grade(search: Search, is_live: bool) -> Bot:
+    rivals = _rivals(search)
+    notes: list[str] = []
     for trials in rivals.values():
         _require_sound(search, trials[0], is_live)
     sweeps, errors = {}, []
+    takes_as_it_is = is_live or search.setting.pins.marks is not None
     for seat in search.setting.pins.wanted_seats:
         left_out = f"The {SEATS[seat]} seat is left out:"
         if seat not in rivals:
             notes.append(f"{left_out} in no reading does it keep to the rules there.")
-        elif search.sees_marks and not rivals[seat][0].sees_marks(SOME) and not is_live:
+        elif search.sees_marks and not (rivals[seat][0].sees_marks or takes_as_it_is):
             notes.append(f"{left_out} it seems to know no position there.")
         else:
             try:
-                sweeps[seat] = _swept(rivals[seat], is_live)
+                sweeps[seat] = _swept(rivals[seat], is_live, notes)
             except (PlayerError, Unreadable) as error:
                 errors.append(error)
                 notes.append(f"{left_out} {error}")
@@ -220,8 +246,22 @@ def grade(search: Search, *, is_live: bool = False) -> Bot:
     trials = {seat: rivals[seat][0] for seat in sweeps}
     samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
     notes += _notes(trials[min(trials)], samples is not None)
+    notes += _invalid_note(trials.values())
     known = np.any([each.known for each in sweeps.values()], axis=0)
     policy = np.sum([each.policy for each in sweeps.values()], axis=0)
     agent = whole_agent(policy, known, estimated=samples is not None)
     reading = _reading(trials, notes) | {"samples": samples}
-    return Bot(agent, known, list(sweeps), reading, search.player.name)
+    name = search.player.name.removesuffix(".field" * search.player.is_for_course)
+    return Bot(agent, known, list(sweeps), reading, name)
+
+
+def grade(players: list[Player], setting: Setting, *, is_live: bool = False) -> Bot:
+    """A bot that `is_live` is in the caller's own hands, and may be only partly trained."""
+    players = [player for player in players if not player.asks_person] or players
+    pins, for_course = setting.pins, [player for player in players if player.is_for_course]
+    if for_course and not any((pins.board, pins.marks, pins.plays, pins.moves)):
+        by_protocol = replace(setting, pins=replace(pins, **_COURSE))
+        with suppress(NoPlayer), ExitStack() as undo:
+            return _grade(_find_player(for_course, by_protocol, undo), is_live)
+    with ExitStack() as undo:
+        return _grade(_find_player(players, setting, undo), is_live)

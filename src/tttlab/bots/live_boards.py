@@ -30,7 +30,7 @@ def _outline(board: Any) -> tuple[Any, ...]:
 _OUTLINES = {
     name: _outline(form.write([" " if form.holds is str else 0] * FIELDS))
     for name, form in BOARD_FORMS.items()
-    if not form.own_plane_first
+    if not form.own_plane_first and not name.startswith("printed")
 }
 
 

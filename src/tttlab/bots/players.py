@@ -54,21 +54,34 @@ class Player:
     def is_likely(self) -> bool:
         return bool(PLAYER_NAMES.search(_words(self.name.replace(".", "_"))))
 
-    def build_arguments(self, setting: Setting) -> roles.Arguments:
-        if not isinstance(self.owner, type):
-            return ()
-        ways = roles.ways_to_call(self.owner, setting.clues, setting.games, setting.pins.set)
-        unboarded = [way for way in ways if all(role is not roles.BOARD for _, role in way)]
-        if not unboarded:
-            raise Unreadable(f"tttlab cannot tell what to build {self.owner.__name__} with")
-        return unboarded[0]
+    @property
+    def is_for_course(self) -> bool:
+        return self.method == "field" and hasattr(self.owner, "reward")
 
-    def function(self, marks: Marks, setting: Setting) -> Callable[..., Any]:
+    @property
+    def code(self) -> Any:
+        function = getattr(self.owner, self.method) if self.method else self.owner
+        return getattr(getattr(function, "__wrapped__", function), "__code__", None)
+
+    @property
+    def asks_person(self) -> bool:
+        return "input" in getattr(self.code, "co_names", ())
+
+    def is_among(self, functions: list[FunctionType]) -> bool:
+        return any(function.__code__ is self.code for function in functions)
+
+    def ways_to_build(self, setting: Setting) -> list[roles.Arguments]:
+        if not isinstance(self.owner, type):
+            return [()]
+        ways = roles.ways_to_call(self.owner, setting.clues, setting.games, setting.pins.set)
+        if ways := [way for way in ways if all(role is not roles.BOARD for _, role in way)]:
+            return ways[:2]
+        raise Unreadable(f"tttlab cannot tell what to build {self.owner.__name__} with")
+
+    def function(self, way: roles.Arguments, marks: Marks, setting: Setting) -> Callable[..., Any]:
         owner = self.owner
         if isinstance(owner, type):
-            if None not in self._built:
-                self._built[None] = self.build_arguments(setting)
-            placed, named = roles.split(self._built[None], roles.Question(None, marks, []))
+            placed, named = roles.split(way, roles.Question(None, marks, []))
             key = tuple(map(id, (*placed, *named.values())))
             if key not in self._built:
                 self._built[key] = _built(owner, placed, named, setting.leash)
@@ -100,7 +113,10 @@ def games_in(variables: Mapping[str, Any], setting: Setting) -> list[roles.Role]
     for cls in filter(_is_class, list(variables.values())):
         with suppress(Exception, SystemExit, Stopped):
             if cls not in games and not PLAYER_NAMES.search(_words(cls.__name__)):
-                game = Player("", cls).function(Marks("X", "O", " "), setting)
+                maker = Player("", cls)
+                game = maker.function(
+                    maker.ways_to_build(setting)[0], Marks("X", "O", " "), setting
+                )
                 games |= {cls: game} if holds_board(game) else {}
     return [roles.given(game, f"a {cls.__name__}") for cls, game in games.items()]
 

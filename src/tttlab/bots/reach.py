@@ -1,6 +1,7 @@
 """All that a function can read or change, so that it can be set for a question and put back."""
 
 import dis
+import os
 import random
 import sys
 import sysconfig
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache, partial
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -16,7 +18,11 @@ import numpy as np
 
 from tttlab.agents.python.loading import GENERATORS
 
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_LIBRARIES = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    f"{Path(__file__).parents[1]}{os.sep}",
+)
+_COURSE = ("course_examples.py", "course.py")
 _ATOMS = (int, float, str, bytes, type(None), np.generic, Enum)
 _LARGE = 32
 _IMPLICIT = {"__call__", "__getitem__", "__setitem__", "__hash__", "__eq__", "__str__", "__iter__"}
@@ -39,7 +45,7 @@ def is_users(thing: Any) -> bool:
         if module is None or module.__name__ == "__main__":
             return True
         file = getattr(module, "__file__", None) or "<frozen"
-    return "course_examples" in file or not file.startswith((*_LIBRARIES, "<frozen"))
+    return file.endswith(_COURSE) or not file.startswith((*_LIBRARIES, "<frozen"))
 
 
 @cache
@@ -146,7 +152,7 @@ class Reach:
         elif isinstance(thing, ModuleType):
             self._hold(vars(thing) if is_users(thing) else {})
         elif isinstance(thing, type):
-            for cls in filter(is_users, thing.__mro__):
+            for cls in () if issubclass(thing, Enum) else filter(is_users, thing.__mro__):
                 self._holders.append((vars(cls), partial(setattr, cls), set()))
         elif is_users(type(thing)) or type(thing).__name__ == "SimpleNamespace":
             self._visit(type(thing))

@@ -65,6 +65,11 @@ class Pins:
             raise InputError(f"set must be a dict such as {{'epsilon': 0}}, not {self.set!r}.")
 
     @property
+    def are_whole(self) -> bool:
+        """Then a taken field is the bot's own fault, and no sign of a wrong reading."""
+        return None not in (self.board, self.marks, self.moves)
+
+    @property
     def wanted_seats(self) -> list[int]:
         return [seat for seat, name in enumerate(SEATS) if self.seats in (None, "both", name)]
 

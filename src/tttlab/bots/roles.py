@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.bots.clues import Clues
+from tttlab.bots.clues import MACHINE, Clues
 from tttlab.bots.conventions import MOVE_FORMS, Marks
+from tttlab.bots.reading import Unreadable
 from tttlab.game.rules import FIELDS
 
 _MOST_WAYS = 24
@@ -58,11 +59,13 @@ _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
     (re.compile("depth|ply"), [_FREE_COUNT, given(0)]),
     (EXPLORATION, [given(0)]),
     (LEVEL, []),
+    (re.compile("last|prev|history"), []),
+    (re.compile("^name$"), [given("bot")]),
     (re.compile("mask"), [_MASK]),
     (FREE_NAMES, _FREE),
     (BOARD_NAMES, [BOARD]),
-    (re.compile("opp|human|enemy|other|user|rival|them"), [OTHER]),
-    (re.compile("player"), [OWN, OTHER]),
+    (re.compile("opp|human|^hu_?p|enemy|other|user|rival|them|^h_"), [OTHER]),
+    (re.compile("player"), [OWN]),
     (
         re.compile(
             "letter|symbol|mark|turn|(^|_)ai|comp|bot|side|piece|sign|token|char|colou?r|^me$"
@@ -74,35 +77,67 @@ _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
 Arguments = tuple[tuple[inspect.Parameter, Role], ...]
 
 
+def is_exploration_rate(name: str) -> bool:
+    is_schedule = re.search("decay|min|max|end|final|start|init|factor", name.lower())
+    return bool(EXPLORATION.search(name.lower())) and not is_schedule
+
+
 def _looks_like_mark(value: Any) -> bool:
     return (isinstance(value, str) and len(value) == 1) or (type(value) is int and -1 <= value <= 2)
 
 
+def _mark_options(
+    parameter: inspect.Parameter, role: Role, passed: list[Any], knows_own: bool
+) -> list[Role] | None:
+    default = parameter.default
+    if default is not parameter.empty and default is not None and not _looks_like_mark(default):
+        return None
+    # It may be no mark at all, but a sign, a flag or an object that stands for the player.
+    others = [
+        given(value, parameter.name * (not np.isscalar(value)) or None)
+        for value in passed
+        if not isinstance(value, str)
+    ]
+    # Code that has a name for the computer's mark may mean the person by `player`.
+    may_be_other = knows_own and parameter.name.lower().startswith("player")
+    return [role, *[OTHER] * may_be_other, *others]
+
+
 def _options(
-    parameter: inspect.Parameter, passed: list[Any], clues: Clues, games: list[Role]
+    parameter: inspect.Parameter,
+    passed: list[Any],
+    clues: Clues,
+    games: list[Role],
+    knows_own: bool,
 ) -> list[Role] | None:
     """None leaves it at its default."""
     name, default = parameter.name.lower(), parameter.default
     by_name = next((roles for pattern, roles in _BY_NAME if pattern.search(name)), None)
-    if name == "name":
-        by_name = [given("bot")]
-    if by_name and by_name[0] in (OWN, OTHER):
-        takes_mark = default is parameter.empty or _looks_like_mark(default) or default is None
-        if passed and all(isinstance(value, bool) for value in passed):
-            return [given(value) for value in passed]
-        return by_name if takes_mark else None
+    if by_name in ([OWN], [OTHER]):
+        return _mark_options(parameter, by_name[0], passed, knows_own)
     if by_name == [BOARD]:
-        is_other = isinstance(default, int | float)
-        return None if is_other else [BOARD, *games]
+        return None if isinstance(default, int | float) else [BOARD, *games]
     if default is not parameter.empty:
         return by_name if default is None and by_name is _FREE else None
-    own = clues.variables.get(parameter.name)
-    if isinstance(own, dict | float) and not passed:
-        passed = [own]
+    namesake = clues.variables.get(parameter.name)
+    if isinstance(namesake, dict | float | np.ndarray) and not passed:
+        passed = [namesake]
     if passed and by_name is not _FREE and (by_name is not None or not _looks_like_mark(passed[0])):
         as_given = [given(v, None if np.isscalar(v) else parameter.name) for v in passed]
         return as_given + [BOARD] * (by_name is None)
     return [BOARD, *games, OWN, OTHER] if by_name is None else by_name
+
+
+def _is_sound(arguments: Arguments) -> bool:
+    """Nothing is passed twice, and a parameter is no mark or board only by elimination."""
+    unnamed = [
+        role
+        for each, role in arguments
+        if not any(pattern.search(each.name.lower()) for pattern, _ in _BY_NAME)
+    ]
+    own, other, board = ([r for _, r in arguments].count(role) for role in (OWN, OTHER, BOARD))
+    is_once = own <= 1 and other <= 1 and (board <= 1 or BOARD not in unnamed)
+    return is_once and (own == 1 or OTHER not in unnamed)
 
 
 def ways_to_call(
@@ -114,25 +149,27 @@ def ways_to_call(
     except (ValueError, TypeError):  # a built-in may not tell
         parameters = [inspect.Parameter("board", inspect.Parameter.POSITIONAL_ONLY)]
     name = getattr(function, "__name__", "")
+    code = getattr(
+        vars(function).get("__init__") if isinstance(function, type) else function, "__code__", None
+    )
+    names = (*code.co_varnames, *code.co_names) if code else ()
+    knows_own = any(MACHINE.search(each) for each in names if each.islower())
     options = []
     for index, each in enumerate(parameters):
         if each.name in settings:
             options.append([(each, given(settings[each.name]))])
-        elif each.kind is each.VAR_POSITIONAL and len(parameters) <= 2 and not index:
+        elif each.kind is each.VAR_POSITIONAL and not index:
             options.append([(each, BOARD)])
         elif each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
-            roles = _options(each, clues.arguments(name, index, each.name), clues, games)
-            if roles is not None:
-                options.append([(each, role) for role in roles])
-
-    def is_sound(arguments: Arguments) -> bool:
-        own, other, board = (sum(r is role for _, r in arguments) for role in (OWN, OTHER, BOARD))
-        return own <= 1 and other <= 1 and board <= 1
-
-    sound = [way for way in islice(product(*options), 1000) if is_sound(way)]
-    # A lone `player` is the mover. It is the other only beside an argument for the mover.
-    told = [way for way in sound if any(role is OWN for _, role in way)]
-    return (told or sound)[:_MOST_WAYS]
+            passed = clues.arguments(name, index, each.name)
+            roles = _options(each, passed, clues, games, knows_own)
+            if roles == []:
+                raise Unreadable(
+                    f"tttlab cannot tell what to give {name} as {each.name}. "
+                    f"If that is a fixed value, add --set {each.name}=VALUE"
+                )
+            options += [[(each, role) for role in roles]] if roles else []
+    return list(islice(filter(_is_sound, islice(product(*options), 1000)), _MOST_WAYS))
 
 
 def split(arguments: Arguments, question: Question) -> tuple[list[Any], dict[str, Any]]:

@@ -2,32 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from enum import Enum
-from itertools import combinations
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import product
 from typing import Any
 
-from tttlab.bots import evidence, roles
+from tttlab.bots import alphabets, evidence, roles
+from tttlab.bots.alphabets import Alphabet
 from tttlab.bots.asking import Asker, Call
-from tttlab.bots.conventions import BOARD_FORMS, EMPTIES, MARK_PAIRS, Marks, Numbered, named_mark
+from tttlab.bots.conventions import BOARD_FORMS, Marks
 from tttlab.bots.leash import Overrun, Stopped, Waits
-from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
-from tttlab.bots.trials import FEW, MANY, SOME, Trial
+from tttlab.bots.trials import EVERY, FEW, MANY, SOME, Trial
 from tttlab.worker import tell
 
 _QUICK, _SLOW = 0.1, 3.0
 """Seconds for an answer with two or three free fields, at first and if then nothing fits."""
 
-_ALWAYS_TRIED = (" ", 0, None, "", ".")
-_MARK_NAMES = re.compile(
-    "player|human|comp|^(ai|bot|cpu|x|o)($|_)|_(x|o)$|cross|nought|circle|mark"
-)
 _USUAL = Marks("X", "O", " ")
-
-
-def _has(values: list[Any], wanted: Any) -> bool:
-    return any(type(value) is type(wanted) and value == wanted for value in values)
+_LOOKS_AHEAD = re.compile("win|won|line|block|threat|score|minimax|evalu")
+_MOST_BLIND_RIVALS = 40
 
 
 class Search:
@@ -38,103 +32,58 @@ class Search:
         self.player, self.setting, self._undo = player, setting, undo
         self._calls: dict[tuple[int, int], Call] = {}
         self._last: Call | None = None
-        self._ways = roles.ways_to_call(
-            player.function(_USUAL, setting), setting.clues, setting.games, setting.pins.set
-        )
+        builds = player.ways_to_build(setting)
+        function = player.function(builds[0], _USUAL, setting)
+        ways = roles.ways_to_call(function, setting.clues, setting.games, setting.pins.set)
+        self._ways = list(product(builds, ways))
         self.calls = [self._call(way, _USUAL) for way in range(len(self._ways))]
         self.failed: list[Trial] = []
         self.fits: dict[int, list[Trial]] = {}
 
     def _call(self, way: int, marks: Marks) -> Call:
-        function = self.player.function(marks, self.setting)
+        built, arguments = self._ways[way]
+        function = self.player.function(built, marks, self.setting)
         key = (id(getattr(function, "__self__", function)), way)
         if key not in self._calls:
             if self._last:
                 self._last.reach.rewind(wholly=True)
-            call = self._calls[key] = Call(self.player, function, self._ways[way], self.setting)
+            call = self._calls[key] = Call(self.player, function, built, arguments, self.setting)
             self._undo.enter_context(call.dice.borrowed())
             self._undo.callback(call.reach.rewind, wholly=True)
         return self._calls[key]
 
-    def _live_boards(self, call: Call) -> list[LiveBoard]:
-        others = (live_board(*each) for each in self.setting.clues.variables.items())
-        return [live for _, live in call.boards] or [live for live in others if live]
-
-    def _alphabets(self, call: Call, is_thorough: bool) -> tuple[list[Any], list[Any]]:
-        """The pairs of marks and the empty fields that are worth a try, the likeliest first."""
-        if self.setting.pins.marks is not None:
-            *pair, empty = (named_mark(name.strip()) for name in self.setting.pins.marks.split(","))
-            return [tuple(pair)], [empty]
-        known = [*call.reach.constants, *self.setting.clues.constants]
-        written = [pair for pair in MARK_PAIRS if all(_has(known, mark) for mark in pair)]
-        pairs = [pair for pair in written if isinstance(pair[0], str)] or MARK_PAIRS[:2]
-        pairs += MARK_PAIRS[2:4] + [p for p in written if is_thorough or p == (1, 0)]
-        empties = [live.empty for live in self._live_boards(call)]
-        empties += [e for e in EMPTIES if is_thorough or e in _ALWAYS_TRIED or _has(known, e)]
-
-        variables = {**self.setting.clues.variables, **{v.name: v.value for v in call.variables}}
-        marks = [
-            value
-            for name, value in variables.items()
-            if type(value) in (str, int)
-            and len(str(value)) < 3
-            and _MARK_NAMES.search(name.lower())
-        ]
-        empties += [v for n, v in variables.items() if n.lower().startswith(("empty", "blank"))]
-        pairs += [p for p in combinations(marks[:4], 2) if type(p[0]) is type(p[1])]
-        for value in variables.values():
-            if isinstance(value, type) and issubclass(value, Enum) and len(value) in (2, 3):
-                pairs += combinations(value, 2)
-                empties += value
-        hashable = [e for e in empties if isinstance(e, str | int | Enum | Numbered | None)]
-        return list({frozenset(p): p for p in pairs[::-1]}.values())[::-1], [
-            *dict.fromkeys(hashable)
-        ]
-
     def _forms(self, call: Call) -> list[str]:
-        if self.setting.pins.board is not None:
-            return [self.setting.pins.board]
-        live = [live.form for live in self._live_boards(call)]
+        live = [live.form for live in alphabets.live_boards(call)]
         if not call.takes_board:
             return list(dict.fromkeys(live)) if call.boards else []
-        return list(dict.fromkeys([*live, *BOARD_FORMS]))
+        pinned = self.setting.pins.board
+        return [pinned] if pinned else list(dict.fromkeys([*live, *BOARD_FORMS]))
 
     def _askers(self, way: int, form: str, pairs: list[Any], empty: Any) -> Iterator[Asker]:
-        shape = BOARD_FORMS[form]
-        spares = [live.spare for live in self._live_boards(self.calls[way]) if live.form == form]
+        spares = [
+            live.spare for live in alphabets.live_boards(self.calls[way]) if live.form == form
+        ]
         for pair in pairs:
             for marks in (Marks(*pair, empty), Marks(*pair[::-1], empty)):
-                cells = [*pair, marks.blank(0)]
-                if len(set(cells)) < 3 or (shape.own_plane_first and marks != (1, -1, 0)):
-                    continue
-                if shape.holds and not all(type(c) is shape.holds and c != "" for c in cells):
-                    continue
-                try:
-                    call = self._call(way, marks)
-                except (Exception, SystemExit, Stopped):  # its class takes no such mark
-                    continue
-                yield Asker(call, form, marks, spares[0] if spares else marks.blank(-1))
+                if BOARD_FORMS[form].can_show(marks):
+                    with suppress(Exception, SystemExit, Stopped):  # its class takes no such mark
+                        call = self._call(way, marks)
+                        yield Asker(call, form, marks, spares[0] if spares else marks.blank(-1))
 
     def _survives(self, trial: Trial, count: int, seconds: float = _SLOW) -> bool:
-        call = trial.asker.call
-        if self._last and (self._last is not call or not call.tables):
-            self._last.reach.rewind(wholly=not self._last.tables)
-        self._last = call
+        if self._last:  # a memo that was filled under one reading would mislead under the next
+            self._last.reach.rewind(wholly=not self._last.is_trained)
+        self._last = trial.asker.call
         return trial.survives(count, seconds)
 
-    def _try_form(
-        self, way: int, form: str, alphabets: tuple[list[Any], list[Any]], seconds: float
-    ) -> Iterator[Trial]:
-        pairs, empties = alphabets
+    def _try_form(self, way: int, form: str, alphabet: Alphabet, seconds: float) -> Iterator[Trial]:
         pins = self.setting.pins
-        for empty in empties:
-            trials = (
-                Trial(asker, seat, pins.moves)
-                for asker in self._askers(way, form, pairs, empty)
-                for seat in pins.wanted_seats
-                if pins.allow(asker.marks, seat)
-            )
-            for trial in trials:
+        for empty in alphabet.empties:
+            askers = list(self._askers(way, form, alphabet.pairs, empty))
+            for asker, seat in product(askers, pins.wanted_seats):
+                if not pins.allow(asker.marks, seat):
+                    continue
+                trial = Trial(asker, seat)
                 if self._survives(trial, FEW, seconds):
                     yield trial
                     continue
@@ -142,57 +91,77 @@ class Search:
                 if trial.error and isinstance(trial.error[0], Overrun | Waits):
                     break  # it finds no free field, whatever the marks are
 
-    def _try_all(self, is_thorough: bool) -> Iterator[Trial]:
-        is_slow = is_thorough and all(
-            trial.error and (isinstance(trial.error[0], Overrun) or not trial.progress)
-            for trial in self.failed
-        )
+    def _try_way(self, way: int, alphabet: Alphabet, seconds: float) -> list[Trial]:
+        call, trials = self.calls[way], []
+        for form in self._forms(call):
+            tell((f"Trying ways to call {self.player.name}", 0.0))
+            trials += (found := list(self._try_form(way, form, alphabet, seconds)))
+            found = [trial for trial in found if not trial.faults or call.is_trained]
+            sees = any(trial.sees_marks for trial in found)
+            if call.is_trained:
+                is_settled = sees  # in a wrong form, no board would be found in its table
+            else:
+                is_settled = any(trial.skill(FEW).all() for trial in found)
+                is_settled |= bool(found) and not sees and not looks_ahead(call)
+                if sees:
+                    empties = dict.fromkeys(trial.asker.marks.empty for trial in found)
+                    alphabet = alphabet._replace(empties=list(empties))
+            if is_settled:
+                break
+        return trials
+
+    def _try_all(self, is_thorough: bool) -> list[Trial]:
+        errors = [trial.error[0] for trial in self.failed if trial.error]
+        is_slow = is_thorough and any(isinstance(error, Overrun) for error in errors)
+        is_slow &= all(trial.progress < FEW // 2 for trial in self.failed) and not self.fits
+        seconds, trials = _SLOW if is_slow else _QUICK, []
         for way, call in enumerate(self.calls):
-            pairs, empties = self._alphabets(call, is_thorough and not is_slow)
-            for form in self._forms(call):
-                tell((f"Trying ways to call {self.player.name}", 0.0))
-                seconds = _SLOW if is_slow else _QUICK
-                found = list(self._try_form(way, form, (pairs, empties), seconds))
-                yield from found
-                if found and not call.tables:
-                    empties = [*dict.fromkeys(trial.asker.marks.empty for trial in found)]
-                    is_blind = not any(trial.sees_marks(FEW) for trial in found)
-                    if is_blind or any(trial.skill(FEW).all() for trial in found):
-                        break  # no other form can do better
+            alphabet = None if is_thorough else alphabets.of_its_table(call)
+            found = self._try_way(way, alphabet, seconds) if alphabet else []
+            if not found:
+                alphabet = alphabets.of_its_code(call, is_thorough and not is_slow)
+                found = self._try_way(way, alphabet, seconds)
+            trials += found
+        return trials
 
     def run(self, is_thorough: bool = False) -> bool:
-        trials = list(self._try_all(is_thorough))
+        trials = self._try_all(is_thorough)
         for seat in self.setting.pins.wanted_seats:
             rivals = [trial for trial in trials if trial.seat == seat]
-            if any(trial.sees_marks(FEW) for trial in rivals):
-                # A sparse table may show itself only later, but then so do its rivals.
-                seeing = [trial for trial in rivals if trial.sees_marks(FEW)]
-                rivals = seeing if len(seeing) > 1 or len(rivals) > SOME else rivals
-            if rivals := [trial for trial in rivals if self._survives(trial, SOME)]:
+            rivals = [trial for trial in rivals if trial.sees_marks] or rivals[:_MOST_BLIND_RIVALS]
+            rivals = [trial for trial in rivals if self._survives(trial, SOME)]
+            if rivals and self.calls[0].is_trained and not any(t.sees_marks for t in rivals):
+                rivals = [trial for trial in rivals if self._survives(trial, EVERY)]
+            if rivals:
                 fewest = min(trial.faults for trial in rivals)
                 rivals = [trial for trial in rivals if trial.faults <= fewest + 2]
-                self.fits[seat] = [trial for trial in rivals if trial.sees_marks(SOME)] or rivals
+                self.fits[seat] = [trial for trial in rivals if trial.sees_marks] or rivals
         return bool(self.fits)
 
     @property
     def sees_marks(self) -> bool:
-        return any(trials[0].sees_marks(SOME) for trials in self.fits.values())
+        return any(trials[0].sees_marks for trials in self.fits.values())
 
-    def hint(self, trial: Trial) -> Any:
-        """The mark that the script says the bot has."""
-        asker = trial.asker
-        name = self.player.name.rpartition(".")[2]
-        return self.setting.clues.own_mark(name, asker.call.reach, asker.marks[:2])
+    @property
+    def is_convincing(self) -> bool:
+        return any(trials[0].sees_marks and not trials[0].faults for trials in self.fits.values())
 
     def best(self, rivals: list[Trial]) -> list[Trial]:
         """One of each kind of behaviour that no other clearly beats, in the order given."""
         for count in (SOME, MANY):
-            alive = [trial for trial in rivals if self._survives(trial, count)] or rivals[:1]
-            if len(alive) == 1:
-                return alive
-            rivals = list({trial.moves(count): trial for trial in alive[::-1]}.values())
-            rivals = [trial for trial in alive if trial in rivals]
-            rivals = evidence.unbeaten(rivals, lambda trial, count=count: trial.skill(count))  # type: ignore[misc]
-            if len(rivals) == 1:
-                break
+            if len(rivals) > 1:
+                rivals = [trial for trial in rivals if self._survives(trial, count)] or rivals[:1]
+                kinds = [trial.moves(EVERY) for trial in rivals]
+                shortest = min(map(len, kinds))
+                kinds = [kind[:shortest] for kind in kinds]
+                rivals = [trial for n, trial in enumerate(rivals) if kinds[n] not in kinds[:n]]
+            if len(rivals) > 1:
+                skill = partial(Trial.skill, count=count)
+                rivals = evidence.unbeaten(rivals, skill, is_learnt=self.calls[0].is_trained)
         return rivals
+
+
+def looks_ahead(call: Call) -> bool:
+    """Whether its code is more than a random player needs."""
+    names = [name.lower() for name in (*call.reach.reads, call.player.name)]
+    return alphabets.written_letters(call) or any(map(_LOOKS_AHEAD.search, names))

@@ -4,7 +4,7 @@ import random
 import re
 import shutil
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from tttlab.bots import players, script, table_files
 from tttlab.bots.clues import Clues
 from tttlab.bots.conventions import Marks
-from tttlab.bots.grading import NoPlayer, find_player, grade
+from tttlab.bots.grading import NoPlayer, grade
 from tttlab.bots.leash import Leash, leashed
 from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
 from tttlab.bots.tables import is_table, read_table
@@ -24,7 +24,7 @@ from tttlab.game.rules import EMPTY, MARKS, SEATS
 from tttlab.game.tables import MOVER
 from tttlab.worker import PlayerError, Worker
 
-TIMEOUT = 120.0
+TIMEOUT = 600.0
 MEGABYTES = 2000
 SUFFIXES = (*script.SUFFIXES, *table_files.SUFFIXES)
 _MAX_COMPANION_MEGABYTES = 200
@@ -78,8 +78,7 @@ def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: 
         return read_table(found, pins)
     setting.games = players.games_in(variables, setting)
     try:
-        with ExitStack() as undo:
-            return grade(find_player(found, setting, undo))
+        return grade(found, setting)
     except NoPlayer as error:
         tables = [key for key, value in variables.items() if name is None and is_table(value)]
         if len(tables) == 1 and not any(player.is_likely for player in found):
@@ -174,7 +173,7 @@ def read_object(source: Any, pins: Pins) -> Bot:
             return read_table(source, pins, growing=True)
         if not (found := players.players_of(name, source)):
             raise Unreadable("it is neither a function, an object that plays, a dict nor an array")
-        with leashed() as leash, ExitStack() as undo:
+        with leashed() as leash:
             setting = players.Setting(leash, pins)
             home = getattr(
                 getattr(found[0].owner, found[0].method or "", source), "__globals__", {}
@@ -182,8 +181,9 @@ def read_object(source: Any, pins: Pins) -> Bot:
             setting.games = players.games_in(
                 {k: v for k, v in home.items() if not isinstance(v, type)}, setting
             )
-            return grade(find_player(found, setting, undo), is_live=True)
+            return grade(found, setting, is_live=True)
     except PlayerError as error:
         raise InputError(f"{name} cannot be graded. {error}") from error
     except Unreadable as error:
-        raise error.about(name) from error
+        as_keywords = '\nIn Python the flags are keywords, as in as_policy(bot, marks="1,-1,0").'
+        raise InputError(f"{error.about(name)}{as_keywords * ('--' in str(error))}") from error

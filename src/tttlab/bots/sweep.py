@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.bots.asking import Asker, Decoder
-from tttlab.bots.leash import Overrun, Stopped, Waits
+from tttlab.bots.leash import Stopped, Waits
+from tttlab.bots.roles import is_exploration_rate
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS, SEATS
-from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, TURN, Policy
+from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Policy
 from tttlab.worker import PlayerError, attempt, tell
 from tttlab.worker.calls import users_lines
 
@@ -20,7 +21,7 @@ SAMPLES, FEWEST_SAMPLES = 16, 4
 _SAMPLES_A_GAME = 3000
 """A position gets this many more answers, times its chance to occur against a random player."""
 
-_SAMPLING_SECONDS = 0.3
+_SAMPLING_SECONDS, _NO_TIME = 0.3, 0.002
 _LEAST_PATIENCE, _PATIENCE_FACTOR = 5.0, 20
 
 
@@ -40,10 +41,13 @@ def failure(error: BaseException, doing: str) -> PlayerError:
 
 
 class _Sweeper:
-    def __init__(self, asker: Asker, decoder: Decoder, learns: bool) -> None:
+    def __init__(self, asker: Asker, decoder: Decoder, *, learns: bool, varies: bool) -> None:
         self._asker, self._decoder, self._learns = asker, decoder, learns
-        self._patience = math.inf  # the first question is the hardest
-        self._varies_unseen = False
+        self.varies = varies  # by a chance that cannot be watched, such as the clock's
+        self._patience = math.inf  # until the first question, which is the hardest
+        # With epsilon 0, the one draw that is compared with it decides nothing.
+        rates = [value for name, value in asker.call.settings() if is_exploration_rate(name)]
+        self._idle_throws = int(bool(rates) and not any(rates))
         self.samples: int | None = None
 
     def _move(self, position: int) -> int:
@@ -53,7 +57,7 @@ class _Sweeper:
             reply = attempt(
                 lambda: self._asker.shown(position), self._asker.ask, position, self._patience
             )
-        except (Waits, Overrun) as stop:
+        except Stopped as stop:
             raise failure(stop, self._asker.shown(position)) from None
         return self._asker.move(reply, self._decoder)
 
@@ -64,35 +68,39 @@ class _Sweeper:
         seconds = time.process_time() - start
         if self._patience == math.inf or seconds * _PATIENCE_FACTOR > self._patience:
             self._patience = max(_LEAST_PATIENCE, seconds * _PATIENCE_FACTOR)
-        is_chancy = dice.were_thrown(position)
-        # Chance may also come from where it cannot be watched, such as the clock.
-        repeats = FEWEST_SAMPLES if dice.may_hide_draws else seconds < 0.002
-        if not is_chancy and seconds < _SAMPLING_SECONDS:
-            moves += [self._move(position) for _ in range(repeats)]
-            self._varies_unseen |= len(set(moves)) > 1
-        if is_chancy or self._varies_unseen:
-            while len(moves) < SAMPLES + _SAMPLES_A_GAME * chance and (
-                len(moves) < FEWEST_SAMPLES or time.process_time() < start + _SAMPLING_SECONDS
-            ):
-                moves.append(self._move(position))
-            self.samples = min(len(moves), self.samples or len(moves))
+        throws = dice.throws(position)
+        if throws <= self._idle_throws and not self.varies:
+            repeats = FEWEST_SAMPLES if dice.may_hide_draws or throws else 1
+            if seconds < (_SAMPLING_SECONDS if repeats > 1 else _NO_TIME):
+                self.varies = any(self._move(position) != moves[0] for _ in range(repeats))
+            return moves
+        while len(moves) < SAMPLES + _SAMPLES_A_GAME * chance and (
+            len(moves) < FEWEST_SAMPLES or time.process_time() < start + _SAMPLING_SECONDS
+        ):
+            moves.append(self._move(position))
+        self.samples = min(len(moves), self.samples or len(moves))
         return moves
 
 
-def sweep(asker: Asker, decoder: Decoder, seat: int, *, learns: bool = False) -> Sweep:
+def sweep(
+    asker: Asker, decoder: Decoder, seat: int, *, learns: bool = False, varies: bool = False
+) -> Sweep:
     """If it `learns` from being asked, all its tables are put back before each question."""
     asker.call.reach.rewind(wholly=True)
-    sweeper = _Sweeper(asker, decoder, learns)
+    sweeper = _Sweeper(asker, decoder, learns=learns, varies=varies or asker.call.dice.is_secret)
+    varies = sweeper.varies
+    doing = f"Asking {asker.call.player.name} in the {SEATS[seat]} seat"
     policy, reach = np.zeros(LEGAL.shape), np.zeros(len(OUTCOME))
     reach[0] = 1.0
     for position in range(OPEN):
         if not reach[position]:
             continue
         if MOVER[position] == seat:
-            if position < 100 or not position % 16:
-                tell((f"Asking {asker.call.player.name} in the {SEATS[seat]} seat",
-                      (seat + (TURN[position] + position / OPEN) / FIELDS) / 2))  # fmt: skip
+            if position < 100 or not position % 16:  # the first take a search the longest
+                tell((doing, (seat + math.log1p(position) / math.log(OPEN)) / 2))
             moves = sweeper.answers(position, reach[position])
+            if sweeper.varies and not varies:
+                return sweep(asker, decoder, seat, learns=learns, varies=True)
             shares = np.bincount(moves, minlength=FIELDS + 1) / len(moves)
             policy[position] = shares[:FIELDS]
             if position:  # naming no field counts as naming the first that is taken
@@ -100,5 +108,5 @@ def sweep(asker: Asker, decoder: Decoder, seat: int, *, learns: bool = False) ->
         chances = (policy if MOVER[position] == seat else RANDOM_POLICY)[position]
         reach[SUCCESSOR[position, :FIELDS]] += reach[position] * chances
     if not learns and asker.call.reach.has_learnt():
-        return sweep(asker, decoder, seat, learns=True)
+        return sweep(asker, decoder, seat, learns=True, varies=varies)
     return Sweep(policy, (reach[:OPEN] > 0) & (seat == MOVER), sweeper.samples)

@@ -46,7 +46,14 @@ def _from_rows(rows: list[Any]) -> Iterable[tuple[Any, Any]]:
     """A board in one cell or in nine, and the rest after it."""
     if isinstance(rows[0], Mapping):
         names = [name for name in rows[0] if str(name).lower() not in _NOT_VALUES]
-        rows = [[row.get(name) for name in names] for row in rows]
+        moves = [name for name in names if move_name(name) is not None]
+        if len(moves) == FIELDS:  # the columns are named after the moves, in whatever order
+            others = [name for name in names if name not in moves]
+            rows = [
+                [*map(row.get, others), {move: row.get(move) for move in moves}] for row in rows
+            ]
+        else:
+            rows = [[row.get(name) for name in names] for row in rows]
     numbered = [str(row[0]).strip() for row in rows]
     if len(rows) > 3 and numbered in ([str(n + s) for n in range(len(rows))] for s in (0, 1)):
         rows = [row[1:] for row in rows]
@@ -94,7 +101,7 @@ def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool]:
 
 
 def _value(value: Any) -> float:
-    if value is None or (isinstance(value, str) and not value.strip()):
+    if value is None or (isinstance(value, str) and not value.strip(" -")):
         return 0.0
     number = literal(value) if isinstance(value, str) else value
     if not _is_number(number):

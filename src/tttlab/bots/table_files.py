@@ -147,7 +147,8 @@ def _csv_rows(lines: list[str], path: Path) -> list[Any]:
         widths = [len(row) for row in rows if len(row) > 1 and _is_data(row)]
         return len(widths), max(widths, default=0)
 
-    delimiter = max((*DELIMITERS, ":", " "), key=fit)
+    delimiter = max(DELIMITERS, key=fit)
+    delimiter = delimiter if fit(delimiter)[0] else max(": ", key=fit)
     rows = [row for row in csv.reader(lines, delimiter=delimiter) if "".join(row).strip()]
     if not fit(delimiter)[0]:
         raise InputError(

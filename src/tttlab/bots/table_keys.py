@@ -17,7 +17,9 @@ _NUMPY_CALL = re.compile(r"(?:np\.\w+|array)\(|,\s*dtype=\w+")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _QUOTED_OR_WORD = re.compile(r"'([^']*)'|\"([^\"]*)\"|(-?\d+\.?\d*|\w+)")
 _CELL = r"(-1|[XOxo\d\s._*#-])"
-_RUN = re.compile(rf"{_CELL * 3}[|/\n]?{_CELL * 3}[|/\n]?{_CELL * 3}(?:[\s_:|,;-]*(.{{1,8}}))?")
+_BESIDE = r"(?:[\s_:|,;-]*(.{1,8}))?"
+_RUN = re.compile(_CELL * FIELDS + _BESIDE)
+_ROWS = re.compile(r"[|/\n ]".join([_CELL * 3] * 3) + _BESIDE)
 _BYTE_TYPES: dict[int, tuple[type, ...]] = {
     FIELDS: (np.int8,),
     2 * FIELDS: (np.int8,),
@@ -72,7 +74,7 @@ def _text_parts(text: str) -> list[Any] | None:
         # Dashes are empty fields, unless nine cells can only be had by reading -1.
         if len(candidate) == FIELDS and re.fullmatch(f"{_CELL}*", candidate):
             return list(candidate)
-        if run := _RUN.fullmatch(candidate):
+        if run := _ROWS.fullmatch(candidate) or _RUN.fullmatch(candidate):
             return [part for part in run.groups() if part is not None]
     return None
 

@@ -241,7 +241,7 @@ def _fitting(table: _Table, seat: int, pins: Pins) -> list[_Reading]:
     if not readings:
         return []
     readings = _near_best(readings, lambda reading: reading.used.mean())
-    readings = evidence.unbeaten(readings, _Reading.skill)
+    readings = evidence.unbeaten(readings, _Reading.skill, is_learnt=not readings[0].is_moves)
     readings = _near_best(readings, lambda reading: reading.coverage)
     usual_first = sorted(readings, key=lambda each: (each.roles[2] != 2, each.roles[0] != seat))
     return list({each.policy.tobytes(): each for each in reversed(usual_first)}.values())[::-1]
@@ -262,6 +262,8 @@ def _question(rivals: list[_Reading]) -> str:
 
 def _notes(reading: _Reading) -> Iterator[str]:
     seat, reached = f"In the {SEATS[reading.seat]} seat", reading.reach > 0
+    if reading.moves == AFTER_LOWEST:
+        yield f"{seat} it is taken to move to the lowest value, as it plays better that way."
     if reading.is_reduced:
         yield f"{seat} it holds no two symmetric boards, so each entry stands for all of them."
     if lacking := int((reached & ~reading.has_row).sum()):

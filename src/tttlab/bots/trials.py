@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from tttlab.bots.asking import DECODERS, Asker, Decoder, Reply
 from tttlab.bots.leash import Stopped
 from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, TURN, Floats
 
-FEW, SOME, MANY = 12, 60, 400
+FEW, SOME, MANY, EVERY = 16, 60, 400, 600
+"""Numbers of probes. Those past MANY are early in the game, and for tables alone."""
 _OPENERS = 2
 _PATIENCE = 10.0
 # What counts against a reading. One that names a taken field in a quarter of its answers is out.
@@ -18,34 +20,38 @@ _TAKEN, _NO_FIELD, _CRASH = 1.0, 2.5, 4.0
 _ALLOWANCE, _ALLOWANCE_A_PROBE = 1.5, 0.25
 
 
+def _pairs(seat: int, turns: range, rounds: int) -> list[tuple[int, int]]:
+    """Positions with the same fields taken and, late in the game, no right move in common."""
+    right, alike = evidence.right_moves(), defaultdict(list)
+    positions = np.flatnonzero((seat == MOVER) & np.isin(TURN, turns))
+    for position in np.random.default_rng(0).permutation(positions).tolist():
+        alike[LEGAL[position].tobytes()].append(position)
+    pairs = []
+    for _, group in product(range(rounds), alike.values()):
+        for a, b in combinations(group, 2):
+            if turns.start < 4 or not (right[a] & right[b]).any():
+                pairs.append((a, b))
+                group.remove(a)
+                group.remove(b)
+                break
+    return pairs
+
+
 @cache
 def probes(seat: int) -> list[int]:
-    """Pairs of positions with the same fields taken and no right move in common."""
-    right = evidence.right_moves()
-    alike = defaultdict(list)
-    rng = np.random.default_rng(0)
-    for position in rng.permutation(np.flatnonzero((seat == MOVER) & (TURN > 3) & (TURN < 8))):
-        alike[LEGAL[position].tobytes()].append(int(position))
-    rounds: list[list[tuple[int, int]]] = [[] for _ in range(4)]
-    for positions in alike.values():
-        for pairs in rounds:
-            pair = next(
-                ((a, b) for a in positions for b in positions if not (right[a] & right[b]).any()),
-                None,
-            )
-            if pair:
-                pairs.append(pair)
-                positions[:] = [each for each in positions if each not in pair]
-    pairs = [pair for each in rounds for pair in each]
-    pairs.insert(0, pairs.pop(max(range(len(pairs)), key=lambda n: TURN[pairs[n][0]])))
-    return [position for pair in pairs for position in pair][:MANY]
+    """In pairs, so that a bot which answers both alike is seen not to look at the marks."""
+    late = _pairs(seat, range(4, 8), rounds=4)[: MANY // 2]
+    late.insert(0, late.pop(max(range(len(late)), key=lambda n: TURN[late[n][0]])))
+    return [position for pair in late + _pairs(seat, range(2, 4), rounds=1) for position in pair]
 
 
 class Trial:
-    def __init__(self, asker: Asker, seat: int, moves: str | None) -> None:
+    def __init__(self, asker: Asker, seat: int) -> None:
         self.asker, self.seat = asker, seat
         self.error: tuple[BaseException, int] | None = None
-        self._faults = {each: 0.0 for each in DECODERS if moves in (None, each[0])}
+        pins = asker.call.setting.pins
+        self._taken = 0.0 if pins.are_whole else _TAKEN
+        self._faults = {each: 0.0 for each in DECODERS if pins.moves in (None, each[0])}
         self._replies: list[Reply | None] = []
         self._moves: dict[Decoder, list[int]] = defaultdict(list)
 
@@ -78,7 +84,7 @@ class Trial:
             for decoder in list(self._faults):
                 move = OFF_BOARD if reply is None else self.asker.move(reply, decoder)
                 self._moves[decoder].append(move)
-                named = _NO_FIELD if move == OFF_BOARD else _TAKEN * (not LEGAL[position, move])
+                named = _NO_FIELD if move == OFF_BOARD else self._taken * (not LEGAL[position, move])
                 self._faults[decoder] += _CRASH if reply is None else named
                 if self._faults[decoder] > _ALLOWANCE + _ALLOWANCE_A_PROBE * number:
                     del self._faults[decoder]
@@ -87,9 +93,10 @@ class Trial:
     def moves(self, count: int) -> tuple[int, ...]:
         return tuple(self._moves[self.decoder][:count])
 
-    def sees_marks(self, count: int) -> bool:
+    @property
+    def sees_marks(self) -> bool:
         """Whether its answer ever depends on whose the marks are."""
-        moves = self.moves(count)
+        moves = self.moves(EVERY)
         return moves[::2] != moves[1::2]
 
     def skill(self, count: int) -> Floats:

@@ -8,7 +8,13 @@ from typing import Any
 from tttlab.commands import grade_sheet
 from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.commands.main import DONE, FAILURE
-from tttlab.commands.targets import add_target_arguments, load_target, reading_line, resolving
+from tttlab.commands.targets import (
+    SHARED_TIMEOUT,
+    add_target_arguments,
+    load_target,
+    reading_line,
+    resolving,
+)
 from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError
 from tttlab.files import written
@@ -28,8 +34,9 @@ def _result(target: Target, against: Target | None, timeout: float) -> Result:
 
 
 def _check_one(name: str, against: Target | None, options: argparse.Namespace) -> Result:
-    target = load_target(name, says_reading=False, **resolving(options))
-    result = _result(target, against, options.timeout)
+    how = resolving(options)
+    target = load_target(name, says_reading=False, **how)
+    result = _result(target, against, how["timeout"])
     if options.json:
         print(json.dumps(result))
     else:
@@ -43,9 +50,9 @@ def _check_one(name: str, against: Target | None, options: argparse.Namespace) -
 def _check_many(
     names: list[str], against: Target | None, options: argparse.Namespace
 ) -> list[Result]:
-    how = resolving(options)
+    how = resolving(options, SHARED_TIMEOUT)
     results = grade_sheet.grade_all(
-        names, lambda name: _result(resolve(name, **how), against, options.timeout)
+        names, lambda name: _result(resolve(name, **how), against, how["timeout"])
     )
     if options.json:
         print(json.dumps(results))

@@ -12,6 +12,7 @@ from tttlab.commands.terminal import Parser, progress_bar, say, warn
 from tttlab.targets import Target, resolve
 from tttlab.training.training import SIDES
 
+SHARED_TIMEOUT = 60.0
 TARGET_HELP = (
     "a run (id, id prefix, name or latest), FILE.py[:NAME], a notebook, a table, minimax or random"
 )
@@ -57,13 +58,12 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     file.add_argument(
         "--timeout",
         type=float,
-        default=TIMEOUT,
         metavar="SECONDS",
-        help=f"for each file of code (default: {TIMEOUT:g})",
+        help=f"for each file of code (default: {TIMEOUT:g}, or {SHARED_TIMEOUT:g} among several)",
     )
 
 
-def resolving(options: argparse.Namespace) -> dict[str, Any]:
+def resolving(options: argparse.Namespace, timeout: float = TIMEOUT) -> dict[str, Any]:
     """The keywords for `resolve`."""
     pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
     return {
@@ -71,7 +71,9 @@ def resolving(options: argparse.Namespace) -> dict[str, Any]:
         "side": options.side,
         "uri": options.uri,
         "pins": Pins(**pinned | {"set": dict(options.set)}),
-        "timeout": checks.number("--timeout", options.timeout, 0.1, 10**6),
+        "timeout": timeout
+        if options.timeout is None
+        else checks.number("--timeout", options.timeout, 0.1, 10**6),
     }
 
 

@@ -1,7 +1,7 @@
 """A player that a name stands for, and where it came from."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,9 +23,6 @@ class Target:
     side: str = "agent"
     seed: int | None = None
     pinned: str = ""  # a name that will stand for the same player later, too
-    path: Path | None = None  # of its file
-    name: str | None = None  # of the player in that file
-    samples: int | None = None  # the fewest answers asked for in a position where they may vary
     reading: dict[str, Any] | None = None  # how a file was understood
     known: NDArray[np.bool_] | None = None  # the positions that a file gave moves for
     files: dict[str, bytes] = field(default_factory=dict)  # that it came from, its own first

@@ -1,0 +1,169 @@
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from bot_styles import FUNCTIONS, POLICY, SCRIPTS, source
+
+import tttlab
+from tttlab.bots.reading import Pins, flags
+from tttlab.bots.sources import read_object
+from tttlab.exact.search import turns_reached
+from tttlab.targets import resolve
+
+REACHED = [at for seat in (0, 1) for at in turns_reached(POLICY, seat)]
+
+
+def defined(body):
+    exec(source(body), names := {"__name__": "notebook"})
+    return names
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(body, name="", timeout=600, **pins):
+        (tmp_path / "bot.py").write_text(source(body), encoding="utf-8")
+        return resolve(f"{tmp_path / 'bot.py'}{name}", pins=Pins(**pins), timeout=timeout)
+
+    return read
+
+
+def assert_is_the_strategy(bot):
+    assert (bot.seats, bot.agent.estimated) == ([0, 1], False)
+    assert np.array_equal(bot.agent.policy[REACHED], POLICY[REACHED])
+
+
+@pytest.mark.parametrize("style", FUNCTIONS)
+def test_a_function_is_read_in_any_convention_and_its_flags_pin_that(style):
+    function = defined(FUNCTIONS[style])["move"]
+    bot = read_object(function, Pins())
+    assert_is_the_strategy(bot)
+    assert np.flatnonzero(bot.known).tolist() == sorted(REACHED)
+    pins = Pins(**{name: bot.reading[name] for name in ("board", "marks", "plays", "moves")})
+    assert flags(read_object(function, pins).reading) == flags(bot.reading)
+
+
+@pytest.mark.parametrize("style", SCRIPTS)
+def test_the_player_of_a_script_is_found(read, tmp_path, style):
+    assert_is_the_strategy(read(SCRIPTS[style]))
+    assert [file.name for file in tmp_path.iterdir()] == ["bot.py"]
+
+
+def test_a_notebook_is_read_with_the_files_that_it_names(tmp_path):
+    (tmp_path / "logic.py").write_text(source(""))
+    (tmp_path / "marks.json").write_text('["O", "X"]')
+    (tmp_path / "unrelated.py").write_text("")
+    cells = [
+        "%matplotlib inline\n!pip install nothing\nimport json, matplotlib.pyplot as plt",
+        "%%bash\nfalse",
+        "from logic import pick\nMARKS = json.load(open('marks.json'))\nplt.plot([1])",
+        "def move(board):\n    return pick(board, *MARKS)",
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": [cell]} for cell in cells]}
+    (tmp_path / "bot.ipynb").write_text(json.dumps(notebook))
+    target = resolve(str(tmp_path / "bot.ipynb"))
+    assert_is_the_strategy(target)
+    assert list(target.files) == ["bot.ipynb", "logic.py", "marks.json"]
+
+
+def test_a_bot_that_blocks_before_it_wins_is_not_flattered(read):
+    """With the marks swapped it would play better. Its script shows which mark it has."""
+    target = read("""
+def computer_move(board):
+    return pick(board, "X", "O")
+def main(board):
+    field = computer_move(board)
+    board[field] = "O"
+""")
+    blocks = [at for at in np.flatnonzero(target.known) if POLICY[at] @ target.agent.policy[at] < 1]
+    assert (target.reading["plays"], bool(blocks)) == ("O", True)
+
+
+def test_where_the_evidence_cannot_choose_it_asks_and_the_flags_answer(read):
+    only_blocks = """
+def move(board):
+    threats = [n for n in range(9) for line in LINES if board[n] == 0 and n in line
+               and sum(board[m] == 1 for m in line) == 2]
+    return [*threats, board.index(0)][0]
+"""
+    with pytest.raises(tttlab.InputError, match=r"(?s)several ways.*--plays 1 .*% wins"):
+        read(only_blocks, ":move")
+    assert read(only_blocks, ":move", marks="1,2,0", plays="2").seats == [0, 1]
+
+
+def test_several_players_are_listed_and_a_name_picks_one(read):
+    two = FUNCTIONS["written"] + "def rash(board):\n    return pick(board[::-1], 1, 2) * -1 + 8\n"
+    with pytest.raises(tttlab.InputError, match="several players.*: move, rash"):
+        read(two)
+    assert_is_the_strategy(read(two, ":move"))
+
+
+EXPLORING = """
+import random
+epsilon = 0.2
+def move(board):
+    if random.random() < epsilon:
+        return random.choice([n for n in range(9) if board[n] == " "])
+    return pick(board, "O", "X")
+"""
+
+
+def test_exploration_is_named_with_the_flag_that_turns_it_off(read):
+    target = read(EXPLORING, seats="second")
+    assert target.agent.estimated
+    assert "epsilon is 0.2. Turn that off with --set epsilon=0" in target.warnings[0]
+    assert_is_the_strategy(read(EXPLORING, set={"epsilon": 0}))
+
+
+@pytest.mark.parametrize("draw", ["random.random()", "random.SystemRandom().random()"])
+def test_a_rare_blunder_is_never_taken_for_a_proof(draw):
+    rare = EXPLORING.replace("random.random() < epsilon", f"{draw} < 1e-12")
+    bot = read_object(defined(rare)["move"], Pins(seats="first"))
+    assert bot.agent.estimated
+    assert bot.reading["samples"] >= 4
+
+
+def test_a_random_bot_is_graded_near_the_known_fraction():
+    lucky = "import random\ndef move(b):\n    return random.choice([n for n in range(9) if not b[n]])"
+    graded = tttlab.evaluate(tttlab.as_policy(defined(lucky)["move"], seats="both"))
+    assert graded.loc["first", "win"] == pytest.approx(float(Fraction(737, 1260)), abs=0.01)
+
+
+def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
+    target = read("from tttlab.course_examples import NextTurn", ":NextTurn", set={"epsilon": 0})
+    assert (target.agent.policy[target.known, 0] == 1).all()  # so it names a taken field
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("def broken(:", r"line \d+ has a syntax error"),
+        ("import no_such_library", "No module named 'no_such_library'"),
+        ("import os\nos._exit(3)", "ended its process, with the code 3"),
+        ("def best_move(board):\n    return 1 / 0", r"(?s)ZeroDivisionError.*def move\(board, mark"),
+        ("Q = {}\ndef act(state):\n    return Q.get(state, state.index(' '))", "several players.*act, pick"),
+        ("def ai(board, level):\n    return pick(board, 1, 2)", "--set level=VALUE"),
+        (
+            "turns = 0\ndef ai(board):\n    return 4 if turns == 1 else pick(board, 1, 2)\n"
+            "def play():\n    global turns\n    turns += 1",
+            "decides on turns",
+        ),
+    ],
+    ids=range(7),
+)
+def test_what_cannot_be_graded_is_refused_with_the_cause(read, body, message):
+    with pytest.raises(tttlab.InputError, match=message):
+        read(body)
+
+
+@pytest.mark.slow
+def test_a_seat_in_which_it_hangs_is_left_out_with_the_board_and_the_line(read):
+    target = read("""
+def move(board):
+    while board.count(" ") == 1:
+        pass
+    return pick(board, "O", "X")
+""")
+    assert target.seats == [1]
+    assert "does not return" in target.warnings[0]
+    assert 'File "bot.py", line' in target.warnings[0]

@@ -1,0 +1,64 @@
+import json
+
+import pandas as pd
+import pytest
+from bot_styles import FUNCTIONS, POLICY, source
+
+import tttlab
+
+GOOD = source(FUNCTIONS["written"])
+WINS = tttlab.evaluate(POLICY)["win"].tolist()
+
+
+def test_a_script_is_checked_exported_played_and_played_against(cli, tmp_path):
+    (tmp_path / "bot.py").write_text(GOOD)
+    graded = json.loads(cli("check", "bot.py", "--json", "--against", "minimax").out)
+    assert [graded[seat]["win"] for seat in ("first", "second")] == pytest.approx(WINS)
+    assert (graded["second"]["against"]["win"], graded["reading"]["plays"]) == (0, "O")
+    assert "--moves written" in cli("export", "bot.py", "--out", "bot.csv").err
+    assert json.loads(cli("check", "bot.csv", "--json").out)["second"] == {
+        key: value for key, value in graded["second"].items() if key != "against"
+    }
+    assert "The agent takes 4" in cli("play", "bot.py", stdin="0\n").out
+    lucky = json.loads(cli("check", "random", "--against", "bot.py:move", "--json").out)
+    assert (lucky["first"]["against"]["loss"], lucky["reading"]) == (pytest.approx(WINS[1]), None)
+
+
+def test_a_bad_file_in_a_folder_costs_only_its_own_row(cli, tmp_path):
+    files = {
+        "=good.py": f"{GOOD}\nopen('log.txt', 'w').close()",
+        "crash.py": "raise KeyError('oops')",
+        "exit.py": "raise SystemExit(1)",
+        "late/syntax.py": "def (",
+        "table.json": "[",
+    }
+    (tmp_path / "late").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    rows = json.loads(cli("check", ".", "minimax", "--json", "--out", "grades.csv").out)
+    causes = [None, "KeyError: 'oops'", "SystemExit: 1", "syntax error", "not valid JSON", None]
+    for row, cause in zip(rows, causes, strict=True):
+        assert cause in row["error"] if cause else row["error"] is None
+    sheet = pd.read_csv(tmp_path / "grades.csv")
+    assert sheet["target"].tolist() == ["'=good.py", *list(files)[1:], "minimax"]
+    assert sheet.loc[0, ["first_win", "second_win"]].tolist() == pytest.approx(WINS)
+    assert sheet["first_win"].isna().tolist() == [cause is not None for cause in causes]
+    assert not (tmp_path / "log.txt").exists()
+
+
+def test_out_never_replaces_what_is_graded(cli, tmp_path):
+    cli("export", "minimax", "--out", "bot.csv")
+    assert "would replace bot.csv" in cli("check", "bot.csv", "--out", "bot.csv", code=2).err
+    for _ in range(2):  # the second time, the sheet is among the files
+        shown = cli("check", ".", "random", "--out", "all.csv", "--require-unbeatable", code=1)
+    assert "all.csv" not in shown.out
+    assert "random: Not proven unbeatable" in shown.err
+
+
+@pytest.mark.slow
+def test_endless_and_greedy_files_are_ended(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("tttlab.bots.sources.MEGABYTES", 300)
+    (tmp_path / "endless.py").write_text("while True:\n    pass")
+    (tmp_path / "greedy.py").write_text("hoard = b'x' * 400_000_000\nwhile True:\n    pass")
+    assert "limit of 2 s" in cli("check", "endless.py", "--timeout", 2, code=2).err
+    assert "limit of 300 MB" in cli("check", "greedy.py", code=2).err
