@@ -93,7 +93,7 @@ def move(board):
 
 def test_several_players_are_listed_and_a_name_picks_one(read):
     two = FUNCTIONS["written"] + "def rash(board):\n    return pick(board[::-1], 1, 2) * -1 + 8\n"
-    with pytest.raises(tttlab.InputError, match="several players.*: move, rash"):
+    with pytest.raises(tttlab.InputError, match=r"several players.*: move, rash"):
         read(two)
     assert_is_the_strategy(read(two, ":move"))
 
@@ -124,7 +124,9 @@ def test_a_rare_blunder_is_never_taken_for_a_proof(draw):
 
 
 def test_a_random_bot_is_graded_near_the_known_fraction():
-    lucky = "import random\ndef move(b):\n    return random.choice([n for n in range(9) if not b[n]])"
+    lucky = (
+        "import random\ndef move(b):\n    return random.choice([n for n in range(9) if not b[n]])"
+    )
     graded = tttlab.evaluate(tttlab.as_policy(defined(lucky)["move"], seats="both"))
     assert graded.loc["first", "win"] == pytest.approx(float(Fraction(737, 1260)), abs=0.01)
 
@@ -140,8 +142,14 @@ def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
         ("def broken(:", r"line \d+ has a syntax error"),
         ("import no_such_library", "No module named 'no_such_library'"),
         ("import os\nos._exit(3)", "ended its process, with the code 3"),
-        ("def best_move(board):\n    return 1 / 0", r"(?s)ZeroDivisionError.*def move\(board, mark"),
-        ("Q = {}\ndef act(state):\n    return Q.get(state, state.index(' '))", "several players.*act, pick"),
+        (
+            "def best_move(board):\n    return 1 / 0",
+            r"(?s)ZeroDivisionError.*def move\(board, mark",
+        ),
+        (
+            "Q = {}\ndef act(state):\n    return Q.get(state, state.index(' '))",
+            "several players.*act, pick",
+        ),
         ("def ai(board, level):\n    return pick(board, 1, 2)", "--set level=VALUE"),
         (
             "turns = 0\ndef ai(board):\n    return 4 if turns == 1 else pick(board, 1, 2)\n"

@@ -61,7 +61,8 @@ TABLES = {
     "joined.json": lambda: {f"{text(b)}|{move}": value for b, move, value in pairs()},
     "moves.json": lambda: {text(b): divmod(int(m), 3) for b, m in zip(BOARDS, MOVES, strict=True)},
     "pairs.pkl": lambda: defaultdict(
-        float, {(tuple(cells(b, "O", "X", None)), divmod(m, 3)): np.float64(v) for b, m, v in pairs()}
+        float,
+        {(tuple(cells(b, "O", "X", None)), divmod(m, 3)): np.float64(v) for b, m, v in pairs()},
     ),
     "mover.pkl": lambda: {(text(b), "XO"[rules.turn(b) % 2]): np.array(row) for b, row in ROWS},
     "planes.pkl": lambda: {planes(b).tobytes(): row for b, row in ROWS},
@@ -74,8 +75,9 @@ TABLES = {
     "long.csv": lambda: lines([("board", "move", "q"), *pairs()]),
     "pandas.csv": lambda: pd.DataFrame(VALUES, [str(tuple(own_view(b))) for b in BOARDS]).to_csv(),
     "indexed.csv": lambda: pd.DataFrame({"state": map(text, BOARDS), "action": MOVES}).to_csv(),
-    "german.csv": lambda: "Tabelle\n\n"
-    + lines(([text(b, "120"), *row] for b, row in ROWS), ";").replace(".", ","),
+    "german.csv": lambda: (
+        "Tabelle\n\n" + lines(([text(b, "120"), *row] for b, row in ROWS), ";").replace(".", ",")
+    ),
 }
 
 
@@ -145,7 +147,7 @@ def test_a_table_that_shows_no_skill_is_asked_about(read):
 
 def test_one_of_several_tables_needs_its_name(read):
     both = {"good": dict(ROWS), "bad": {board: [-v for v in row] for board, row in ROWS}}
-    with pytest.raises(tttlab.InputError, match="several tables.*good, bad"):
+    with pytest.raises(tttlab.InputError, match=r"several tables.*good, bad"):
         read("q.pkl", both)
     assert np.array_equal(read("q.pkl:good", both).agent.policy, POLICY)
 

@@ -81,7 +81,7 @@ class Clues:
             answer -= {None, "self"}
             after = [n for n in simple if 0 < n.lineno - statement.lineno <= 4]
             for later in sorted(after, key=lambda node: node.lineno):
-                if answer & set(map(_name, ast.walk(later))) :
+                if answer & set(map(_name, ast.walk(later))):
                     if answer & {_name(each) for each in getattr(later, "targets", [])}:
                         break  # the name now holds something else, such as the person's move
                     yield later

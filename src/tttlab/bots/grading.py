@@ -119,6 +119,11 @@ def _is_usual(trial: Trial) -> bool:
     return ((other, own) if trial.seat else (own, other)) in MARK_PAIRS
 
 
+def _look(trial: Trial) -> tuple[Any, ...]:
+    own, other, empty = trial.asker.marks
+    return trial.asker.form, {own, other}, empty
+
+
 def _rivals(search: Search) -> dict[int, list[Trial]]:
     """For each seat, the readings between which the evidence cannot choose."""
     hints: dict[Any, Any] = {}
@@ -135,6 +140,14 @@ def _rivals(search: Search) -> dict[int, list[Trial]]:
         for seat, trials in search.fits.items()
     }
     best = {seat: search.best(trials) for seat, trials in fits.items()}
+    # The board looks the same in both seats, so the seat in which it plays better decides how.
+    lead = max(
+        (trials[0] for trials in best.values()), key=lambda t: (t.sees_marks, t.skill(SOME).sum())
+    )
+    for seat in best.keys() - {lead.seat}:
+        looks = [_look(trial) for trial in best[lead.seat]]
+        if alike := [trial for trial in fits[seat] if _look(trial) in looks]:
+            best[seat] = search.best(alike)
     # A bot that works out whose turn it is agrees with its script in one seat. One that agrees
     # in none plays worse than it might, and the script is right.
     if not any(is_hinted(trial) for trials in best.values() for trial in trials):

@@ -76,7 +76,7 @@ def _refill(container: Any, content: Any) -> None:
 
 
 def _was_altered(container: Any, content: Any) -> bool:
-    """Growing is no alteration: a default or a memo changes no later answer."""
+    """Whether an entry that it had at first is now another."""
     if isinstance(container, np.ndarray):
         return container.tobytes() != content.tobytes()
     if isinstance(container, dict):
@@ -102,6 +102,7 @@ class Reach:
         self._caches: list[Any] = []
         self._small: list[tuple[Any, Any]] = []
         self._large: list[tuple[Any, Any]] = []
+        self._growing: list[tuple[Any, int]] = []
 
         for root in roots:
             self._visit(root)
@@ -110,11 +111,14 @@ class Reach:
                 self._add(variable)
 
     def rewind(self, *, wholly: bool = False) -> None:
-        """Put it back as it was found. Large tables take time, and need `wholly`."""
+        """Put it back as it was found. Large tables only lose what was added, unless `wholly`."""
         for variable in self.variables:
             variable.set(variable.value)
         for container, content in self._small + self._large if wholly else self._small:
             _refill(container, content)
+        for table, size in self._growing:
+            while len(table) > size:
+                table.popitem() if isinstance(table, dict) else table.pop()
         for memo in self._caches if wholly else ():
             memo.cache_clear()
 
@@ -176,7 +180,9 @@ class Reach:
 
     def _visit_container(self, thing: Any, in_large: bool) -> None:
         is_array = isinstance(thing, np.ndarray)
-        in_large |= (thing.size if is_array else len(thing)) > _LARGE
+        if not in_large and (thing.size if is_array else len(thing)) > _LARGE:
+            in_large = True
+            self._growing += [(thing, len(thing))] * isinstance(thing, dict | list)
         if not isinstance(thing, tuple) and (
             not is_array or (thing.flags.writeable and thing.ndim)
         ):

@@ -4,7 +4,6 @@ import random
 import re
 import shutil
 from collections.abc import Callable, Mapping
-
 from pathlib import Path
 from typing import Any
 

@@ -100,7 +100,7 @@ def sweep(
                 tell((doing, (seat + math.log1p(position) / math.log(OPEN)) / 2))
             moves = sweeper.answers(position, reach[position])
             if sweeper.varies and not varies:
-                return sweep(asker, decoder, seat, learns=learns, varies=True)
+                break
             shares = np.bincount(moves, minlength=FIELDS + 1) / len(moves)
             policy[position] = shares[:FIELDS]
             if position:  # naming no field counts as naming the first that is taken
@@ -108,5 +108,7 @@ def sweep(
         chances = (policy if MOVER[position] == seat else RANDOM_POLICY)[position]
         reach[SUCCESSOR[position, :FIELDS]] += reach[position] * chances
     if not learns and asker.call.reach.has_learnt():
-        return sweep(asker, decoder, seat, learns=True, varies=varies)
+        return sweep(asker, decoder, seat, learns=True)
+    if sweeper.varies and not varies:
+        return sweep(asker, decoder, seat, learns=learns, varies=True)
     return Sweep(policy, (reach[:OPEN] > 0) & (seat == MOVER), sweeper.samples)

@@ -21,7 +21,7 @@ _NOT_VALUES = ("count", "visits", "n", "id", "index", "episode")
 class Entries:
     kind: str
     rows: dict[tuple[Any, Any], Any] = field(default_factory=dict)
-    """By cells and the mover's mark (or None): a move, a dict of values by move, or a value."""
+    """By cells and the mover's mark, if any: a move, a dict of values by move, or a value."""
     by_field: bool = False  # the moves are positions in a list
     coded: bool = False  # the boards were numbers in base 3, whose digits may run either way
 
@@ -150,7 +150,7 @@ def entries_of(table: Any) -> Entries:
         if move and name is None:
             raise Unreadable(f"{str(move)[:60]}, beside a board, is neither a move nor a mark")
         said, entries.by_field = _said(name, value)
-        key = (cells, None if mover_at is None else rest[mover_at])
+        key = (cells, () if mover_at is None else (rest[mover_at],))
         before = entries.rows.setdefault(key, said)
         if before is not said:
             both = isinstance(before, dict) and isinstance(said, dict)

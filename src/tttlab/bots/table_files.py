@@ -144,8 +144,8 @@ def _csv_rows(lines: list[str], path: Path) -> list[Any]:
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = list(csv.reader(lines[: 2 * LINES_BEFORE_HEADER], delimiter=delimiter))
-        widths = [len(row) for row in rows if len(row) > 1 and _is_data(row)]
-        return len(widths), max(widths, default=0)
+        data = [row for row in rows if len(row) > 1 and _is_data(row)]
+        return len(data), sum(not isinstance(literal(cell), str) for row in data for cell in row)
 
     delimiter = max(DELIMITERS, key=fit)
     delimiter = delimiter if fit(delimiter)[0] else max(": ", key=fit)

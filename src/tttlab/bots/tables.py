@@ -64,7 +64,9 @@ class _Table:
         index = {cell: self.symbols.index(name[cell]) for cell in found}
         self.cells = np.array([[index[c] for c in cells] for cells, _ in entries.rows], int)
         self.cells = self.cells.reshape(-1, FIELDS)
-        self.movers = np.array([index.get(mover, -1) for _, mover in entries.rows], int)
+        self.movers = np.array(
+            [index.get(*mover, -1) if mover else -1 for _, mover in entries.rows], int
+        )
 
     def values(self, moves: str) -> Floats | None:
         """A row for each entry, with NaN where it is silent. None if a move is not of this form."""
@@ -260,6 +262,10 @@ def _question(rivals: list[_Reading]) -> str:
     )
 
 
+def _positions(mask: _Mask) -> str:
+    return f"{mask.sum():,} position{'s' * int(mask.sum() != 1)}"
+
+
 def _notes(reading: _Reading) -> Iterator[str]:
     seat, reached = f"In the {SEATS[reading.seat]} seat", reading.reach > 0
     if reading.moves == AFTER_LOWEST:
@@ -269,16 +275,16 @@ def _notes(reading: _Reading) -> Iterator[str]:
     if lacking := int((reached & ~reading.has_row).sum()):
         ties = "at random" if reading.ties == "random" else f"the {reading.ties} free field"
         yield (
-            f"{seat} it lacks {lacking:,} of the {reached.sum():,} positions in which it can be "
+            f"{seat} it lacks {lacking:,} of the {_positions(reached)} in which it can be "
             f"made to choose. There it is taken to play {ties}."
         )
     gaps = reached & reading.has_row & (np.isnan(reading.values) & LEGAL).any(axis=1)
     if gaps.any() and not reading.is_moves:
-        yield f"{seat} it lacks some values in {gaps.sum():,} positions. Those count as 0."
+        yield f"{seat} it lacks some values in {_positions(gaps)}. Those count as 0."
     tied = reached & reading.has_row & (reading.best.sum(axis=1) > 1)
     if tied.any() and reading.ties == "random":
         yield (
-            f"{seat} its best values tie in {tied.sum():,} positions, and it is taken to choose "
+            f"{seat} its best values tie in {_positions(tied)}, and it is taken to choose "
             "among them at random. With --ties lowest it chooses as max and argmax do."
         )
 

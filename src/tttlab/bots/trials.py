@@ -84,7 +84,9 @@ class Trial:
             for decoder in list(self._faults):
                 move = OFF_BOARD if reply is None else self.asker.move(reply, decoder)
                 self._moves[decoder].append(move)
-                named = _NO_FIELD if move == OFF_BOARD else self._taken * (not LEGAL[position, move])
+                named = (
+                    _NO_FIELD if move == OFF_BOARD else self._taken * (not LEGAL[position, move])
+                )
                 self._faults[decoder] += _CRASH if reply is None else named
                 if self._faults[decoder] > _ALLOWANCE + _ALLOWANCE_A_PROBE * number:
                     del self._faults[decoder]

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tttlab.agents.python.recipe import PythonClass
 from tttlab.bots.reading import Pins
 from tttlab.bots.sources import read_object
 from tttlab.bots.table_entries import CODES
-from tttlab.errors import InputError, suggest
+from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability, opening_forfeit
 from tttlab.exact.search import losing_line
@@ -58,8 +58,7 @@ def _from_array(array: Any) -> Policy:
 
 def _pins(given: Mapping[str, Any]) -> Pins:
     names = [each.name for each in fields(Pins)]
-    for name in given.keys() - names:
-        raise InputError(f"{name} is none of {', '.join(names)}.{suggest(name, names)}")
+    refuse_unknown_keywords("as_policy", given, names)
     return Pins(**given)
 
 
@@ -81,8 +80,8 @@ def _target(source: Any, pins: Pins) -> Target:
             return Target("", Snapshot(_from_array(array)))
         source = array if is_table else source
     bot = read_object(source, pins)
-    told = ("It is still exploring", "The first reading")
-    notes = tuple(note for note in bot.reading["notes"] if note.startswith(told))
+    # A table in training lacks positions at every checkpoint, and that is no news.
+    notes = tuple(note for note in bot.reading["notes"] if not note.startswith("In the "))
     return Target("It", bot.agent, bot.seats, warnings=notes)
 
 
@@ -113,9 +112,13 @@ def as_policy(source: Any, **reading: Any) -> Policy:
 
 
 def load_policy(
-    target: str | os.PathLike[str], seed: int | None = None, uri: str | None = None
+    target: str | os.PathLike[str],
+    seed: int | None = None,
+    uri: str | None = None,
+    **unknown: Never,
 ) -> Policy:
     """The policy of a run, a file, "minimax" or "random"."""
+    refuse_unknown_keywords("load_policy", unknown, ["seed", "uri"])
     if not isinstance(target, str | os.PathLike):
         raise InputError(
             f"load_policy takes the name of a run or a file, not a {type(target).__name__}. "
@@ -127,13 +130,14 @@ def load_policy(
     return np.array(found.agent.policy)
 
 
-def evaluate(policy: Any, opponent: Any = None) -> "pd.DataFrame":
+def evaluate(policy: Any, opponent: Any = None, **unknown: Never) -> "pd.DataFrame":
     """Grade a policy exactly, with a row for each seat in which both players can play.
 
     Both may be anything that `as_policy` takes. The default opponent is the random player.
     """
     import pandas as pd
 
+    refuse_unknown_keywords("evaluate", unknown, ["opponent"])
     own = _target(policy, Pins())
     other = _target("random" if opponent is None else opponent, Pins())
     _warn_of(own, fills_seats=False)

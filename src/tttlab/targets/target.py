@@ -1,7 +1,6 @@
 """A player that a name stands for, and where it came from."""
 
 from dataclasses import dataclass, field
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
