@@ -33,7 +33,7 @@ def test_the_link_opens_on_the_runs_with_their_charts_and_artifacts_after_a_move
         page.get_by_text("explorer.html").first.click()
         explorer = page.frame_locator("iframe")
         explorer.locator("[data-field='4']").click()
-        expect(explorer.locator("[data-field='4']")).to_contain_text("X")
+        explorer.get_by_text("The agent took field").wait_for()
     finally:
         server.send_signal(signal.SIGINT)
         server.communicate(timeout=60)

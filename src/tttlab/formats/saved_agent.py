@@ -1,6 +1,7 @@
 """A trained agent as a NumPy .npz file. Rows are labelled with boards, and nothing is pickled."""
 
 import io
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,12 @@ _MAX_ARRAY_BYTES = 2_000_000
 
 def write_agent(snapshot: Snapshot, path: Path) -> None:
     arrays: dict[str, Any] = {"format": FORMAT, "boards": _BOARDS, **vars(snapshot)}
-    np.savez_compressed(path, **{name: each for name, each in arrays.items() if each is not None})
+    # What np.savez_compressed writes, at a level of compression that takes a third of the time.
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        for name, array in arrays.items():
+            if array is not None:
+                with file.open(f"{name}.npy", "w") as entry:
+                    np.save(entry, array, allow_pickle=False)
 
 
 def read_agent(content: bytes, what: str) -> Snapshot:

@@ -27,22 +27,29 @@ _ENVIRONMENT = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # its log lines can hold the URI
+}
+_SERVER_ENVIRONMENT = {
     # Its own retries take minutes and say nothing. The recorder retries instead.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "60",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 _POINTS_PER_REQUEST = 1000
 _PARAMS_PER_REQUEST = 100
 
 
+def _set_defaults(variables: Mapping[str, str]) -> None:
+    """They hold for the whole process, and so for a user's own calls of MLflow too."""
+    for name, value in variables.items():
+        os.environ.setdefault(name, value)
+
+
 @cache
 def _mlflow() -> Any:
     """Imported late, as it takes seconds."""
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # its log lines can hold the URI
+    _set_defaults(_ENVIRONMENT)
     import mlflow
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
@@ -115,6 +122,7 @@ class Store:
             if address.file:
                 self._client = _sqlite_client(address, address.file, writing)
             else:
+                _set_defaults(_SERVER_ENVIRONMENT if address.is_server else {})
                 self._client = _mlflow().MlflowClient(address.uri)
 
     def experiments(self) -> dict[str, str]:
