@@ -110,9 +110,10 @@ def test_sixteen_processes_share_a_fresh_store(tmp_path):
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path):
     needs(shutil.which("unshare") and os.geteuid() == 0, "root, to mount a small disk")
     script = """
+        export TMPDIR=$PWD
         mount -t tmpfs -o size=6m none disk && cd disk && "$@" episodes=100 >/dev/null || exit 1
         cat /dev/zero >ballast 2>/dev/null
-        "$@" episodes=100 seed=1 2>../at-start; echo "code $?"
+        "$@" episodes=100 seed=1 2>../at-start >/dev/null; echo "code $?"
         truncate -s -200K ballast
         "$@" episodes=100 seed=2 2>../at-end >/dev/null; echo "code $?"
         "$@" check latest | head -1
