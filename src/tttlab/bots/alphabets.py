@@ -11,6 +11,7 @@ from tttlab.bots.asking import Call
 from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, Numbered, named_mark
 from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.table_keys import split_key
+from tttlab.game.rules import MARKS
 
 _ALWAYS_TRIED = (" ", 0, None, "", ".")
 _MARK_NAMES = re.compile(
@@ -37,7 +38,8 @@ def live_boards(call: Call) -> list[LiveBoard]:
 
 def written_letters(call: Call) -> bool:
     """Whether its own code names both marks."""
-    return any(all(_has(call.reach.constants, mark) for mark in pair) for pair in MARK_PAIRS[:2])
+    letters = {each.strip().upper() for each in call.reach.constants if isinstance(each, str)}
+    return letters >= set(MARKS)
 
 
 def of_its_table(call: Call) -> Alphabet | None:
@@ -56,13 +58,22 @@ def of_its_code(call: Call, is_thorough: bool) -> Alphabet:
         return Alphabet([(first, second)], [empty])
     known = [*call.reach.constants, *call.setting.clues.constants]
     written = [pair for pair in MARK_PAIRS if all(_has(known, mark) for mark in pair)]
+    padded = [
+        [
+            each
+            for each in known
+            if isinstance(each, str) and each != each.strip() and each.strip().upper() == mark
+        ]
+        for mark in MARKS
+    ]
     pairs = [pair for pair in written if isinstance(pair[0], str)] or MARK_PAIRS[:2]
+    pairs += list(zip(*padded, strict=False))[:1]
     pairs += MARK_PAIRS[2:4] + [pair for pair in written if is_thorough or pair == (1, 0)]
     empties = [live.empty for live in live_boards(call)]
     empties += [e for e in EMPTIES if is_thorough or e in _ALWAYS_TRIED or _has(known, e)]
     if is_thorough:
         empties += [
-            each for each in call.reach.constants if isinstance(each, str) and len(each) < 3
+            each for each in call.reach.constants if isinstance(each, str) and len(each) < 4
         ]
 
     variables = {**call.setting.clues.variables, **{v.name: v.value for v in call.variables}}

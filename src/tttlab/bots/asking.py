@@ -21,7 +21,7 @@ from tttlab.bots.conventions import (
 )
 from tttlab.bots.dice import Dice
 from tttlab.bots.leash import Waits
-from tttlab.bots.live_boards import live_board
+from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reach import Reach, Variable
 from tttlab.game.rules import FIELDS, free_fields
@@ -164,8 +164,19 @@ def _size(value: Any) -> int | None:
 @dataclass(frozen=True)
 class Reply:
     answer: Any
-    before: Cells
-    board: Any
+    question: roles.Question
+
+
+def _written(form: str, cells: Cells, spare: Any) -> Any:
+    board = BOARD_FORMS[form].write(list(cells))
+    if BOARD_FORMS[form].has_spare:
+        board[0] = spare
+    return board
+
+
+def _copy_as(live: LiveBoard) -> roles.Role:
+    """For a bot that is given the board in one form, and also reads the game's own."""
+    return roles.Role("board", lambda question: _written(live.form, question.cells, live.spare))
 
 
 class Asker:
@@ -174,23 +185,23 @@ class Asker:
     def __init__(self, call: Call, form: str, marks: Marks, spare: Any) -> None:
         self.call, self.form, self.marks, self._spare = call, form, marks, spare
         self._form = BOARD_FORMS[form]
-        boards = [(v, roles.BOARD) for v, live in call.boards if live.form == form]
+        boards = [
+            (v, roles.BOARD if live.form == form else _copy_as(live)) for v, live in call.boards
+        ]
         self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.fixed]
 
-    def _question(self, position: int) -> tuple[roles.Question, Cells]:
+    def _question(self, position: int) -> roles.Question:
         cells = self.marks.cells(BOARDS[position])
-        board = self._form.write(list(cells))
-        if self._form.has_spare:
-            board[0] = self._spare
-        return roles.Question(board, self.marks, free_fields(BOARDS[position])), cells
+        board = _written(self.form, cells, self._spare)
+        return roles.Question(board, self.marks, free_fields(BOARDS[position]), cells)
 
     def shown(self, position: int) -> str:
-        board = re.sub(r"\n\s*", " ", repr(self._question(position)[0].board))
+        board = re.sub(r"\n\s*", " ", repr(self._question(position).board))
         return f"{self.call} on the board {board}"
 
     def ask(self, position: int, seconds: float) -> Reply:
         """Raise whatever the bot raises."""
-        question, cells = self._question(position)
+        question = self._question(position)
         self.call.reach.rewind()
         for variable, role in self.variables:
             variable.set(role.value(question))
@@ -198,19 +209,19 @@ class Asker:
         try:
             answer = self.call.setting.leash.run(seconds, self.call.function, *placed, **named)
         except (Waits, SystemExit):  # it may have moved, and gone on to the person or the end
-            if self.move(Reply(None, cells, question.board), (WRITTEN, "")) == OFF_BOARD:
+            if self.move(Reply(None, question), (WRITTEN, "")) == OFF_BOARD:
                 raise
             answer = None
-        return Reply(answer, cells, question.board)
+        return Reply(answer, question)
 
     def move(self, reply: Reply, decoder: Decoder) -> int:
         form, part = decoder
         try:
-            answer = reply.board if form == WRITTEN else PARTS[part](reply.answer)
+            answer = reply.question.board if form == WRITTEN else PARTS[part](reply.answer)
             if form in FIELD_OF:
                 return FIELD_OF[form].get(move_name(answer), OFF_BOARD)
             cells = self._form.read(answer)
-            (field,) = (n for n in range(FIELDS) if cells[n] != reply.before[n])
+            (field,) = (n for n in range(FIELDS) if cells[n] != reply.question.cells[n])
         except Exception:  # it is not of this form
             return OFF_BOARD
         return field if cells[field] == self.marks.own else OFF_BOARD

@@ -140,7 +140,8 @@ def mark_name(mark: Any) -> str:
     """How a mark is printed, and typed in a flag."""
     if isinstance(mark, str):
         names = {" ": "space", "": "nothing", ",": "comma"}
-        return names.get(mark, f"text:{mark}" if mark.lstrip("-").isdigit() else mark)
+        is_plain = mark == mark.strip() and not mark.lstrip("-").isdigit()
+        return names.get(mark, mark if is_plain else f"text:{mark.replace(' ', '~')}")
     return repr(mark) if isinstance(mark, Numbered) else str(mark)
 
 
@@ -151,7 +152,7 @@ def named_mark(name: str) -> Any:
     try:
         return ast.literal_eval(name)
     except (ValueError, SyntaxError):
-        return name.removeprefix("text:")
+        return name[5:].replace("~", " ") if name.startswith("text:") else name
 
 
 MOVE_FORMS: dict[str, Sequence[Any]] = {

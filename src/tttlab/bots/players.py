@@ -81,7 +81,7 @@ class Player:
     def function(self, way: roles.Arguments, marks: Marks, setting: Setting) -> Callable[..., Any]:
         owner = self.owner
         if isinstance(owner, type):
-            placed, named = roles.split(way, roles.Question(None, marks, []))
+            placed, named = roles.split(way, roles.Question(None, marks, [], []))
             key = tuple(map(id, (*placed, *named.values())))
             if key not in self._built:
                 self._built[key] = _built(owner, placed, named, setting.leash)

@@ -22,6 +22,7 @@ class Question(NamedTuple):
     board: Any
     marks: Marks
     free: list[int]
+    cells: list[Any]
 
 
 @dataclass(frozen=True, eq=False)

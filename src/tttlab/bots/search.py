@@ -19,6 +19,7 @@ from tttlab.worker import tell
 _QUICK, _SLOW = 0.1, 3.0
 """Seconds for an answer with two or three free fields, at first and if then nothing fits."""
 
+_MOST_WASTED = 10.0  # seconds, in calls that had to be broken off
 _USUAL = Marks("X", "O", " ")
 _LOOKS_AHEAD = re.compile("win|won|line|block|threat|score|minimax|evalu")
 _MOST_BLIND_RIVALS = 40
@@ -37,6 +38,7 @@ class Search:
         ways = roles.ways_to_call(function, setting.clues, setting.games, setting.pins.set)
         self._ways = list(product(builds, ways))
         self.calls = [self._call(way, _USUAL) for way in range(len(self._ways))]
+        self._wasted = 0.0
         self.failed: list[Trial] = []
         self.fits: dict[int, list[Trial]] = {}
 
@@ -79,6 +81,8 @@ class Search:
     def _try_form(self, way: int, form: str, alphabet: Alphabet, seconds: float) -> Iterator[Trial]:
         pins = self.setting.pins
         for empty in alphabet.empties:
+            if self._wasted > _MOST_WASTED:
+                return
             askers = list(self._askers(way, form, alphabet.pairs, empty))
             for asker, seat in product(askers, pins.wanted_seats):
                 if not pins.allow(asker.marks, seat):
@@ -89,6 +93,7 @@ class Search:
                     continue
                 self.failed.append(trial)
                 if trial.error and isinstance(trial.error[0], Overrun | Waits):
+                    self._wasted += seconds * isinstance(trial.error[0], Overrun)
                     break  # it finds no free field, whatever the marks are
 
     def _try_way(self, way: int, alphabet: Alphabet, seconds: float) -> list[Trial]:

@@ -1,6 +1,7 @@
 """From a table in any layout to what it says about each board, still in its own marks."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from tttlab.game.rules import FIELDS
 
 CODES = 3**FIELDS
 MOVES, MOVE_VALUES, POSITION_VALUES = "moves", "values of moves", "values of positions"
+_COLUMNS = {2: "^q|value|score", 1: "move|action|^row$|^col(umn)?$"}
 _NOT_VALUES = ("count", "visits", "n", "id", "index", "episode")
 
 
@@ -42,18 +44,26 @@ def _from_array(array: Any) -> list[tuple[Key, Any]]:
     return [((base_three(n), ()), row) for n, row in zip(codes, values.tolist(), strict=True)]
 
 
+def _column_order(name: Any) -> tuple[int, int]:
+    """The board, then the move, then the values. Numbered columns go by their number."""
+    word = str(name).lower().rstrip("0123456789")
+    number = str(name)[len(word) :]
+    rank = next((rank for rank, names in _COLUMNS.items() if re.search(names, word)), 0)
+    return (2 * bool(rank), int(number)) if number else (rank, -1)
+
+
+def _as_lists(rows: list[Mapping[Any, Any]]) -> list[Any]:
+    names = sorted((n for n in rows[0] if str(n).lower() not in _NOT_VALUES), key=_column_order)
+    moves = [name for name in names if move_name(name) is not None]
+    others = [name for name in names if name not in moves]
+    if len(moves) == FIELDS and any(split_key(rows[-1].get(name)) for name in others):
+        return [[*map(row.get, others), {move: row.get(move) for move in moves}] for row in rows]
+    return [[row.get(name) for name in names] for row in rows]
+
+
 def _from_rows(rows: list[Any]) -> Iterable[tuple[Any, Any]]:
     """A board in one cell or in nine, and the rest after it."""
-    if isinstance(rows[0], Mapping):
-        names = [name for name in rows[0] if str(name).lower() not in _NOT_VALUES]
-        moves = [name for name in names if move_name(name) is not None]
-        if len(moves) == FIELDS:  # the columns are named after the moves, in whatever order
-            others = [name for name in names if name not in moves]
-            rows = [
-                [*map(row.get, others), {move: row.get(move) for move in moves}] for row in rows
-            ]
-        else:
-            rows = [[row.get(name) for name in names] for row in rows]
+    rows = _as_lists(rows) if isinstance(rows[0], Mapping) else rows
     numbered = [str(row[0]).strip() for row in rows]
     if len(rows) > 3 and numbered in ([str(n + s) for n in range(len(rows))] for s in (0, 1)):
         rows = [row[1:] for row in rows]

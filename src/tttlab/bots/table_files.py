@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import pickle
+import re
 import zipfile
 from pathlib import Path
 from typing import IO, Any
@@ -133,14 +134,26 @@ def open_text(path: Path) -> Any:
 
 
 def _is_data(row: list[str]) -> bool:
-    numbers = sum(isinstance(literal(cell), int | float) for cell in row)
-    marks = sum(len(cell.strip()) < 2 for cell in row) if any(map(str.strip, row)) else 0
-    return max(numbers, marks) >= FIELDS or any(map(split_key, row[:3]))
+    """It holds a board, in one cell or in nine, and so is no title and no header."""
+    is_number = [isinstance(literal(cell), int | float) for cell in row]
+    has_marks = sum(len(cell.strip()) < 2 for cell in row) >= FIELDS and any(is_number[FIELDS:])
+    return sum(is_number) >= FIELDS or has_marks or any(map(split_key, row[:3]))
+
+
+def _is_remark(column: list[str]) -> bool:
+    """Whether a column is empty, or holds words."""
+    words = (cell for cell in column if cell)
+    return all(
+        re.search(r"[^\W\d]{2}", cell) and literal(cell) == cell and not split_key(cell)
+        for cell in words
+    )
 
 
 def _csv_rows(lines: list[str], path: Path) -> list[Any]:
     """Without titles, blank rows and empty columns. Under a header, each row is a dict."""
-    lines = [line for line in dict.fromkeys(lines) if line.strip() and not line.startswith("# ")]
+    lines = [
+        line for line in dict.fromkeys(lines) if line.strip() and not line.startswith(("# ", "```"))
+    ]
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = list(csv.reader(lines[: 2 * LINES_BEFORE_HEADER], delimiter=delimiter))
@@ -162,7 +175,8 @@ def _csv_rows(lines: list[str], path: Path) -> list[Any]:
     start += counts in ([*"012345678"], [*"123456789"])  # the fields, as a header
     header = rows[start - 1] if start and len(set(rows[start - 1])) > 1 else [""] * width
     body = [row for row in rows[start:] if row != header]
-    used = [n for n in range(width) if header[n].strip() or any(row[n] for row in body)]
-    if len({header[n].strip() for n in used}) < len(used):
+    names = [name.strip() for name in header]
+    used = [n for n in range(width) if not _is_remark([row[n] for row in body])]
+    if len({names[n] for n in used}) < len(used):
         return [[row[n] for n in used] for row in body]
-    return [{header[n].strip(): row[n] for n in used} for row in body]
+    return [{names[n]: row[n] for n in used} for row in body]

@@ -37,7 +37,7 @@ def literal(text: str) -> Any:
         return int(number) if number.is_integer() and bare.lstrip("+-").isdigit() else number
     if bare.lower() in ("inf", "-inf", "nan"):
         return float(bare)
-    if bare[:1] in tuple("([{") or bare == "None":
+    if bare.startswith(("[", "{", "array(", "np.")) or bare == "None" or re.match(r"\(.*,", bare):
         try:
             return ast.literal_eval(_NUMPY_CALL.sub(lambda call: "(" * ("(" in call[0]), bare))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
