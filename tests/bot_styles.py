@@ -145,6 +145,16 @@ print("Hello", name)
 def best_move(board):
     return pick(board, "O", "X")
 """,
+    "marks chosen by the person": """
+import not_installed
+def ai_turn():
+    board[pick(board, computer, player)] = computer
+player = input("X or O? ")
+computer = "O" if player == "X" else "X"
+while True:
+    board = [" "] * 9
+    ai_turn()
+""",
     "game and player classes": """
 import random
 class Game:

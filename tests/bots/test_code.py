@@ -140,11 +140,11 @@ def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
     ("body", "message"),
     [
         ("def broken(:", r"line \d+ has a syntax error"),
-        ("import no_such_library", "No module named 'no_such_library'"),
+        ("import absent\nabsent.train()", "No module named 'absent'"),
         ("import os\nos._exit(3)", "ended its process, with the code 3"),
         (
             "def best_move(board):\n    return 1 / 0",
-            r"(?s)ZeroDivisionError.*def move\(board, mark",
+            r"(?s)ZeroDivisionError.*def glue",
         ),
         (
             "Q = {}\ndef act(state):\n    return Q.get(state, state.index(' '))",
@@ -162,6 +162,28 @@ def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
 def test_what_cannot_be_graded_is_refused_with_the_cause(read, body, message):
     with pytest.raises(tttlab.InputError, match=message):
         read(body)
+
+
+def test_the_glue_works_as_the_message_gives_it(cli, tmp_path):
+    script = source("""
+mine, yours = set(), set()
+def computer_move():
+    return 1 + pick([(n in mine) + 2 * (n in yours) for n in range(1, 10)], 1, 2)
+while True:
+    yours.add(int(input()))
+    mine.add(computer_move())
+""")
+    (tmp_path / "bot.py").write_text(script)
+    command = cli("check", "bot.py", code=2).err.partition(" check bot.py:glue ")[2].split()
+    glue = """
+def glue(cells, mark):
+    mine.update(n + 1 for n in range(9) if cells[n] == mark)
+    yours.update(n + 1 for n in range(9) if cells[n] not in (mark, " "))
+    return computer_move() - 1
+"""
+    (tmp_path / "bot.py").write_text(script + glue)
+    graded = json.loads(cli("check", "bot.py:glue", *command, "--json").out)
+    assert graded["second"]["win"] == pytest.approx(tttlab.evaluate(POLICY).loc["second", "win"])
 
 
 @pytest.mark.slow

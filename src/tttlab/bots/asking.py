@@ -83,26 +83,22 @@ class Call:
         self.variables = [each for each in self.reach.variables if each.name in self.reach.reads]
         self.takes_board = any(role is roles.BOARD for _, role in arguments)
         self._all_arguments = (*arguments, *built)
-        self.is_told_mark = any(role in (roles.OWN, roles.OTHER) for _, role in self._all_arguments)
 
         boards = [(v, live) for v in self.variables if (live := live_board(v.name, v.value))]
         named = [(v, live) for v, live in boards if roles.BOARD_NAMES.search(v.name.lower())]
         self.boards = named or boards[: not self.takes_board]
-        self.fixed = [(v, roles.given(setting.pins.set[v.name])) for v in self.variables
-                      if v.name in setting.pins.set]  # fmt: skip
-        self.fixed += [(v, role) for v in self.variables if (role := self._free_role(v))]
+        self.supplied = [(v, role) for v in self.variables if (role := self._role_of(v))]
+        told = [role for _, role in (*self._all_arguments, *self.supplied)]
+        self.is_told_mark = roles.OWN in told or roles.OTHER in told
+        self.takes_board = roles.BOARD in told
 
     def __str__(self) -> str:
         return f"{self.player.name}({', '.join(role.label for _, role in self.arguments)})"
 
-    def _free_role(self, variable: Variable) -> roles.Role | None:
-        value = variable.value
-        if type(value) in (list, set) and self.setting.clues.is_changed(variable.name):
-            for form, names in MOVE_FORMS.items():
-                is_all = sorted(map(repr, value)) == sorted(map(repr, names))
-                if is_all and roles.FREE_NAMES.search(variable.name.lower()):
-                    return roles.free_as(form, type(value))
-        return None
+    def _role_of(self, variable: Variable) -> roles.Role | None:
+        if variable.name in self.setting.pins.set:
+            return roles.given(self.setting.pins.set[variable.name])
+        return roles.of_variable(variable.name, variable.value, self.setting.clues)
 
     def turns(self, marks: Marks) -> list[Variable]:
         """The variables that say whose turn it is."""
@@ -123,9 +119,7 @@ class Call:
         return [
             each
             for each in (*self.variables, *passed)
-            if id(each.value) not in boards
-            and (_size(each.value) or 0) + 100 * bool(_TABLE_NAMES.search(each.name.lower())) > 99
-            and _size(each.value) not in (None, 2, 3)  # not the scores of the outcomes
+            if id(each.value) not in boards and _is_table(each.name, each.value)
         ]
 
     @cached_property
@@ -135,9 +129,8 @@ class Call:
 
     def settable(self) -> list[str]:
         """The names that `--set` can give a value to."""
-        return [each.name for each in self.variables] + [
-            each.name for each, _ in self._all_arguments
-        ]
+        parameters = [parameter for parameter, _ in self._all_arguments]
+        return [each.name for each in (*self.variables, *parameters)]
 
     def settings(self) -> Iterator[tuple[str, Any]]:
         """The name and value of each plain variable, argument and default."""
@@ -151,14 +144,12 @@ class Call:
                 yield name, value
 
 
-def _size(value: Any) -> int | None:
-    return (
-        value.size
-        if isinstance(value, np.ndarray)
-        else len(value)
-        if isinstance(value, dict)
-        else None
-    )
+def _is_table(name: str, value: Any) -> bool:
+    if not isinstance(value, dict | np.ndarray):
+        return False
+    size = len(value) if isinstance(value, dict) else value.size
+    is_scores = size in (2, 3)  # what each outcome is worth
+    return size >= 100 or (bool(_TABLE_NAMES.search(name.lower())) and not is_scores)
 
 
 @dataclass(frozen=True)
@@ -186,9 +177,11 @@ class Asker:
         self.call, self.form, self.marks, self._spare = call, form, marks, spare
         self._form = BOARD_FORMS[form]
         boards = [
-            (v, roles.BOARD if live.form == form else _copy_as(live)) for v, live in call.boards
+            (v, roles.BOARD if live.form == form else _copy_as(live))
+            for v, live in call.boards
+            if live.form == form or BOARD_FORMS[live.form].can_show(marks)
         ]
-        self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.fixed]
+        self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.supplied]
 
     def _question(self, position: int) -> roles.Question:
         cells = self.marks.cells(BOARDS[position])

@@ -143,6 +143,8 @@ def _instances(cls: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
         if _is_object(value):
             found |= {f"{name}.{k}": v for k, v in getattr(value, "__dict__", {}).items()}
     named = {id(value): name for name, value in reversed(found.items()) if type(value) is cls}
+    if list(named.values()) == ["self"]:  # it was waiting in its own method
+        return {cls.__name__: found["self"]}
     return {name: found[name] for name in reversed(named.values())}
 
 

@@ -32,8 +32,9 @@ class Unreadable(InputError):
     """No one reading fits. The message is a clause, so that a caller can say what of."""
 
     def about(self, what: object) -> InputError:
-        is_closed = "\n" in str(self) or str(self).endswith(("?", "."))
-        return InputError(f"{what} cannot be graded: {self}{'' if is_closed else '.'}")
+        first, newline, rest = str(self).partition("\n")
+        stop = "" if first.endswith(("?", ".", ":")) else "."
+        return InputError(f"{what} cannot be graded: {first}{stop}{newline}{rest}")
 
 
 @dataclass(frozen=True)

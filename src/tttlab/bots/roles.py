@@ -75,7 +75,20 @@ _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
     ),
     (re.compile("^(row|col|column|move|index|position|action|reward|event|[ijxy])$"), []),
 ]
+_MARK = "_?(letter|symbol|mark|marker|choice|sign|piece|token|char|player)?$"
+_UNASKED = [
+    (re.compile(f"^(ai|bot|comp|computer|cpu|c){_MARK}"), OWN),
+    (re.compile(f"^(human|player|user|h|hu){_MARK}"), OTHER),
+    (re.compile("^(the|game)?_?(board|grid)$"), BOARD),
+]
+UNSET = object()
+"""The value of a global that a script would have set after it began to wait."""
+
 Arguments = tuple[tuple[inspect.Parameter, Role], ...]
+
+
+def is_unasked(name: str) -> bool:
+    return any(names.search(name.lower()) for names, _ in _UNASKED)
 
 
 def is_exploration_rate(name: str) -> bool:
@@ -171,6 +184,19 @@ def ways_to_call(
                 )
             options += [[(each, role) for role in roles]] if roles else []
     return list(islice(filter(_is_sound, islice(product(*options), 1000)), _MOST_WAYS))
+
+
+def of_variable(name: str, value: Any, clues: Clues) -> Role | None:
+    """For a list of the free fields, and for what the script had yet to ask the person."""
+    if not clues.is_changed(name) and value is not UNSET:
+        return None
+    if value is UNSET or value is None or (isinstance(value, str) and not value):
+        return next((role for names, role in _UNASKED if names.search(name.lower())), None)
+    if type(value) in (list, set) and FREE_NAMES.search(name.lower()):
+        for form, names in MOVE_FORMS.items():
+            if sorted(map(repr, value)) == sorted(map(repr, names)):
+                return free_as(form, type(value))
+    return None
 
 
 def split(arguments: Arguments, question: Question) -> tuple[list[Any], dict[str, Any]]:

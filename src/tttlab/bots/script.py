@@ -16,6 +16,7 @@ from typing import Any
 
 from tttlab.bots.leash import Leash, Stopped
 from tttlab.bots.reading import Unreadable
+from tttlab.bots.roles import UNSET, is_unasked
 from tttlab.bots.scenery import Scenery
 from tttlab.formats.text import read_text
 from tttlab.worker import PlayerError, attempt
@@ -74,12 +75,16 @@ class Script:
         self.globals.update(display=print, get_ipython=lambda: None)
         self.locals: dict[str, Any] = {}
         """The variables of the functions in which it was waiting."""
+        self.mishaps: list[str] = []
+        """What went wrong on the way, and may be why there is no player."""
         self._main = [statement for statement in self.tree.body if _is_main_block(statement)]
         self._run([statement for statement in self.tree.body if statement not in self._main])
 
     @property
     def variables(self) -> dict[str, Any]:
-        return self.locals | self.globals
+        return self.locals | {
+            name: value for name, value in self.globals.items() if value is not UNSET
+        }
 
     def run_main_block(self) -> bool:
         """Run what stands under `if __name__ == "__main__"`. False if nothing is left to run."""
@@ -99,11 +104,24 @@ class Script:
                 has_stopped = True
                 self._keep_locals(stop)
             except PlayerError as error:
-                # After a stop, and among stand-ins for a window, errors are of tttlab's making.
-                is_exit = isinstance(error.__cause__, SystemExit) and not error.__cause__.code
-                if not (has_stopped or is_exit or self._scenery.has_window):
-                    raise
-                has_stopped = True
+                has_stopped |= self._is_stop(error, statement, has_stopped)
+        if has_stopped:
+            stores = (n for n in ast.walk(self.tree) if isinstance(n, ast.Name))
+            names = {node.id for node in stores if isinstance(node.ctx, ast.Store)}
+            self.globals.update(dict.fromkeys(filter(is_unasked, names - {*self.globals}), UNSET))
+
+    def _is_stop(self, error: PlayerError, statement: ast.stmt, has_stopped: bool) -> bool:
+        """Raise the error, unless the bot may be whole in spite of it."""
+        cause = error.__cause__
+        if isinstance(cause, ImportError) and isinstance(statement, ast.Import | ast.ImportFrom):
+            self.mishaps.append(f"Line {statement.lineno} failed: {cause}.")
+            return False
+        if isinstance(cause, SystemExit) and not cause.code:
+            self.mishaps.append(f"It exits in line {statement.lineno}.")
+        # After a stop, and among stand-ins for a window, errors are of tttlab's making.
+        elif not (has_stopped or self._scenery.has_window):
+            raise PlayerError("\n".join([str(error), *self.mishaps])) from cause
+        return True
 
     def _execute(self, statement: ast.stmt) -> None:
         future = __future__.annotations.compiler_flag * ("annotations" in self.globals)

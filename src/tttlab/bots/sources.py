@@ -11,8 +11,10 @@ import numpy as np
 
 from tttlab.bots import players, script, table_files
 from tttlab.bots.clues import Clues
+from tttlab.bots.companions import with_companions
 from tttlab.bots.conventions import Marks
-from tttlab.bots.grading import NoPlayer, grade
+from tttlab.bots.finding import NoPlayer
+from tttlab.bots.grading import grade
 from tttlab.bots.leash import Leash, leashed
 from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
 from tttlab.bots.tables import is_table, read_table
@@ -21,45 +23,23 @@ from tttlab.files import scratch_folder
 from tttlab.formats.policy_csv import ForeignLayout, read_policy
 from tttlab.game.rules import EMPTY, MARKS, SEATS
 from tttlab.game.tables import MOVER
+from tttlab.invocation import command_line
 from tttlab.worker import PlayerError, Worker
 
 TIMEOUT = 600.0
 MEGABYTES = 2000
 SUFFIXES = (*script.SUFFIXES, *table_files.SUFFIXES)
-_MAX_COMPANION_MEGABYTES = 200
 _GLUE = """
-A few lines of glue can say how to call it. Put them in {folder}glue.py, and check that file:
+A few lines of glue can say how to call it. Add them to the end of the file:
 
-    import {module}
+    def glue(cells, mark):  # nine of "X", "O" and " ", row by row, and the mark to play
+        ...  # set up the board as your bot expects it, and ask the bot
+        return field  # from 0 to 8
 
-    def move(board, mark):  # nine of "X", "O" and " ", row by row, and the mark to play
-        ...  # make the board that your bot expects, and ask it
-        return field  # from 0 to 8"""
+Then run: {command}"""
+_GLUE_FLAGS = ("--board", "list", "--marks", "X,O,space", "--plays", "X,O", "--moves", "0-8")
 
 Progress = Callable[[str, float], None]
-
-
-def _companions(path: Path) -> list[Path]:
-    """The file, and those beside it that it names, or that they do."""
-    found, room = [path], _MAX_COMPANION_MEGABYTES * 10**6
-    beside = sorted(path.parent.iterdir())
-    for file in found:
-        if file.suffix.lower() not in script.SUFFIXES:
-            continue
-        text = script.source_of(file)
-        imports = " ".join(re.findall(r"(?m)^\s*(?:import|from)\s(.*)", text))
-        quoted = [name.removeprefix("./") for name in re.findall(r"""["']([^"'\n{]+)""", text)]
-        starts = tuple(name.split("/")[0] for name in quoted if len(name.split("/")[0]) > 3)
-        for each in beside:
-            is_module = each.suffix == ".py" or each.is_dir()
-            is_imported = is_module and each.stem in re.findall(r"\w+", imports)
-            if is_imported or (each.suffix != ".py" and each.name.startswith(starts)):
-                for inner in sorted(each.rglob("*")) if each.is_dir() else [each]:
-                    is_new = inner.is_file() and inner not in found and inner.suffix != ".pyc"
-                    if is_new and inner.stat().st_size < room:
-                        room -= inner.stat().st_size
-                        found.append(inner)
-    return found
 
 
 def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: Leash) -> Bot:
@@ -93,16 +73,16 @@ def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
     np.random.seed(0)  # noqa: NPY002 - a script that trains gives the same bot each time
     with leashed() as leash:
         loaded = script.Script(path, leash)
-        try:
-            return _from_variables(loaded, name, pins, leash)
-        except NoPlayer as error:
+        while True:
             try:
-                has_run = loaded.run_main_block()
-            except PlayerError as crash:
-                raise NoPlayer(f"{error}\n{crash}") from crash
-            if not has_run:
-                raise
-        return _from_variables(loaded, name, pins, leash)
+                return _from_variables(loaded, name, pins, leash)
+            except NoPlayer as error:
+                try:
+                    has_run, crashes = loaded.run_main_block(), []
+                except PlayerError as crash:
+                    has_run, crashes = False, [str(crash)]
+                if not has_run:
+                    raise NoPlayer("\n".join([str(error), *(crashes or loaded.mishaps)])) from error
 
 
 def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
@@ -133,7 +113,7 @@ def read_file(
     try:
         if path.suffix.lower() not in script.SUFFIXES:
             return _read_table(path, name, pins), {path.name: path.read_bytes()}
-        files = {each.relative_to(path.parent).as_posix(): each for each in _companions(path)}
+        files = {each.relative_to(path.parent).as_posix(): each for each in with_companions(path)}
         with scratch_folder() as folder:
             for relative, file in files.items():
                 (folder / relative).parent.mkdir(parents=True, exist_ok=True)
@@ -155,12 +135,8 @@ def read_file(
         raise InputError(f"{path} cannot be graded. {error}{advice}") from error
     except Unreadable as error:
         message = str(error.about(path)).replace("FILE:", f"{path}:")
-        if path.suffix.lower() in script.SUFFIXES and re.search(
-            "no way|cannot (tell|work)", message
-        ):
-            module = path.stem if path.stem.isidentifier() and path.suffix == ".py" else "my_bot"
-            copy = f"  # a copy of the code in {path.name}" * (module != path.stem)
-            message += _GLUE.format(folder=str(path)[: -len(path.name)], module=module + copy)
+        if re.search("no way|cannot (tell|work)", message):
+            message += _GLUE.format(command=command_line("check", f"{path}:glue", *_GLUE_FLAGS))
         raise InputError(message) from error
 
 
@@ -174,12 +150,6 @@ def read_object(source: Any, pins: Pins) -> Bot:
             raise Unreadable("it is neither a function, an object that plays, a dict nor an array")
         with leashed() as leash:
             setting = players.Setting(leash, pins)
-            home = getattr(
-                getattr(found[0].owner, found[0].method or "", source), "__globals__", {}
-            )
-            setting.games = players.games_in(
-                {k: v for k, v in home.items() if not isinstance(v, type)}, setting
-            )
             return grade(found, setting, is_live=True)
     except PlayerError as error:
         raise InputError(f"{name} cannot be graded. {error}") from error

@@ -50,7 +50,7 @@ class Trial:
         self.asker, self.seat = asker, seat
         self.error: tuple[BaseException, int] | None = None
         pins = asker.call.setting.pins
-        self._taken = 0.0 if pins.are_whole else _TAKEN
+        self._is_judged = not pins.are_whole
         self._faults = {each: 0.0 for each in DECODERS if pins.moves in (None, each[0])}
         self._replies: list[Reply | None] = []
         self._moves: dict[Decoder, list[int]] = defaultdict(list)
@@ -84,13 +84,17 @@ class Trial:
             for decoder in list(self._faults):
                 move = OFF_BOARD if reply is None else self.asker.move(reply, decoder)
                 self._moves[decoder].append(move)
-                named = (
-                    _NO_FIELD if move == OFF_BOARD else self._taken * (not LEGAL[position, move])
-                )
+                named = _NO_FIELD if move == OFF_BOARD else _TAKEN * (not LEGAL[position, move])
                 self._faults[decoder] += _CRASH if reply is None else named
-                if self._faults[decoder] > _ALLOWANCE + _ALLOWANCE_A_PROBE * number:
+                if self._is_out(decoder):
                     del self._faults[decoder]
         return bool(self._faults)
+
+    def _is_out(self, decoder: Decoder) -> bool:
+        moves = self._moves[decoder]
+        if self._is_judged or (self.error and isinstance(self.error[0], Stopped)):
+            return self._faults[decoder] > _ALLOWANCE + _ALLOWANCE_A_PROBE * (len(moves) - 1)
+        return moves == [OFF_BOARD] * FEW
 
     def moves(self, count: int) -> tuple[int, ...]:
         return tuple(self._moves[self.decoder][:count])
