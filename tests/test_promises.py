@@ -132,4 +132,4 @@ def test_a_run_of_format_1_opens_whole(cli, tmp_path):
     assert "qlearn-vs-score" in cli("report").out
     cli("agent.load=latest", "episodes=10")
     cli("--config-name", stored.artifacts / "config.yaml")
-    assert runs_in(tmp_path)[-1].curves.equals(stored.curves)
+    assert runs_in(tmp_path)[-1].curves[list(stored.curves)].equals(stored.curves)

@@ -183,6 +183,7 @@ def test_an_exception_shows_the_users_frames_and_keeps_the_curves(lab, cli):
     assert "P.reward(" in shown
     assert "', '" in shown  # the board
     assert "adapter.py" not in shown
+    assert "overrides" not in shown  # Hydra would list them, with any password
     (run,) = runs_in(lab)
     assert (run.status, run.curves["episode"].tolist()) == ("FAILED", [20])
     assert (run.artifacts / "source/opponent/mine.py").read_text() == code

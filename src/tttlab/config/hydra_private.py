@@ -1,8 +1,8 @@
 """All that tttlab needs of Hydra's insides.
 
 `@hydra.main` is the public way in, but it owns the command line and every error message, and it
-crashes on Python 3.14. So tttlab makes the `Hydra` object that it would make, with a loader that
-adds two things for which Hydra has no hook.
+crashes on Python 3.14. So tttlab makes the `Hydra` object that it would make, and changes the
+few things for which Hydra has no hook.
 """
 
 import pickle
@@ -17,6 +17,7 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
+from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -52,8 +53,16 @@ class _Loader(ConfigLoaderImpl):
         return config
 
 
+def _quiet_return_value(job: JobReturn) -> Any:
+    """Hydra's own prints a failed job's overrides, which may hold a password."""
+    if job.status == JobStatus.FAILED:
+        raise job._return_value
+    return job._return_value
+
+
 def new_hydra(scheme: str, before_hydra: Path, folders: list[Path]) -> Hydra:
     version.setbase("1.3")
+    JobReturn.return_value = vars(JobReturn)["return_value"].getter(_quiet_return_value)  # type: ignore[method-assign]
     search_path = create_config_search_path(None)
     search_path.prepend("tttlab", f"{scheme}://{before_hydra}")
     for folder in folders:

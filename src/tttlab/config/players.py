@@ -1,5 +1,6 @@
 """One side of a job: its checked settings, and how to build its entrant."""
 
+import inspect
 import json
 import sys
 from collections.abc import Callable, Mapping
@@ -166,7 +167,7 @@ def _files_of(entrant: Entrant, player: Player) -> dict[str, bytes]:
         return {}
     factory = factory_of(player.target, player.stored_in)
     classes = map(type, parts(getattr(entrant, "agent", None)))
-    files = outside_files(*classes, getattr(factory, "__wrapped__", factory))
+    files = outside_files(*classes, inspect.unwrap(factory))
     return {file.name: _as_imported(file) for file in files}
 
 

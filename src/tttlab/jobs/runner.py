@@ -11,7 +11,7 @@ from tttlab.config.job import Job
 from tttlab.errors import describe
 from tttlab.jobs.resuming import earlier_run
 from tttlab.recording.records import version_tags
-from tttlab.tracking.failures import unless_away
+from tttlab.tracking.failures import StoreError, unless_away
 from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
@@ -104,7 +104,8 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
     curves = Curves(job.plan, metrics_of(job.agent, job.opponent))
     outcome = _train(job, training, curves, recorder, start_recording, watcher)
     watcher.on_result(outcome)
-    start_recording()
+    with suppress(StoreError):  # a full disk: the run is set aside below
+        start_recording()
 
     from tttlab.recording.results import Ending, Results, store_results  # slow to import
 

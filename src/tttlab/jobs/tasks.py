@@ -39,11 +39,13 @@ def for_hydra(job: Job, outcome: Outcome) -> Objective:
 
 
 def from_hydra(job_return: Any) -> Outcome:
-    with suppress(AttributeError):  # its getter would print a line for each failure
-        value = vars(job_return)["_return_value"]
-        outcome: Outcome = value.args[1] if isinstance(value, JobError) else value.outcome
-        return outcome
-    return Outcome(FAILED, cause=repr(value))
+    try:
+        outcome: Outcome = job_return.return_value.outcome
+    except JobError as error:
+        outcome = error.args[1]
+    except Exception as error:
+        outcome = Outcome(FAILED, cause=describe(error))
+    return outcome
 
 
 def in_sweep(job: Job, watcher: Watcher) -> Objective:
