@@ -1,5 +1,6 @@
 """The class behind a target, and the terms on which to probe it."""
 
+import ast
 import re
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -20,17 +21,28 @@ TOLD_REWARDS = Rewards(win=2, draw=1, loss=-2)
 
 
 def is_run_of_class(target: Target) -> bool:
-    return f"{target.side}._target_" in target.params and (
-        f"{target.side}.tell_result" in target.params
-    )
+    return all(f"{target.side}.{key}" in target.params for key in ("_target_", "tell_result"))
+
+
+def _has_course_methods(source: Source) -> bool:
+    """Read from the text, as running a script once more can take long."""
+    classes = {
+        node.name: node for node in ast.parse(source.code).body if isinstance(node, ast.ClassDef)
+    }
+    lineage, methods = [source.class_name], set()
+    for name in lineage:
+        if node := classes.pop(name, None):
+            lineage += map(ast.unparse, node.bases)
+            methods |= {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+    return {"field", "reward"} <= methods
 
 
 def file_setup(target: Target) -> Setup | None:
     """For FILE.py:Class, if the class is written for the course."""
-    if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
+    if not (target.path and target.name and target.path.suffix == ".py"):
         return None
-    source = find_source(target.pinned)
-    if not all(re.search(rb"def\s+%b\s*\(" % name, source.code) for name in (b"field", b"reward")):
+    source = find_source(f"{target.path}:{target.name.partition('.')[0]}")
+    if not _has_course_methods(source):
         return None
     return Setup(source, asdict(TOLD_REWARDS), tell_result=True)
 

@@ -43,13 +43,14 @@ def _samples(target: Target) -> int | None:
         return None
     if is_run_of_class(target):
         return int(target.params[f"{target.side}.samples"])
-    return (target.reading or {}).get("samples")
+    return target.samples
 
 
 def _untrained_note(target: Target) -> str:
+    name = str(target.name).partition(".")[0]
     train = command_line(
         "agent=python",
-        f"agent.source={target.pinned}",
+        f"agent.source={target.path}:{name}",
         "agent.tell_result=true",
         f"rewards.loss={TOLD_REWARDS.loss:g}",
     )
