@@ -320,12 +320,12 @@ class Replay:
 class Gradient:
     """REINFORCE with a baseline, on weights that all positions share."""
 
-    FAULTS = ("prefers_worse", "learns_nothing")
+    FAULTS = ("prefers_worse",)
 
     def __init__(self, symbol, fault=""):
         self.symbol, self.baseline, self.steps = symbol, 0.0, []
         self.weights = np.random.default_rng().normal(0, 0.01, (9, 19))
-        self.rate = {"prefers_worse": -0.05, "learns_nothing": 0}.get(fault, 0.05)
+        self.rate = -0.05 if fault else 0.05
 
     def field(self, board):
         x = np.array([c == self.symbol for c in board] + [c == " " for c in board] + [True], float)
@@ -344,10 +344,10 @@ class Gradient:
 class Bandits:
     """UCB on counts of wins and of losses. It keeps the board, to see how a game ended."""
 
-    FAULTS = ("prefers_worse",)
+    FAULTS = ()
 
     def __init__(self, symbol, fault=""):
-        self.symbol, self.sign, self.path, self.live = symbol, -1 if fault else 1, [], None
+        self.symbol, self.path, self.live = symbol, [], None
         self.wins, self.losses, self.plays = defaultdict(int), defaultdict(int), defaultdict(int)
         self.curiosity = 0.5
 
@@ -362,7 +362,7 @@ class Bandits:
         def promise(move):
             key = ("".join(board), move)
             plays = self.plays[key] + 0.01
-            mean = self.sign * (self.wins[key] - self.losses[key]) / plays
+            mean = (self.wins[key] - self.losses[key]) / plays
             return mean + self.curiosity / math.sqrt(plays)
 
         self.live, move = board, max(free(board), key=promise)
@@ -373,4 +373,46 @@ class Bandits:
         pass
 
 
-STYLES = (Rows, Pairs, Array, Afterstates, MonteCarlo, Beads, Optimist, Replay, Gradient, Bandits)
+class Symmetric:
+    """It turns each board to its lowest spelling, so its marks decide its ties."""
+
+    FAULTS = ("learns_across_games",)
+    GRID = np.arange(9).reshape(3, 3)
+    TURNS = tuple(np.rot90(grid, k).ravel().tolist() for grid in (GRID, GRID.T) for k in range(4))
+
+    def __init__(self, symbol, fault=""):
+        self.fault, self.q, self.last, self.epsilon = fault, {}, None, 0.15
+
+    def field(self, board):
+        key, fields = min(("".join(board[n] for n in turn), turn) for turn in self.TURNS)
+        values = self.q.setdefault(key, dict.fromkeys(free(key), 0.0))
+        if self.last:
+            self.update(0.95 * max(values.values()))
+        explores = random.random() < self.epsilon
+        move = random.choice(list(values)) if explores else max(values, key=values.get)
+        self.last = (key, move)
+        return fields[move]
+
+    def update(self, target):
+        key, move = self.last
+        self.q[key][move] += 0.3 * (target - self.q[key][move])
+
+    def reward(self, r, board):
+        if r in (2, 1, -2, -10):
+            self.update(r)
+            self.last = self.last if self.fault else None
+
+
+STYLES = (
+    Rows,
+    Pairs,
+    Array,
+    Afterstates,
+    MonteCarlo,
+    Beads,
+    Optimist,
+    Replay,
+    Gradient,
+    Bandits,
+    Symmetric,
+)

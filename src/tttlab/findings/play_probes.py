@@ -178,16 +178,19 @@ def assumes_x_starts(setup: Setup) -> Finding | None:
     pairs = zip(_games(setup, seats=[seat]), _games(other, seats=[seat]), strict=True)
     if all(_moves(one) == _moves(two) for one, two in islice(pairs, TEST)):
         return None
-    usual, x_first = story(setup, seats=[seat]), story(other, seats=[seat])
-    if _lead(x_first[TRAINING // 2 :], usual[TRAINING // 2 :]) < _SURE:
-        return None
+    # Marks can also decide ties, which gives a learner a small lead that does not last.
+    for training in (TRAINING, _PATIENT_TRAINING):
+        usual, x_first = (story(each, training, [seat])[-2 * TEST :] for each in (setup, other))
+        gap = fmean(a.score - b.score for a, b in zip(x_first, usual, strict=True))
+        if _lead(x_first, usual) < _SURE or gap < _SLIGHT / 2:
+            return None
     lost = [pair for pair in zip(usual, x_first, strict=True) if pair[0].score < pair[1].score]
     seen, swapped = _first_difference(*map(list, zip(*lost, strict=True)))
     return Finding(
         "assumes_x_starts",
         f"It keeps its symbol {setup.symbol} in either seat, so in the {rules.SEATS[seat]} seat O "
-        f"starts. There it {_results(usual[TRAINING // 2 :])}. With the marks swapped, so that X "
-        f"starts, it {_results(x_first[TRAINING // 2 :])}. It answered {seen.answer} on "
+        f"starts. There it {_results(usual)}. With the marks swapped, so that X "
+        f"starts, it {_results(x_first)}. It answered {seen.answer} on "
         f"{inline(seen.board)}, but {swapped.answer} on {inline(swapped.board)}.",
         "Take its own mark from the symbol that the constructor is given, and not from a count of "
         "the marks on the board.",

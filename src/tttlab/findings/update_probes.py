@@ -25,6 +25,7 @@ from tttlab.findings.pupil import (
     careless,
     generous,
 )
+from tttlab.game.tables import OUTCOMES
 
 _TRIES = 300  # games in which a wanted outcome must come up
 _WARM_UP = 120
@@ -182,8 +183,8 @@ def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int)
             kind = number % len(_OPENERS)
             pupil.rewards = repaid(setup, step=(kind + 1) / 4).rewards
             _up_to_second_move(pupil, 1, _OPENERS[kind])
-        pupil.rewards = setup.rewards
-        pupil.play(1)
+            pupil.rewards = setup.rewards
+            pupil.play(1, _OPENERS[kind])  # for a class that knows only the usual rewards
         if not (games := _until(pupil, outcome, 0, trial * _TRIES)):
             return None
         before = pupil.memory()
@@ -207,28 +208,28 @@ def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int)
 
 
 def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
-    """A win in the second seat must change the same values with or without a game before it."""
+    """The result of a game in the second seat must change the same values after any other game."""
 
-    def effect(with_earlier: bool) -> tuple[Changes, Story, Story]:
+    def effect(with_earlier: bool) -> tuple[Changes, Story, Record]:
         memories = []
-        for twin in (negated(setup, "win"), setup):
+        for twin in (negated(setup, *OUTCOMES), setup):
             pupil = Pupil(setup)
             earlier = _until(pupil, outcome, 0, trial * _TRIES) if with_earlier else []
             pupil.rewards = twin.rewards
-            later = _until(pupil, "win", 1, trial * _TRIES)
+            later = pupil.play(1, generous, seed=trial)
             memories.append(pupil.memory())
         return _within(tables, changes(*memories)), earlier, later
 
-    (alone, _, games), (both, earlier, same_games) = effect(False), effect(True)
-    if not (alone and games == same_games and alone.keys() < both.keys()):
+    (alone, _, game), (both, earlier, same_game) = effect(False), effect(True)
+    if not (alone and earlier and game == same_game and alone.keys() < both.keys()):
         return None
     path = min(both.keys() - alone.keys())
-    punished, rewarded = both[path]
+    opposite, true = both[path]
     return Finding(
         "learns_across_games",
-        f"{_ending(earlier[-1])} The result of a later game, in the other seat, still changed "
-        f"the values of earlier ones: {spelled(path)} became {rewarded:.3g} if that was rewarded, "
-        f"and {punished or 0:.3g} if it was punished.",
+        f"{_ending(earlier[-1])} The result of the next game, in the other seat, still changed "
+        f"the values of earlier ones: {spelled(path)} became {true:.3g} with that result's reward, "
+        f"and {opposite or 0:.3g} with its opposite.",
         _FORGET,
     )
 
@@ -236,9 +237,13 @@ def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int
 def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding | None:
     """Whether anything of the next game reaches the values of one that ended so."""
     for probe in (_takes_in_next_reward, _takes_in_next_board):
-        trials = (probe(setup, tables, outcome, trial) for trial in range(_TRIALS))
-        if (found := next(trials)) and all(trials):
-            return found
+        found, misses = [], 0
+        while misses < _TRIALS - 1:  # a trial can miss by chance, but hardly hit by chance
+            if finding := probe(setup, tables, outcome, len(found) + misses):
+                found.append(finding)
+            misses += not finding
+            if len(found) == _TRIALS:
+                return found[0]
     return None
 
 
