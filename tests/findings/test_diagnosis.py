@@ -55,7 +55,7 @@ def test_results_against_another_player(capsys):
 
 def test_answers_that_vary_give_no_proof(capsys):
     agent = Snapshot(tttlab.minimax().chances, estimated=True)
-    diagnosis = diagnose(Target("bot", agent, samples=24))
+    diagnosis = diagnose(Target("bot", agent, reading={"samples": 24}))
     assert diagnosis["first"]["unbeatable"] is False
     print_diagnosis(diagnosis)
     assert "no loss found in 24 answers a position" in capsys.readouterr().out
@@ -169,7 +169,7 @@ class P:
 def test_a_probe_that_fails_costs_no_grade(tmp_path, monkeypatch, capsys, mishap, said):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(FRAGILE.replace("MISHAP", mishap))
-    target = replace(resolve("random"), path=tmp_path / "mine.py", name="P")
+    target = replace(resolve("random"), pinned="mine.py:P")
     diagnosis = diagnose(target, timeout=2 if mishap == "pass" else 120)
     assert diagnosis["first"]["win"] == pytest.approx(737 / 1260)
     print_diagnosis(diagnosis)

@@ -26,9 +26,11 @@ def is_run_of_class(target: Target) -> bool:
 
 def _has_course_methods(source: Source) -> bool:
     """Read from the text, as running a script once more can take long."""
-    classes = {
-        node.name: node for node in ast.parse(source.code).body if isinstance(node, ast.ClassDef)
-    }
+    try:
+        body = ast.parse(source.code).body
+    except (SyntaxError, ValueError):  # in an encoding that Python does not read, say
+        return False
+    classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
     lineage, methods = [source.class_name], set()
     for name in lineage:
         if node := classes.pop(name, None):
@@ -39,9 +41,9 @@ def _has_course_methods(source: Source) -> bool:
 
 def file_setup(target: Target) -> Setup | None:
     """For FILE.py:Class, if the class is written for the course."""
-    if not (target.path and target.name and target.path.suffix == ".py"):
+    if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
         return None
-    source = find_source(f"{target.path}:{target.name.partition('.')[0]}")
+    source = find_source(target.pinned)
     if not _has_course_methods(source):
         return None
     return Setup(source, asdict(TOLD_REWARDS), tell_result=True)

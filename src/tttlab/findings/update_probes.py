@@ -237,7 +237,8 @@ def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int
 def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding | None:
     """Whether anything of the next game reaches the values of one that ended so."""
     for probe in (_takes_in_next_reward, _takes_in_next_board):
-        found, misses = [], 0
+        found: list[Finding] = []
+        misses = 0
         while misses < _TRIALS - 1:  # a trial can miss by chance, but hardly hit by chance
             if finding := probe(setup, tables, outcome, len(found) + misses):
                 found.append(finding)

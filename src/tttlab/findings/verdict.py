@@ -43,14 +43,13 @@ def _samples(target: Target) -> int | None:
         return None
     if is_run_of_class(target):
         return int(target.params[f"{target.side}.samples"])
-    return target.samples
+    return (target.reading or {}).get("samples")
 
 
 def _untrained_note(target: Target) -> str:
-    name = str(target.name).partition(".")[0]
     train = command_line(
         "agent=python",
-        f"agent.source={target.path}:{name}",
+        f"agent.source={target.pinned}",
         "agent.tell_result=true",
         f"rewards.loss={TOLD_REWARDS.loss:g}",
     )
