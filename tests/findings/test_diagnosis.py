@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import runs_in
 
-import tttlab
+import tttlab.course_examples
 from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.findings import diagnose
 from tttlab.game.tables import LEGAL
@@ -132,6 +132,7 @@ BOOK = (
 )
 
 
+@pytest.mark.slow
 def test_a_run_is_probed_from_the_source_that_it_stored(lab, cli):
     (folder := lab / "code").mkdir()
     (folder / "mine.py").write_text(COUNTS_MARKS)
@@ -148,6 +149,12 @@ def test_a_run_is_probed_from_the_source_that_it_stored(lab, cli):
     assert "mine.py" in damaged["probe_failure"]
 
 
+@pytest.mark.slow
+def test_a_file_is_probed_without_a_run(cli):
+    source = f"{tttlab.course_examples.__file__}:AtOnce"
+    assert codes(json.loads(cli("check", source, "--json").out))[0] == "wrong_next_board"
+
+
 FRAGILE = """
 import os, pathlib, random
 
@@ -157,6 +164,7 @@ class P:
         return random.choice([n for n in range(9) if board[n] == " "])
     def reward(self, r, board):
         pathlib.Path("litter.txt").touch()
+        pathlib.Path(__file__).with_name("litter.txt").touch()
         self.calls += 1
         while self.calls > 10: MISHAP
 """
@@ -169,7 +177,8 @@ class P:
 def test_a_probe_that_fails_costs_no_grade(tmp_path, monkeypatch, capsys, mishap, said):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(FRAGILE.replace("MISHAP", mishap))
-    target = replace(resolve("random"), pinned="mine.py:P")
+    files = {"mine.py": (tmp_path / "mine.py").read_bytes()}
+    target = replace(resolve("random"), pinned="mine.py:P", files=files)
     diagnosis = diagnose(target, timeout=2 if mishap == "pass" else 120)
     assert diagnosis["first"]["win"] == pytest.approx(737 / 1260)
     print_diagnosis(diagnosis)

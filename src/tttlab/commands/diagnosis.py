@@ -33,7 +33,10 @@ def print_diagnosis(diagnosis: _Found) -> None:
         _print_wrapped(f"Mend: {finding['mend']}", "   ")
     if diagnosis["verdict"]:
         print()
-        _print_wrapped(diagnosis["verdict"])
+        text, *commands = diagnosis["verdict"].splitlines()
+        _print_wrapped(text)
+        for command in commands:
+            print(command)
     if diagnosis["probe_failure"]:
         print(f"\nNot every probe could finish. The grade stands.\n{diagnosis['probe_failure']}")
 

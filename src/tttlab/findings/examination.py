@@ -85,9 +85,8 @@ def examine(setup: Setup, side: str, timeout: float = TIMEOUT) -> Examination:
     """What was found before a probe failed or ran out of time is kept."""
     result = Examination()
     with scratch_folder() as folder:
-        (start := folder / "start").mkdir()
         try:
-            with Worker(cwd=start, megabytes=_MEGABYTES, quiet=True) as worker:
+            with Worker(cwd=folder, megabytes=_MEGABYTES, quiet=True) as worker:
                 worker.call(
                     _examine,
                     setup,

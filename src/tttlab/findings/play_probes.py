@@ -21,7 +21,7 @@ from tttlab.game.tables import OFF_BOARD
 TRAINING, TEST = 1500, 600
 _PATIENT_TRAINING = 10_000
 _SURE = 4.0  # standard errors
-_SKILLED = 0.6  # more than any fixed order of fields has
+SKILLED = 0.6  # more than any fixed order of fields has
 _SLIGHT = 0.3
 _ENOUGH_BOARDS = 20
 _OFTEN = 50
@@ -246,7 +246,7 @@ def _deaf_seats(setup: Setup, games: Story) -> list[int]:
 def _gains_nothing(setup: Setup, games: Story, seat: int) -> bool:
     """One that needs no rewards may still be a good fixed rule, or read results off the board."""
     late = _tested(games, seat)
-    if _skill(games, seat) > _SKILLED:
+    if _skill(games, seat) > SKILLED:
         return False
     if _lead(late, _tested(story(setup, training=0), seat)) < _SURE / 2:
         return True

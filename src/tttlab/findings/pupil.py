@@ -82,11 +82,14 @@ class Record:
         return {"win": 1, "loss": -1, "invalid": -1}.get(self.outcome, 0)
 
 
+_first_folder = cache(os.getcwd)  # the worker's own, wherever a class goes later
+
+
 class Pupil:
     """Two of them that are treated alike do exactly the same, so any difference has one cause."""
 
     def __init__(self, setup: Setup) -> None:
-        os.chdir(tempfile.mkdtemp(dir=".."))  # where it finds no file that another has saved
+        os.chdir(tempfile.mkdtemp(dir=_first_folder()))  # where no other has saved a file
         self.setup, self.rewards = setup, setup.rewards
         cls, self._namespaces = load_class(setup.source, np.random.SeedSequence(0))
         self.name = cls.__name__

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 
 import yaml
@@ -39,13 +39,18 @@ def _has_course_methods(source: Source) -> bool:
     return {"field", "reward"} <= methods
 
 
-def file_setup(target: Target) -> Setup | None:
-    """For FILE.py:Class, if the class is written for the course."""
+def file_setup(target: Target, scratch: Path) -> Setup | None:
+    """For FILE.py:Class, if the class is written for the course. Its files go into `scratch`."""
     if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
         return None
     source = find_source(target.pinned)
     if not _has_course_methods(source):
         return None
+    # It may save its table beside its file, where the user's trained one is.
+    for name, content in target.files.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(content)
+    source = replace(source, file=scratch / source.file.name)
     return Setup(source, asdict(TOLD_REWARDS), tell_result=True)
 
 

@@ -13,6 +13,7 @@ from tttlab.findings.examination import TIMEOUT, Examination, examine
 from tttlab.findings.finding import CODES, Finding
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
+from tttlab.findings.play_probes import SKILLED
 from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
@@ -22,14 +23,15 @@ from tttlab.targets import Target
 
 def _examined(target: Target, timeout: float) -> Examination | None:
     """None if there is no class to probe."""
-    try:
-        if is_run_of_class(target) and target.agent.visits is not None:
-            with scratch_folder() as folder:
-                return examine(run_setup(target, folder), target.side, timeout)
-        setup = file_setup(target)
-    except LabError as error:
-        return Examination(failure=str(error))
-    return examine(setup, target.side, timeout) if setup else None
+    is_run = is_run_of_class(target) and target.agent.visits is not None  # else it is frozen
+    if not (is_run or target.files):
+        return None
+    with scratch_folder() as folder:
+        try:
+            setup = (run_setup if is_run else file_setup)(target, folder)
+        except LabError as error:
+            return Examination(failure=str(error))
+        return examine(setup, target.side, timeout) if setup else None
 
 
 def _ranked(found: list[Finding]) -> list[Finding]:
@@ -55,7 +57,7 @@ def _untrained_note(target: Target) -> str:
     )
     return (
         "The grade is that of a new, untrained instance. The probes told it of its losses, which "
-        f"the course's loop does not. To train it so, run: {train}"
+        f"the course's loop does not. To train it so, run:\n  {train}"
     )
 
 
@@ -70,6 +72,9 @@ def _judgement(
     if any(seat["losing_line"] is not None for seat in seats):
         examination = _examined(target, timeout)
         found += examination.findings if examination else ()
+        if fmean(seat["win"] - seat["loss"] - seat["invalid"] for seat in seats) > SKILLED:
+            # It has learned in its run, which may have been longer than the probes.
+            found = [each for each in found if each.code != "learns_nothing"]
         found += from_history(target, by_seat) if has_history else ()
     findings, failure = _ranked(found), examination.failure if examination else None
 
