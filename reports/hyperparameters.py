@@ -73,7 +73,7 @@ def write(study: Study) -> None:
     )
     is_lower = compare([wins(group) for group in grid.values()]).is_lower
     leaders = [pair for pair, row in zip(grid, is_lower, strict=True) if not row.any()]
-    named = " and ".join(f"alpha {alpha:g} with epsilon {epsilon:g}" for alpha, epsilon in leaders)
+    named = ", ".join(f"({alpha:g}, {epsilon:g})" for alpha, epsilon in leaders)
     some = grid[leaders[0]]
     seeds = len(some.seeds)
     figure.supxlabel(f"Bands: 95% interval of the mean over {seeds} seeds.", fontsize=9)
@@ -92,7 +92,7 @@ def write(study: Study) -> None:
                 for alpha in ALPHAS
             ],
         ),
-        f"""No pair does better, beyond noise, than {named}; {seeds} seeds cannot rank these.
+        f"""The seeds cannot tell which of these pairs of alpha and epsilon is best: {named}.
         Each of the others is worse than some pair, at a 5% risk for the whole table.
         With a small alpha, more exploration is better: Q-learning learns the greedy policy whatever
         it plays. With alpha 1, a value is just the opponent's latest reply.""",

@@ -1,12 +1,13 @@
 """Two Q-learners against each other: both sides' results, and who ends unbeatable."""
 
 from matplotlib.figure import Figure
-from study import COURSE, Study, band_note, draw_seeds, main, table
+from study import COURSE, Study, main, table
 
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
+from tttlab.reporting.statistics import interval_of_mean
 
 VARIANTS = {
     "Textbook, learning the rules": {"agent__epsilon": 0.1, "agent__mask_illegal": "false"},
@@ -28,14 +29,16 @@ def draw(groups: dict[str, Group]) -> Figure:
         axes.stackplot(group.episodes, shares, colors=colours, labels=HEADINGS)
         style.episode_axis(axes)
         axes.set(title=name, xlim=(min(1000, group.episodes[-1] / 10), group.episodes[-1]))
-        draw_seeds(below, group, "exact/exploitability", colour, name)
+        values = group.curves["exact/exploitability"]
+        band = interval_of_mean(values)
+        style.draw_curve(below, group.episodes, values.mean(axis=0), band, colour, name)
     style.share_axis(panels[0], "the last 1,000 training games")
     panels[0].set_ylim(0, 1)
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     style.episode_axis(below, log=False)
     below.set(ylabel="exploitability (0 is unbeatable)", title="How far the agent can be beaten")
     below.legend(loc="center right")
-    figure.supxlabel(band_note(group), fontsize=9)
+    figure.supxlabel(f"Means of {len(group.seeds)} seeds. Bands: their 95% intervals.", fontsize=9)
     return figure
 
 
