@@ -16,7 +16,7 @@ from tttlab.errors import InputError, SettingError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.game import rules, tables
 from tttlab.game.rules import FIELDS, MARKS, SEATS, SIDE
-from tttlab.game.tables import BOARDS, FORFEIT, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOMES, Policy
+from tttlab.game.tables import ALL_BOARDS, FORFEIT, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOMES, Policy
 from tttlab.targets import resolve
 from tttlab.targets.api import as_policy
 from tttlab.training.plan import Plan, Rewards
@@ -33,7 +33,7 @@ __all__ = ["MASKS", "OBSERVATIONS", "TicTacToe"]
 Observation = NDArray[np.int8]
 Info = dict[str, Any]
 
-_CELLS = np.array([list(board) for board in BOARDS]).reshape(-1, SIDE, SIDE, 1)
+_CELLS = np.array([list(board) for board in ALL_BOARDS]).reshape(-1, SIDE, SIDE, 1)
 # By seat and position: that seat's marks, and then the other's.
 _PLANES = np.array([np.equal(_CELLS, list(marks)) for marks in (MARKS, MARKS[::-1])], np.int8)
 
@@ -46,7 +46,7 @@ MASKS = LEGAL
 # A step looks up single items, which lists give several times faster than arrays.
 _SEEN: list[list[Observation]] = [list(planes) for planes in _PLANES]
 _FREE: list[NDArray[np.int8]] = list(
-    np.pad(LEGAL, [(0, len(BOARDS) - OPEN), (0, 0)]).astype(np.int8)
+    np.pad(LEGAL, [(0, len(ALL_BOARDS) - OPEN), (0, 0)]).astype(np.int8)
 )
 _SUCCESSOR: list[list[int]] = tables.SUCCESSOR.tolist()
 _OUTCOME: list[list[int]] = tables.OUTCOME.tolist()
@@ -127,7 +127,7 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         if self.render_mode is None:
             gymnasium.logger.warn('There is nothing to render. Pass render_mode="ansi" to make().')
             return None
-        text = "".join(f"{' '.join(row)}\n" for row in rules.rows(BOARDS[self._position]))
+        text = "".join(f"{' '.join(row)}\n" for row in rules.rows(ALL_BOARDS[self._position]))
         return text if self.render_mode == "ansi" else print(text)
 
     def _answer(self, position: int) -> int:

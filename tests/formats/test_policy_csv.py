@@ -9,13 +9,13 @@ from support import random_policy
 import tttlab
 from tttlab.exact.search import turns_reached
 from tttlab.formats.policy_csv import policy_csv, read_policy
-from tttlab.game.tables import BOARDS
+from tttlab.game.tables import ALL_BOARDS
 
 POLICY = random_policy(0)
 PLAIN = policy_csv(POLICY)
 PERFECT = tttlab.minimax(ties="lowest").chances
 MOVES = "board,move\n" + "".join(
-    f"{BOARDS[at]},{PERFECT[at].argmax()}\n" for at in turns_reached(PERFECT, 0)
+    f"{ALL_BOARDS[at]},{PERFECT[at].argmax()}\n" for at in turns_reached(PERFECT, 0)
 )
 
 

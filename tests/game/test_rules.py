@@ -7,7 +7,7 @@ import pytest
 from tttlab.game import rules
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import (
-    BOARDS,
+    ALL_BOARDS,
     DRAW,
     LEGAL,
     LOSS,
@@ -22,9 +22,9 @@ from tttlab.game.tables import (
 
 
 def test_positions():
-    assert (len(BOARDS), OPEN) == (5478, 4520)
-    assert Counter(OUTCOME[OPEN : len(BOARDS), 0].tolist()) == {WIN: 626, LOSS: 316, DRAW: 16}
-    by_marks = Counter(map(rules.turn, BOARDS))
+    assert (len(ALL_BOARDS), OPEN) == (5478, 4520)
+    assert Counter(OUTCOME[OPEN : len(ALL_BOARDS), 0].tolist()) == {WIN: 626, LOSS: 316, DRAW: 16}
+    by_marks = Counter(map(rules.turn, ALL_BOARDS))
     assert [by_marks[n] for n in range(10)] == [1, 9, 72, 252, 756, 1260, 1520, 1140, 390, 78]
 
 

@@ -25,7 +25,7 @@ from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reach import Reach, Variable
 from tttlab.game.rules import FIELDS, free_fields
-from tttlab.game.tables import BOARDS, OFF_BOARD
+from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
 
 _TURN_NAMES = re.compile("turn|curr|active|to_?move|next_?player|^player$")
 _TABLE_NAMES = re.compile(r"^_?[qv]($|_|tab|val)|_q$|table|value|polic|weight|model|net|box|brain")
@@ -184,9 +184,9 @@ class Asker:
         self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.supplied]
 
     def _question(self, position: int) -> roles.Question:
-        cells = self.marks.cells(BOARDS[position])
+        cells = self.marks.cells(ALL_BOARDS[position])
         board = _written(self.form, cells, self._spare)
-        return roles.Question(board, self.marks, free_fields(BOARDS[position]), cells)
+        return roles.Question(board, self.marks, free_fields(ALL_BOARDS[position]), cells)
 
     def shown(self, position: int) -> str:
         board = re.sub(r"\n\s*", " ", repr(self._question(position).board))

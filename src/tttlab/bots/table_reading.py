@@ -16,8 +16,8 @@ from tttlab.bots.reading import (
 from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, Entries
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS
-from tttlab.game.symmetry import SOURCES
-from tttlab.game.tables import BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, TURN, Floats, Integers
+from tttlab.game.symmetry import SYMMETRIES
+from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, TURN, Floats, Integers
 
 _PLACES = 3 ** np.arange(FIELDS)
 Mask = NDArray[np.bool_]
@@ -27,14 +27,14 @@ CHOICE = LEGAL.sum(axis=1) > 1
 @cache
 def _digits() -> Integers:
     """Each position's cells: 0 for empty, 1 for X and 2 for O."""
-    letters = np.array(BOARDS).view("U1").reshape(-1, FIELDS)
+    letters = np.array(ALL_BOARDS).view("U1").reshape(-1, FIELDS)
     return np.asarray((letters == "X") + 2 * (letters == "O"))
 
 
 @cache
 def _position_of_code() -> Integers:
     positions = np.full(CODES, -1)
-    positions[_digits() @ _PLACES] = np.arange(len(BOARDS))
+    positions[_digits() @ _PLACES] = np.arange(len(ALL_BOARDS))
     return positions
 
 
@@ -123,15 +123,15 @@ class TableReading:
     @cached_property
     def is_reduced(self) -> bool:
         """Whether it holds just one of the boards that are the same when turned or mirrored."""
-        classes = (self.cells[self.used][:, SOURCES] @ _PLACES).min(axis=1)
+        classes = (self.cells[self.used][:, SYMMETRIES] @ _PLACES).min(axis=1)
         return len(classes) == len(set(classes.tolist())) > FIELDS
 
     @cached_property
     def values(self) -> Floats:
         """By position and field, with NaN where the table is silent."""
-        by_position = np.full((len(BOARDS) + 2, *self.said.shape[1:]), np.nan)
+        by_position = np.full((len(ALL_BOARDS) + 2, *self.said.shape[1:]), np.nan)
         cells, said = self.cells[self.used], self.said[self.used]
-        for source in reversed(SOURCES if self.is_reduced else SOURCES[:1]):
+        for source in reversed(SYMMETRIES if self.is_reduced else SYMMETRIES[:1]):
             turned = _position_of_code()[cells[:, source] @ _PLACES]
             by_position[turned] = said if self.is_after else said[:, source]
         values = by_position[SUCCESSOR[:, :FIELDS]] if self.is_after else by_position[:OPEN]
@@ -165,7 +165,7 @@ class TableReading:
     @cached_property
     def reach(self) -> Floats:
         """The chance of having to choose in each position, against a random player."""
-        reach = np.zeros(len(BOARDS) + 2)
+        reach = np.zeros(len(ALL_BOARDS) + 2)
         reach[0] = 1.0
         for turn in range(FIELDS):
             rows = np.flatnonzero(turn == TURN)

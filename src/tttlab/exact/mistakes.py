@@ -6,7 +6,7 @@ from tttlab.exact.outcomes import flow, new_reach, opening_forfeit
 from tttlab.game import rules
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.solver import minimax_values
-from tttlab.game.tables import BOARDS, LEGAL, MOVER, OFF_BOARD, OPEN, SUCCESSOR, Policy
+from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OFF_BOARD, OPEN, SUCCESSOR, Policy
 
 
 class Mistake(NamedTuple):
@@ -33,18 +33,18 @@ def _kind(position: int, move: int) -> str:
     if not _is_legal(position, move):
         return "no field" if move == OFF_BOARD else "taken field"
     own, other = rules.MARKS[MOVER[position]], rules.MARKS[1 - MOVER[position]]
-    if rules.threats(BOARDS[position], own):
+    if rules.threats(ALL_BOARDS[position], own):
         return "missed win"
     if minimax_values()[position, move] == 0:
         return "missed forced win"
     # A losing move lets the opponent complete a line at once, or force two threats.
-    after = rules.after(BOARDS[position], move)
+    after = rules.after(ALL_BOARDS[position], move)
     return "missed block" if rules.threats(after, other) else "allowed fork"
 
 
 def right_moves(position: int) -> list[int]:
     values = minimax_values()[position]
-    wins_at_once = rules.threats(BOARDS[position], rules.MARKS[MOVER[position]])
+    wins_at_once = rules.threats(ALL_BOARDS[position], rules.MARKS[MOVER[position]])
     return wins_at_once or [move for move, value in enumerate(values) if value == values.max()]
 
 

@@ -9,7 +9,7 @@ from tttlab.agents.traits import Traits, traits_of
 from tttlab.exact.mistakes import Mistake
 from tttlab.findings.finding import Finding, either, inline
 from tttlab.game import rules
-from tttlab.game.tables import BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, Integers
+from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, Integers
 from tttlab.reporting.labels import counted
 from tttlab.targets import Target
 
@@ -86,9 +86,9 @@ def _too_little_exploration(
         return None
     worst = max(filter(untried, mistakes), key=lambda each: each.chance * each.cost)
     evidence = (
-        f"Too little exploration: on {inline(BOARDS[busiest])} it made one move in "
+        f"Too little exploration: on {inline(ALL_BOARDS[busiest])} it made one move in "
         f"{int(tries.max()):,} of {total:,} visits. {damage:.0%} of the damage is done where "
-        f"training never tried a right move, as on {inline(BOARDS[worst.position])}: it was there "
+        f"training never tried a right move, as on {inline(ALL_BOARDS[worst.position])}: it was there "
         f"{counted(int(visits[worst.position].sum()), 'time')}, and never took "
         f"{either(worst.right_moves)}."
     )
@@ -115,7 +115,7 @@ def _narrow_opponent(
                 return Finding(
                     "narrow_opponent",
                     f"Its opponent showed it too little of the game. It made "
-                    f"{inline(BOARDS[after])} {made[position, move]:,} times, and never saw the "
+                    f"{inline(ALL_BOARDS[after])} {made[position, move]:,} times, and never saw the "
                     f"reply {reply}. {damage:.0%} of the damage is done in positions "
                     "that it never visited.",
                     f"Train against a player that tries everything, such as {other}=random, or "

@@ -16,7 +16,7 @@ from tttlab.agents.python.loading import GENERATORS, Source, load_class
 from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
 from tttlab.game import rules
 from tttlab.game.solver import minimax_values
-from tttlab.game.tables import BOARDS, FORFEIT, MOVER, OPEN, OUTCOME, OUTCOMES, SUCCESSOR
+from tttlab.game.tables import ALL_BOARDS, FORFEIT, MOVER, OPEN, OUTCOME, OUTCOMES, SUCCESSOR
 from tttlab.worker import attempt
 
 Opponent = Callable[[int, random.Random], int]
@@ -28,12 +28,12 @@ MOVED, PAID, OVER = "moved", "paid", "over"
 
 @cache
 def _moves(position: int) -> list[int]:
-    return rules.free_fields(BOARDS[position])
+    return rules.free_fields(ALL_BOARDS[position])
 
 
 @cache
 def _worst_move(position: int) -> int:
-    board, values = BOARDS[position], minimax_values()[position]
+    board, values = ALL_BOARDS[position], minimax_values()[position]
     threats = [move for mark in rules.MARKS for move in rules.threats(board, mark)]
     return min(_moves(position), key=lambda move: (move in threats, values[move], -move))
 
@@ -159,7 +159,7 @@ class Pupil:
                 move = opponent(position, rng)
             position = SUCCESSOR.item(position, move)
             self.game.end = board = (
-                BOARDS[position].translate(view) if position < FORFEIT else board
+                ALL_BOARDS[position].translate(view) if position < FORFEIT else board
             )
             if position >= OPEN:
                 self.game.outcome = OUTCOMES[OUTCOME[position, seat]]

@@ -18,7 +18,7 @@ from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.formats.text import read_text
 from tttlab.game.rules import EMPTY, FIELDS, SEATS
-from tttlab.game.tables import BOARDS, LEGAL, MOVER, OPEN, OPEN_BOARDS, POSITION, Floats, Policy
+from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, OPEN_BOARDS, POSITION, Floats, Policy
 
 MAX_MEGABYTES = 5
 TOLERANCE = 0.05
@@ -80,7 +80,7 @@ def read_policy(path: Path, first_field: int | None = None) -> PolicyTable:
             chances = _chances(cells, position, first_field)
             if position in first_row and np.abs(chances - policy[position]).max() > 1e-5:
                 raise ValueError(
-                    f"board {BOARDS[position]} has other moves in row {first_row[position]}. "
+                    f"board {ALL_BOARDS[position]} has other moves in row {first_row[position]}. "
                     "Keep one of the two rows"
                 )
         first_row.setdefault(position, number)
@@ -94,7 +94,7 @@ def read_policy(path: Path, first_field: int | None = None) -> PolicyTable:
         if lacking := [at for at in turns_reached(policy, seat) if silent[at] and not forced[at]]:
             others = f", nor for {len(lacking) - 1:,} more" * (len(lacking) > 1)
             gaps[seat] = (
-                f"no row for board {BOARDS[lacking[0]]}{others}, which its own play can reach "
+                f"no row for board {ALL_BOARDS[lacking[0]]}{others}, which its own play can reach "
                 f"in the {SEATS[seat]} seat"
             )
     if len(gaps) == len(seats):
@@ -210,7 +210,7 @@ def _chances(cells: dict[str, str], position: int, first_field: int) -> Floats:
     total = float(chances.sum())
     if abs(total - 1) > TOLERANCE + 1e-12:
         raise ValueError(
-            f"the probabilities of board {BOARDS[position]} add up to {total:.4g}. "
+            f"the probabilities of board {ALL_BOARDS[position]} add up to {total:.4g}. "
             f"They must add up to 1, give or take {TOLERANCE}"
         )
     return np.asarray(chances[:FIELDS] / total)

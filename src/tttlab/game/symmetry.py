@@ -5,17 +5,17 @@ from functools import cache
 import numpy as np
 
 from tttlab.game.rules import FIELDS, SIDE
-from tttlab.game.tables import BOARDS, OPEN, POSITION, Integers, read_only
+from tttlab.game.tables import ALL_BOARDS, OPEN, POSITION, Integers, read_only
 
 _GRID = np.arange(FIELDS).reshape(SIDE, SIDE)
-SOURCES = [np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)]
+SYMMETRIES = [np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)]
 
 
 @cache
 def _images() -> Integers:
     """A row per symmetry: the position into which it turns each position."""
-    marks = np.array(BOARDS).view("U1").reshape(-1, FIELDS)
-    turned = (marks.take(source, axis=1).view(f"U{FIELDS}").ravel() for source in SOURCES)
+    marks = np.array(ALL_BOARDS).view("U1").reshape(-1, FIELDS)
+    turned = (marks.take(fields, axis=1).view(f"U{FIELDS}").ravel() for fields in SYMMETRIES)
     return np.array([[POSITION[board] for board in boards.tolist()] for boards in turned])
 
 
@@ -28,6 +28,6 @@ def position_classes() -> Integers:
 @cache
 def move_classes() -> Integers:
     """A label per open position and field, equal for symmetric moves."""
-    targets = np.argsort(SOURCES, axis=1)
+    targets = np.argsort(SYMMETRIES, axis=1)
     labels = _images()[:, :OPEN, None] * FIELDS + targets[:, None, :]
     return read_only(np.asarray(labels.min(axis=0)))

@@ -54,11 +54,11 @@ def _enumerate_boards() -> tuple[dict[str, list[str]], list[str]]:
 
 _FOLLOWING, _FINAL_BOARDS = _enumerate_boards()
 OPEN_BOARDS = list(_FOLLOWING)
-BOARDS = OPEN_BOARDS + _FINAL_BOARDS
-POSITION = {board: position for position, board in enumerate(BOARDS)}
+ALL_BOARDS = OPEN_BOARDS + _FINAL_BOARDS
+POSITION = {board: position for position, board in enumerate(ALL_BOARDS)}
 OPEN = len(OPEN_BOARDS)
 
-FORFEIT = len(BOARDS)
+FORFEIT = len(ALL_BOARDS)
 """An invalid move by the first seat leads here, and one by the second to FORFEIT + 1."""
 
 TURN = read_only(np.array([rules.turn(board) for board in OPEN_BOARDS], np.uint8))

@@ -11,7 +11,7 @@ from tttlab.exact.mistakes import Mistake, losing_turn
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability
 from tttlab.exact.search import losing_line, turns_reached
 from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import BOARDS, Policy
+from tttlab.game.tables import ALL_BOARDS, Policy
 from tttlab.training.snapshot import Snapshot
 
 SHOWN_MISTAKES = 3
@@ -48,7 +48,7 @@ def seat_diagnosis(agent: Snapshot, seat: int, found: Sequence[Mistake]) -> dict
         "mistake_count": len(found),
         "mistakes": [
             {
-                "board": BOARDS[mistake.position],
+                "board": ALL_BOARDS[mistake.position],
                 **{key: value for key, value in mistake._asdict().items() if key != "position"},
                 "values": own_values(agent, mistake.position),
                 "policy": agent.policy[mistake.position].tolist(),

@@ -14,7 +14,7 @@ from tttlab.agents.python.course import BLANK, as_move
 from tttlab.errors import LabError
 from tttlab.game.rules import EMPTY, FIELDS, MARKS
 from tttlab.game.tables import (
-    BOARDS,
+    ALL_BOARDS,
     FORFEIT,
     LEGAL,
     MOVER,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 def _views(swapped: bool) -> list[str]:
     """Every board in the course's symbols, with X and O swapped or not."""
     symbols = str.maketrans(MARKS + EMPTY, (MARKS[::-1] if swapped else MARKS) + BLANK)
-    return [board.translate(symbols) for board in BOARDS]
+    return [board.translate(symbols) for board in ALL_BOARDS]
 
 
 class PythonAgent:
