@@ -88,8 +88,8 @@ def _too_little_exploration(
     evidence = (
         f"Too little exploration: on {inline(ALL_BOARDS[busiest])} it made one move in "
         f"{int(tries.max()):,} of {total:,} visits. {damage:.0%} of the damage is done where "
-        f"training never tried a right move, as on {inline(ALL_BOARDS[worst.position])}: it was there "
-        f"{counted(int(visits[worst.position].sum()), 'time')}, and never took "
+        f"training never tried a right move, as on {inline(ALL_BOARDS[worst.position])}: "
+        f"it was there {counted(int(visits[worst.position].sum()), 'time')}, and never took "
         f"{either(worst.right_moves)}."
     )
     if target.params["opponent"] == "self":
@@ -115,8 +115,8 @@ def _narrow_opponent(
                 return Finding(
                     "narrow_opponent",
                     f"Its opponent showed it too little of the game. It made "
-                    f"{inline(ALL_BOARDS[after])} {made[position, move]:,} times, and never saw the "
-                    f"reply {reply}. {damage:.0%} of the damage is done in positions "
+                    f"{inline(ALL_BOARDS[after])} {made[position, move]:,} times, and never saw "
+                    f"the reply {reply}. {damage:.0%} of the damage is done in positions "
                     "that it never visited.",
                     f"Train against a player that tries everything, such as {other}=random, or "
                     f"{other}=minimax with {other}.noise=0.3.",

@@ -9,6 +9,7 @@ from tttlab.game.tables import ALL_BOARDS, OPEN, POSITION, Integers, read_only
 
 _GRID = np.arange(FIELDS).reshape(SIDE, SIDE)
 SYMMETRIES = [np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)]
+"""For each way to turn or mirror a board, the field from which each field takes its mark."""
 
 
 @cache
