@@ -14,6 +14,11 @@ from tttlab.targets import resolve
 REACHED = [at for seat in (0, 1) for at in turns_reached(POLICY, seat)]
 
 
+def quick_first(styles, count):
+    slow = pytest.mark.slow
+    return [pytest.param(name, marks=[slow] * (n >= count)) for n, name in enumerate(styles)]
+
+
 def defined(body):
     exec(source(body), names := {"__name__": "notebook"})
     return names
@@ -33,7 +38,7 @@ def assert_is_the_strategy(bot):
     assert np.array_equal(bot.agent.policy[REACHED], POLICY[REACHED])
 
 
-@pytest.mark.parametrize("style", FUNCTIONS)
+@pytest.mark.parametrize("style", quick_first(FUNCTIONS, 5))
 def test_a_function_is_read_in_any_convention_and_its_flags_pin_that(style):
     function = defined(FUNCTIONS[style])["move"]
     bot = read_object(function, Pins())
@@ -43,12 +48,13 @@ def test_a_function_is_read_in_any_convention_and_its_flags_pin_that(style):
     assert flags(read_object(function, pins).reading) == flags(bot.reading)
 
 
-@pytest.mark.parametrize("style", SCRIPTS)
+@pytest.mark.parametrize("style", quick_first(SCRIPTS, 3))
 def test_the_player_of_a_script_is_found(read, tmp_path, style):
     assert_is_the_strategy(read(SCRIPTS[style]))
     assert [file.name for file in tmp_path.iterdir()] == ["bot.py"]
 
 
+@pytest.mark.slow
 def test_a_notebook_is_read_with_the_files_that_it_names(tmp_path):
     (tmp_path / "logic.py").write_text(source(""))
     (tmp_path / "marks.json").write_text('["O", "X"]')
@@ -91,6 +97,7 @@ def move(board):
     assert read(only_blocks, ":move", marks="1,2,0", plays="2").seats == [0, 1]
 
 
+@pytest.mark.slow
 def test_several_players_are_listed_and_a_name_picks_one(read):
     two = FUNCTIONS["written"] + "def rash(board):\n    return pick(board[::-1], 1, 2) * -1 + 8\n"
     with pytest.raises(tttlab.InputError, match=r"several players.*: move, rash"):
@@ -108,6 +115,7 @@ def move(board):
 """
 
 
+@pytest.mark.slow
 def test_exploration_is_named_with_the_flag_that_turns_it_off(read):
     target = read(EXPLORING, seats="second")
     assert target.agent.estimated
@@ -123,6 +131,7 @@ def test_a_rare_blunder_is_never_taken_for_a_proof(draw):
     assert bot.reading["samples"] >= 4
 
 
+@pytest.mark.slow
 def test_a_random_bot_is_graded_near_the_known_fraction():
     lucky = (
         "import random\ndef move(b):\n    return random.choice([n for n in range(9) if not b[n]])"
@@ -136,6 +145,7 @@ def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
     assert (target.agent.policy[target.known, 0] == 1).all()  # so it names a taken field
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -164,6 +174,7 @@ def test_what_cannot_be_graded_is_refused_with_the_cause(read, body, message):
         read(body)
 
 
+@pytest.mark.slow
 def test_the_glue_works_as_the_message_gives_it(cli, tmp_path):
     script = source("""
 mine, yours = set(), set()

@@ -181,3 +181,10 @@ def test_a_pickle_is_never_run(read, tmp_path, name):
 def test_a_bad_table_gets_a_message(read, name, table, message):
     with pytest.raises(tttlab.InputError, match=message):
         read(name, table)
+
+
+def test_columns_go_by_their_names_and_remarks_are_skipped(read):
+    table = pd.DataFrame(VALUES, columns=[f"q{n}" for n in range(9)])
+    table = table.assign(state=[text(board, "120") for board in BOARDS], note="seen twice")
+    saved = "My table,,,,,,,,,,\n" + table[table.columns[::-1]].to_csv(index=False)
+    assert np.array_equal(read("q.csv", saved).agent.policy, POLICY)

@@ -43,6 +43,10 @@ class _Keyboard(_Silence):
         self.readline = self.read = lambda *_: wait()  # type: ignore[method-assign]
 
 
+def _take_exceptions() -> None:
+    """Python delivers what another thread has raised when a function is entered."""
+
+
 class Leash:
     def __init__(self) -> None:
         self._thread = ctypes.c_ulong(threading.get_ident())
@@ -72,10 +76,14 @@ class Leash:
         return result
 
     def _release(self) -> None:
-        with self._lock:
-            self._deadline = math.inf
-            if self._stop:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(self._thread, None)
+        """Once this returns, no exception is on its way. Withdrawing one would hang a debugger."""
+        while True:
+            try:
+                with self._lock:
+                    self._deadline = math.inf
+                return _take_exceptions()
+            except Stopped:
+                continue
 
     def _watch(self, done: threading.Event) -> None:
         while not done.wait(_TICK):

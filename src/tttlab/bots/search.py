@@ -1,7 +1,8 @@
 """The one search: every convention is tried on a player, with the rules as the judge."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import product
@@ -22,7 +23,7 @@ _QUICK, _SLOW = 0.1, 3.0
 _MOST_WASTED = 10.0  # seconds, in calls that had to be broken off
 _USUAL = Marks("X", "O", " ")
 _LOOKS_AHEAD = re.compile("win|won|line|block|threat|score|minimax|evalu")
-_MOST_BLIND_RIVALS = 40
+_MOST_BLIND_RIVALS, _MOST_ALIKE = 40, 4
 
 
 class Search:
@@ -133,7 +134,8 @@ class Search:
         trials = self._try_all(is_thorough)
         for seat in self.setting.pins.wanted_seats:
             rivals = [trial for trial in trials if trial.seat == seat]
-            rivals = [trial for trial in rivals if trial.sees_marks] or rivals[:_MOST_BLIND_RIVALS]
+            seeing = _thinned(trial for trial in rivals if trial.sees_marks)
+            rivals = seeing or rivals[:_MOST_BLIND_RIVALS]
             rivals = [trial for trial in rivals if self._survives(trial, SOME)]
             if rivals and self.calls[0].is_trained and not any(t.sees_marks for t in rivals):
                 rivals = [trial for trial in rivals if self._survives(trial, EVERY)]
@@ -166,7 +168,19 @@ class Search:
         return rivals
 
 
+def _thinned(trials: Iterable[Trial]) -> list[Trial]:
+    """A bot that takes any board fits hundreds of readings alike. Keep the likeliest few."""
+    seen: Counter[Any] = Counter()
+    kept = []
+    for trial in trials:
+        seen[kind := (trial.moves(FEW), id(trial.asker.call), trial.asker.marks[:2])] += 1
+        kept += [trial] * (seen[kind] <= _MOST_ALIKE)
+    return kept
+
+
 def looks_ahead(call: Call) -> bool:
-    """Whether its code is more than a random player needs."""
+    """Whether its code is more than a random or an untrained player needs."""
+    if call.tables and not call.is_trained and any(map(roles.is_exploration_rate, call.settable())):
+        return False
     names = [name.lower() for name in (*call.reach.reads, call.player.name)]
     return alphabets.written_letters(call) or any(map(_LOOKS_AHEAD.search, names))

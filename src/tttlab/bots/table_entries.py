@@ -56,7 +56,7 @@ def _as_lists(rows: list[Mapping[Any, Any]]) -> list[Any]:
     names = sorted((n for n in rows[0] if str(n).lower() not in _NOT_VALUES), key=_column_order)
     moves = [name for name in names if move_name(name) is not None]
     others = [name for name in names if name not in moves]
-    if len(moves) == FIELDS and any(split_key(rows[-1].get(name)) for name in others):
+    if len(moves) == FIELDS and any(split_key(rows[0].get(name)) for name in others):
         return [[*map(row.get, others), {move: row.get(move) for move in moves}] for row in rows]
     return [[row.get(name) for name in names] for row in rows]
 
@@ -67,7 +67,7 @@ def _from_rows(rows: list[Any]) -> Iterable[tuple[Any, Any]]:
     numbered = [str(row[0]).strip() for row in rows]
     if len(rows) > 3 and numbered in ([str(n + s) for n in range(len(rows))] for s in (0, 1)):
         rows = [row[1:] for row in rows]
-    at = next((n for n, cell in enumerate(rows[-1]) if split_key(cell)), None)
+    at = next((n for n, cell in enumerate(rows[0]) if split_key(cell)), None)
     for row in rows:
         board = row[:FIELDS] if at is None else row[at]
         rest = row[FIELDS:] if at is None else [*row[:at], *row[at + 1 :]]
