@@ -66,6 +66,11 @@ def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
     return list({each.policy.tobytes(): each for each in reversed(usual_first)}.values())[::-1]
 
 
+def _is_others(reading: TableReading) -> bool:
+    """Values from the other player's view are meant for this seat only if they cover it."""
+    return reading.moves == AFTER_LOWEST and reading.coverage < 1 - _MARGIN
+
+
 def _question(rivals: list[TableReading]) -> str:
     seat = rivals[0].seat
     options = [
@@ -140,7 +145,12 @@ def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool =
                 raise Unreadable(_question(rivals))
             if not is_usual:
                 notes.append(f"The first reading is taken, though {_question(rivals)}")
-        if rivals:
+        if rivals and _is_others(rivals[0]) and not pins.moves:
+            notes.append(
+                f"The {SEATS[seat]} seat is left out: its values seem to be the other player's. "
+                f"To grade it, add --seats {SEATS[seat]} --moves {AFTER_LOWEST}."
+            )
+        elif rivals:
             chosen[seat] = rivals[0]
     if growing and not chosen and (pins == replace(Pins(), ties=pins.ties) or not len(table.cells)):
         return Bot(whole_agent(RANDOM_POLICY, np.zeros(OPEN, bool)), CHOICE, [0, 1], {"notes": []})
