@@ -68,7 +68,7 @@ def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
 
 def _is_others(reading: TableReading) -> bool:
     """Values from the other player's view are meant for this seat only if they cover it."""
-    return reading.moves == AFTER_LOWEST and reading.coverage < 1 - _MARGIN
+    return reading.moves == AFTER_LOWEST and reading.coverage < 0.98
 
 
 def _question(rivals: list[TableReading]) -> str:
