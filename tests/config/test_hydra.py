@@ -84,6 +84,13 @@ def test_folders_that_are_set_get_hydras_files(lab, cli):
     assert [run.tags["at"] for run in runs_in(lab)[1:]] == [folder.name] * 2
 
 
+def test_a_folder_can_be_named_after_the_overrides(lab, cli):
+    subdir = "hydra.sweep.subdir=${hydra.job.override_dirname}"
+    excluded = "hydra.job.config.override_dirname.exclude_keys=[episodes,checkpoints]"
+    cli("-m", "seed=1,2", "agent=td", "hydra.sweep.dir=all", subdir, excluded, *SMALL)
+    assert names_in(lab / "all") == {"agent=td,seed=1", "agent=td,seed=2", "multirun.yaml"}
+
+
 def test_names_tags_and_vars_are_no_settings(lab, cli, monkeypatch):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "from the shell")
     words = ("-m", "vars.step=0.1,0.3", "agent.alpha=${vars.step}", *SMALL)

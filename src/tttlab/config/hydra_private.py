@@ -6,8 +6,9 @@ few things for which Hydra has no hook.
 """
 
 import pickle
-import zlib
+import re
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -25,32 +28,43 @@ __all__ = ["Hydra", "new_hydra"]
 
 
 class _Loader(ConfigLoaderImpl):
-    """Composes each config once, and with one `${now:…}` for all.
+    """Composes once for each choice of files, and with one `${now:…}` for all.
 
-    The sweeper, the check and the launcher each ask for a job's config, and composing it takes
-    longer than a small job does.
+    Composing takes longer than a small job does, and the sweeper, the check and the launcher each
+    ask for every job's config. But most jobs differ only in values, which are quick to set.
     """
 
     def __init__(self, search_path: ConfigSearchPath) -> None:
         super().__init__(search_path)
         self._now = datetime.now()
-        self._composed: dict[tuple[object, ...], bytes] = {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_composed": {}}  # a launcher sends the loader along with every job
+        self._composed: dict[tuple[str | None, ...], bytes] = {}
 
     def load_configuration(
         self, config_name: str | None, overrides: list[str], run_mode: RunMode, *a: Any, **k: Any
     ) -> DictConfig:
         OmegaConf.register_new_resolver("now", self._now.strftime, replace=True, use_cache=True)
-        key = (config_name, run_mode, *overrides)
-        if key in self._composed:
-            again: DictConfig = pickle.loads(zlib.decompress(self._composed[key]))
-            return again
-        config = super().load_configuration(config_name, overrides, run_mode, *a, **k)
-        # Plain pickle cannot find the plug-ins' classes, as Hydra imports their modules twice.
-        self._composed[key] = zlib.compress(cloudpickle.dumps(config), 1)
+        if run_mode != RunMode.RUN:
+            return super().load_configuration(config_name, overrides, run_mode, *a, **k)
+        values = [word for word in overrides if re.match(r"\+\+(?!hydra)", word)]
+        others = [word for word in overrides if word not in values]
+        if (key := (config_name, *others)) not in self._composed:
+            base = super().load_configuration(config_name, others, run_mode, *a, **k)
+            # Plain pickle cannot find the plug-ins' classes, as Hydra imports their modules twice.
+            self._composed[key] = cloudpickle.dumps(base)
+        config: DictConfig = pickle.loads(self._composed[key])
+        self._apply_overrides_to_config(list(map(_parsed, values)), config)
+
+        hydra, naming = config.hydra, config.hydra.job.config.override_dirname
+        hydra.overrides.task = task = [w for w in overrides if w not in hydra.overrides.hydra]
+        named = (w for w in task if _parsed(w).key_or_group not in naming.exclude_keys)
+        words = sorted(word.removeprefix("++").replace("=", naming.kv_sep) for word in named)
+        hydra.job.override_dirname = naming.item_sep.join(words)
         return config
+
+
+@lru_cache(maxsize=1000)
+def _parsed(word: str) -> Override:
+    return OverridesParser.create().parse_override(word)
 
 
 def _quiet_return_value(job: JobReturn) -> Any:
