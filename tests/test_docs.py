@@ -24,7 +24,9 @@ def test_links_lead_somewhere(page):
         assert file.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]
 
 
 @pytest.mark.slow

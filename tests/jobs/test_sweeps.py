@@ -71,7 +71,7 @@ def test_resume_judges_by_settings_and_code(lab, cli, monkeypatch):
     ("owner", "silent_seconds", "alive"),
     [
         ({}, 9999, True),
-        ({"born": 1.0}, 0, False),
+        ({"born": 1.0, "born_after_boot": -9.0}, 0, False),
         ({"machine": "far"}, 5, True),
         ({"machine": "far"}, 9999, False),
     ],

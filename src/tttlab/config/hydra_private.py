@@ -55,7 +55,7 @@ class _Loader(ConfigLoaderImpl):
         self._apply_overrides_to_config(list(map(_parsed, values)), config)
 
         hydra, naming = config.hydra, config.hydra.job.config.override_dirname
-        hydra.overrides.task = task = [w for w in overrides if w not in hydra.overrides.hydra]
+        hydra.overrides.task = task = [w for w in overrides if not _parsed(w).is_hydra_override()]
         named = (w for w in task if _parsed(w).key_or_group not in naming.exclude_keys)
         words = sorted(word.removeprefix("++").replace("=", naming.kv_sep) for word in named)
         hydra.job.override_dirname = naming.item_sep.join(words)
