@@ -130,7 +130,7 @@ class Call:
     def settable(self) -> list[str]:
         """The names that `--set` can give a value to."""
         parameters = [parameter for parameter, _ in self._all_arguments]
-        return [each.name for each in (*self.variables, *parameters)]
+        return [each.name for each in self.variables] + [each.name for each in parameters]
 
     def settings(self) -> Iterator[tuple[str, Any]]:
         """The name and value of each plain variable, argument and default."""

@@ -22,7 +22,7 @@ def right_moves() -> NDArray[np.bool_]:
     values = minimax_values()
     wins = LEGAL & (OUTCOME[SUCCESSOR[:, :-1], MOVER[:, None]] == WIN)
     best = values == values.max(axis=1, keepdims=True)
-    return read_only(np.where(wins.any(axis=1, keepdims=True), wins, best))
+    return read_only(np.asarray(np.where(wins.any(axis=1, keepdims=True), wins, best), np.bool_))
 
 
 def _clearly_better(these: Floats, those: Floats, odds: float) -> bool:

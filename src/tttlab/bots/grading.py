@@ -165,15 +165,15 @@ def _grade(search: Search, is_live: bool) -> Bot:
     if not sweeps:
         raise errors[0]
 
-    trials = {seat: rivals[seat][0] for seat in sweeps}
+    best = {seat: rivals[seat][0] for seat in sweeps}
     samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
-    notes += _notes(trials[min(trials)], samples is not None)
-    if any(trial.faults for trial in trials.values()) and not search.setting.pins.are_whole:
+    notes += _notes(best[min(best)], samples is not None)
+    if any(trial.faults for trial in best.values()) and not search.setting.pins.are_whole:
         notes.append("It makes invalid moves in the best reading found. Check that it is right.")
     known = np.any([each.known for each in sweeps.values()], axis=0)
     policy = np.sum([each.policy for each in sweeps.values()], axis=0)
     agent = whole_agent(policy, known, estimated=samples is not None)
-    reading = _reading(trials, notes) | {"samples": samples}
+    reading = _reading(best, notes) | {"samples": samples}
     name = search.player.name.removesuffix(".field" * search.player.is_for_course)
     return Bot(agent, known, list(sweeps), reading, name)
 

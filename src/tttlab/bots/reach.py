@@ -78,7 +78,7 @@ def _refill(container: Any, content: Any) -> None:
 def _was_altered(container: Any, content: Any) -> bool:
     """Whether an entry that it had at first is now another."""
     if isinstance(container, np.ndarray):
-        return container.tobytes() != content.tobytes()
+        return bool(container.tobytes() != content.tobytes())
     if isinstance(container, dict):
         return any(container.get(key) is not value for key, value in content.items())
     return isinstance(container, list) and any(

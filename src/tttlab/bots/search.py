@@ -66,8 +66,8 @@ class Search:
         spares = [
             live.spare for live in alphabets.live_boards(self.calls[way]) if live.form == form
         ]
-        for pair in pairs:
-            for marks in (Marks(*pair, empty), Marks(*pair[::-1], empty)):
+        for one, other in pairs:
+            for marks in (Marks(one, other, empty), Marks(other, one, empty)):
                 if BOARD_FORMS[form].can_show(marks):
                     with suppress(Exception, SystemExit, Stopped):  # its class takes no such mark
                         call = self._call(way, marks)

@@ -52,14 +52,14 @@ class Table:
         self.cells = np.array([[index[c] for c in cells] for cells, _ in entries.rows], int)
         self.cells = self.cells.reshape(-1, FIELDS)
         self.movers = np.array(
-            [index.get(*mover, -1) if mover else -1 for _, mover in entries.rows], int
+            [index.get(mover[0], -1) if mover else -1 for _, mover in entries.rows], np.int64
         )
 
     def values(self, moves: str) -> Floats | None:
         """A row for each entry, with NaN where it is silent. None if a move is not of this form."""
         said = list(self.entries.rows.values())
         if self.entries.kind == POSITION_VALUES:
-            return np.array(said, float) * (1 if moves == AFTER_HIGHEST else -1)
+            return np.asarray(np.array(said) * (1 if moves == AFTER_HIGHEST else -1), np.float64)
         if self.entries.by_field:
             return np.array([list(row.values()) for row in said]).reshape(-1, FIELDS)
         values, field_of = np.full((len(said), FIELDS), np.nan), FIELD_OF[moves]
@@ -100,7 +100,7 @@ class TableReading:
     def cells(self) -> Integers:
         digit = np.empty(3, int)
         digit[list(self.roles)] = (1 + self.seat, 2 - self.seat, 0)
-        return digit[self.table.cells[:, ::-1] if self.mirrored else self.table.cells]
+        return np.asarray(digit[self.table.cells[:, ::-1] if self.mirrored else self.table.cells])
 
     @cached_property
     def positions(self) -> Integers:
@@ -135,7 +135,7 @@ class TableReading:
             turned = _position_of_code()[cells[:, source] @ _PLACES]
             by_position[turned] = said if self.is_after else said[:, source]
         values = by_position[SUCCESSOR[:, :FIELDS]] if self.is_after else by_position[:OPEN]
-        return np.where((self.seat == MOVER)[:, None], values, np.nan)
+        return np.where(np.equal(MOVER, self.seat)[:, None], values, np.nan)
 
     @cached_property
     def has_row(self) -> Mask:

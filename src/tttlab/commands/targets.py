@@ -66,11 +66,12 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
 def resolving(options: argparse.Namespace, timeout: float = TIMEOUT) -> dict[str, Any]:
     """The keywords for `resolve`."""
     pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
+    pinned["set"] = dict(options.set)
     return {
         "seed": options.seed,
         "side": options.side,
         "uri": options.uri,
-        "pins": Pins(**pinned | {"set": dict(options.set)}),
+        "pins": Pins(**pinned),
         "timeout": timeout
         if options.timeout is None
         else checks.number("--timeout", options.timeout, 0.1, 10**6),
