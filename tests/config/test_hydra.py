@@ -58,7 +58,10 @@ def test_the_command_line_wins_over_params_which_need_a_sweep(lab, cli):
     (lab / "mine.yaml").write_text("hydra: {sweeper: {params: {agent.alpha: '0.1,0.3'}}}")
     cli("-cn", "mine.yaml", "-m", "agent.alpha=0.5", *SMALL)
     assert "params has no effect" in cli("-cn", "mine.yaml", *SMALL).err
-    assert alphas(lab) == ["0.5", "visits"]
+    (lab / "sweeps.yaml").write_text("hydra: {mode: MULTIRUN}")
+    cli("-cn", "sweeps.yaml", "hydra.mode=RUN", *SMALL)
+    assert alphas(lab) == ["0.5", "visits", "visits"]
+    assert "tttlab.sweep" not in runs_in(lab)[2].tags
 
 
 def test_callbacks_hear_of_every_job_and_its_objective(lab, cli):

@@ -36,7 +36,7 @@ class _AsTaskFunction:
 
 def run_one(request: Request, prepare: Callable[[Iterator[Composed]], Task]) -> None:
     with output_folder(request.first.hydra, "run") as own:
-        common = [*request.overrides(of_hydra=True), *own]
+        common = [*request.overrides(of_hydra=True), *own, "hydra.mode=RUN"]
         words = request.overrides(of_hydra=False)
         task = prepare(request.jobs([words], common))
         with plain_errors(), logging_put_back():
