@@ -196,6 +196,28 @@ class App(tk.Tk):
             self.current_player = "X"
 App()
 """,
+    "window behind a menu": """
+import tkinter as tk
+board, buttons = [" "] * 9, []
+def begin():
+    global turn_label
+    turn_label = tk.Label()
+    buttons.extend(tk.Button() for _ in board)
+def ai_turn():
+    turn_label.config(text="Thinking")
+    field = pick(board, "O", "X")
+    buttons[field].config(text="O")
+    board[field] = "O"
+tk.Button(command=begin).pack()
+tk.mainloop()
+""",
+    "an object for its mark": """
+class Side:
+    def __init__(self, name, sign):
+        self.name, self.sign = name, sign
+def best_move(board, player):
+    return pick(board, player.sign, "XO"[player.sign == "X"])
+""",
     "numbered fields and emoji": """
 HUMAN, COMPUTER = "❌", "⭕"
 def computer_move(board):

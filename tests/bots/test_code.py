@@ -85,6 +85,27 @@ def main(board):
     assert (target.reading["plays"], bool(blocks)) == ("O", True)
 
 
+@pytest.mark.slow
+def test_a_learner_that_knows_only_the_other_marks_turns_is_not_graded_as_that_mark(read):
+    misfiled = """
+import itertools
+Q = {}
+for cells in itertools.product("XO ", repeat=9):
+    if " " in cells and cells.count("X") == cells.count("O") + 1:
+        Q[cells, pick(cells, "O", "X")] = 1.0
+def choose(state, actions):
+    return max(actions, key=lambda action: Q.get((state, action), 0))
+def play(board, free):
+    field = choose(tuple(board), free)
+    board[field] = "X"
+"""
+    with pytest.raises(tttlab.InputError, match=r"has choose play X.*--marks X,O,space --plays X"):
+        read(misfiled, ":choose")
+    as_it_is = read(misfiled, ":choose", board="tuple", marks="X,O,space", plays="X", moves="0-8")
+    assert as_it_is.agent.policy[0, 0] == 1
+    assert read(misfiled.replace('] = "X"', '] = "O"'), ":choose").seats == [1]
+
+
 def test_where_the_evidence_cannot_choose_it_asks_and_the_flags_answer(read):
     only_blocks = """
 def move(board):

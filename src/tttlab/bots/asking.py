@@ -89,7 +89,7 @@ class Call:
         self.boards = named or boards[: not self.takes_board]
         self.supplied = [(v, role) for v in self.variables if (role := self._role_of(v))]
         told = [role for _, role in (*self._all_arguments, *self.supplied)]
-        self.is_told_mark = roles.OWN in told or roles.OTHER in told
+        self.is_told_mark = any(r in (roles.OWN, roles.OTHER) or r.holds_mark for r in told)
         self.takes_board = roles.BOARD in told
 
     def __str__(self) -> str:

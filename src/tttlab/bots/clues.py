@@ -40,6 +40,11 @@ class Clues:
     def is_changed(self, name: str) -> bool:
         return name in self._changed
 
+    def has_attributes(self, name: str) -> bool:
+        """Whether the script takes a variable of this name for an object, as in `player.mark`."""
+        attributes = (node for node in self._nodes if isinstance(node, ast.Attribute))
+        return any(_name(each.value) == name and not hasattr(str, each.attr) for each in attributes)
+
     def _value(self, node: ast.expr, known: Mapping[str, Any]) -> Any:
         """The value of a constant, or of a name that keeps its value."""
         if (name := _name(node)) is not None:

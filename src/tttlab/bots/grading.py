@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.bots import roles
-from tttlab.bots.conventions import MARK_PAIRS, mark_name
+from tttlab.bots.conventions import MARK_PAIRS, Marks, mark_name
 from tttlab.bots.finding import NoPlayer, find_player
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reading import Bot, Unreadable, described, flags, whole_agent
@@ -36,6 +36,12 @@ def _look(trial: Trial) -> tuple[Any, ...]:
     return trial.asker.form, {own, other}, empty
 
 
+def _scripts_mark(search: Search, trial: Trial) -> Any:
+    """Which of this reading's marks the script gives the bot. None if it does not show that."""
+    name, call = search.player.name.rpartition(".")[2], trial.asker.call
+    return search.setting.clues.own_mark(name, call.reach, trial.asker.marks[:2])
+
+
 def _rivals(search: Search) -> dict[int, list[Trial]]:
     """For each seat, the readings between which the evidence cannot choose."""
     hints: dict[Any, Any] = {}
@@ -43,8 +49,7 @@ def _rivals(search: Search) -> dict[int, list[Trial]]:
     def is_hinted(trial: Trial) -> bool:
         pair = frozenset(trial.asker.marks[:2])
         if pair not in hints:
-            name, call = search.player.name.rpartition(".")[2], trial.asker.call
-            hints[pair] = search.setting.clues.own_mark(name, call.reach, trial.asker.marks[:2])
+            hints[pair] = _scripts_mark(search, trial)
         return not trial.asker.call.is_told_mark and hints[pair] == trial.asker.marks.own
 
     fits = {
@@ -143,6 +148,22 @@ def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
         )
 
 
+def _require_scripts_mark(search: Search, graded: dict[int, Trial]) -> None:
+    """A learner that files its values under the wrong boards knows only the other mark's turns."""
+    trial, pins = graded[min(graded)], search.setting.pins
+    if pins.marks or pins.plays or trial.asker.call.is_told_mark or not trial.asker.call.is_trained:
+        return
+    if all(_scripts_mark(search, each) == each.asker.marks.other for each in graded.values()):
+        own, other, empty = trial.asker.marks
+        marks = dict.fromkeys((0, 1), Marks(other, own, empty))
+        as_it_is = flags(described("", trial.asker.form, marks, [trial.decoder[0]], []))
+        raise Unreadable(
+            f"the script has {search.player.name} play {mark_name(other)}, but it seems to know "
+            f"only positions in which {mark_name(own)} is to move. It may store its values under "
+            f"the wrong boards. To grade it as it is, add {as_it_is}"
+        )
+
+
 def _grade(search: Search, is_live: bool) -> Bot:
     rivals = _rivals(search)
     notes: list[str] = []
@@ -166,6 +187,7 @@ def _grade(search: Search, is_live: bool) -> Bot:
         raise errors[0]
 
     best = {seat: rivals[seat][0] for seat in sweeps}
+    _require_scripts_mark(search, best)
     samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
     notes += _notes(best[min(best)], samples is not None)
     if any(trial.faults for trial in best.values()) and not search.setting.pins.are_whole:

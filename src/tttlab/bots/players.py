@@ -40,7 +40,7 @@ class Setting:
     leash: Leash
     pins: Pins
     clues: Clues = field(default_factory=Clues)
-    games: list[roles.Role] = field(default_factory=list)
+    objects: list[roles.Role] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -73,7 +73,7 @@ class Player:
     def ways_to_build(self, setting: Setting) -> list[roles.Arguments]:
         if not isinstance(self.owner, type):
             return [()]
-        ways = roles.ways_to_call(self.owner, setting.clues, setting.games, setting.pins.set)
+        ways = roles.ways_to_call(self.owner, setting.clues, setting.objects, setting.pins.set)
         if ways := [way for way in ways if all(role is not roles.BOARD for _, role in way)]:
             return ways[:2]
         raise Unreadable(f"tttlab cannot tell what to build {self.owner.__name__} with")
@@ -119,6 +119,25 @@ def games_in(variables: Mapping[str, Any], setting: Setting) -> list[roles.Role]
                 )
                 games |= {cls: game} if holds_board(game) else {}
     return [roles.given(game, f"a {cls.__name__}") for cls, game in games.items()]
+
+
+def _holder(cls: type, way: roles.Arguments) -> roles.Role:
+    def built(question: roles.Question) -> Any:
+        placed, named = roles.split(way, question)
+        return cls(*placed, **named)
+
+    return roles.Role(f"a {cls.__name__} with its mark", built, holds_mark=True)
+
+
+def mark_holders_in(variables: Mapping[str, Any], setting: Setting) -> list[roles.Role]:
+    """Records such as Player(name, mark). A class that itself plays is none."""
+    holders = []
+    for cls in filter(_is_class, variables.values()):
+        with suppress(Unreadable):
+            way = Player("", cls).ways_to_build(setting)[0]
+            if any(role is roles.OWN for _, role in way) and not players_of("", cls):
+                holders.append(_holder(cls, way))
+    return holders
 
 
 def players_of(name: str, value: Any) -> list[Player]:

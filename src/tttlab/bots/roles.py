@@ -30,6 +30,7 @@ class Role:
     label: str
     value: Callable[[Question], Any]
     given: Any = None  # an object of the user's that it passes
+    holds_mark: bool = False  # it is an object that stands for the player
 
 
 def given(value: Any, label: str | None = None) -> Role:
@@ -69,7 +70,7 @@ _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
     (re.compile("player"), [OWN]),
     (
         re.compile(
-            "letter|symbol|mark|turn|(^|_)ai|comp|bot|side|piece|sign|token|char|colou?r|^me$"
+            "letter|symbol|mark|turn|(^|_)ai|comp|bot|side|piece|sign|token|char|colou?r|^me$|^c_"
         ),
         [OWN],
     ),
@@ -121,12 +122,16 @@ def _options(
     parameter: inspect.Parameter,
     passed: list[Any],
     clues: Clues,
-    games: list[Role],
+    objects: list[Role],
     knows_own: bool,
 ) -> list[Role] | None:
     """None leaves it at its default."""
+    games = [role for role in objects if not role.holds_mark]
     name, default = parameter.name.lower(), parameter.default
     by_name = next((roles for pattern, roles in _BY_NAME if pattern.search(name)), None)
+    holders = [role for role in objects if role.holds_mark]
+    if by_name == [OWN] and holders and clues.has_attributes(parameter.name):
+        return [*holders, *(_mark_options(parameter, OWN, passed, knows_own) or ())]
     if by_name in ([OWN], [OTHER]):
         return _mark_options(parameter, by_name[0], passed, knows_own)
     if by_name == [BOARD]:
@@ -155,9 +160,9 @@ def _is_sound(arguments: Arguments) -> bool:
 
 
 def ways_to_call(
-    function: Callable[..., Any], clues: Clues, games: list[Role], settings: Mapping[str, object]
+    function: Callable[..., Any], clues: Clues, objects: list[Role], settings: Mapping[str, object]
 ) -> list[Arguments]:
-    """`games` are the script's objects that hold a board."""
+    """`objects` are those of the script that hold a board or a mark."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except (ValueError, TypeError):  # a built-in may not tell
@@ -176,7 +181,7 @@ def ways_to_call(
             options.append([(each, BOARD)])
         elif each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             passed = clues.arguments(name, index, each.name)
-            roles = _options(each, passed, clues, games, knows_own)
+            roles = _options(each, passed, clues, objects, knows_own)
             if roles == []:
                 raise Unreadable(
                     f"tttlab cannot tell what to give {name} as {each.name}. "

@@ -1,6 +1,7 @@
 """Stand-ins for windows, colours and pauses, so that a game's script runs with nobody there."""
 
 import os
+import re
 import sys
 import threading
 import time
@@ -11,6 +12,7 @@ from typing import Any
 _WINDOWS = "tkinter Tkinter customtkinter turtle pygame PyQt5 PyQt6 PySide6 kivy ipywidgets"
 _ORNAMENTS = "matplotlib seaborn IPython colorama termcolor pyfiglet playsound winsound"
 _EVENT_LOOPS = ("mainloop", "event.get", "event.wait", "event.poll", ".exec", ".exec_", ".done")
+_WIDGETS = re.compile("button|btn|label|lbl|canvas")
 
 
 class Prop:
@@ -62,6 +64,14 @@ class Scenery:
         os.system = lambda command: 0  # scripts use it to clear the screen
         sleep, main = time.sleep, threading.current_thread()
         time.sleep = lambda span: None if threading.current_thread() is main else sleep(span)
+
+    def add_widgets(self, variables: dict[str, Any], names: Iterable[str]) -> None:
+        """Stand in for those that a click in the window's menu would have made."""
+        for name in names if self.has_window else ():
+            value = variables.get(name)
+            is_unmade = value is None or (isinstance(value, list | dict) and not value)
+            if is_unmade and _WIDGETS.search(name.lower()):
+                variables[name] = Prop()
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         package = name.partition(".")[0]

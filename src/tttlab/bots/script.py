@@ -109,6 +109,7 @@ class Script:
             stores = (n for n in ast.walk(self.tree) if isinstance(n, ast.Name))
             names = {node.id for node in stores if isinstance(node.ctx, ast.Store)}
             self.globals.update(dict.fromkeys(filter(is_unasked, names - {*self.globals}), UNSET))
+            self._scenery.add_widgets(self.globals, names)
 
     def _is_stop(self, error: PlayerError, statement: ast.stmt, has_stopped: bool) -> bool:
         """Raise the error, unless the bot may be whole in spite of it."""

@@ -36,7 +36,7 @@ class Search:
         self._last: Call | None = None
         builds = player.ways_to_build(setting)
         function = player.function(builds[0], _USUAL, setting)
-        ways = roles.ways_to_call(function, setting.clues, setting.games, setting.pins.set)
+        ways = roles.ways_to_call(function, setting.clues, setting.objects, setting.pins.set)
         self._ways = list(product(builds, ways))
         self.calls = [self._call(way, _USUAL) for way in range(len(self._ways))]
         self._wasted = 0.0

@@ -55,7 +55,8 @@ def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: 
         if not is_table(found):
             raise NoPlayer(f"{name} is neither a player nor a table with boards in it")
         return read_table(found, pins)
-    setting.games = players.games_in(variables, setting)
+    setting.objects = players.games_in(variables, setting)
+    setting.objects += players.mark_holders_in(variables, setting)
     try:
         return grade(found, setting)
     except NoPlayer as error:
