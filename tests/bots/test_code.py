@@ -126,6 +126,21 @@ def test_several_players_are_listed_and_a_name_picks_one(read):
     assert_is_the_strategy(read(two, ":move"))
 
 
+@pytest.mark.slow
+def test_the_sparring_partner_is_not_graded_in_place_of_the_learner(read):
+    script = """
+def perfect_move(board):
+    return pick(board, "O", "X")
+def train(weights):
+    weights += perfect_move([" "] * 9)
+if __name__ == "__main__":
+    train(np.zeros(9))
+"""
+    with pytest.raises(tttlab.InputError, match=r"(?s)trains a player.*bot.py:perfect_move"):
+        read(script)
+    assert_is_the_strategy(read(script, ":perfect_move"))
+
+
 EXPLORING = """
 import random
 epsilon = 0.2

@@ -12,6 +12,7 @@ MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|sy
 _PROGRESS = re.compile(
     "move|turn|count|round|step|ply|filled|left|remain|first|taken|pos|last|prev"
 )
+_TRAINING = re.compile("^_?(train|learn|update_?q)")
 _UNKNOWN = object()
 
 
@@ -39,6 +40,11 @@ class Clues:
 
     def is_changed(self, name: str) -> bool:
         return name in self._changed
+
+    @property
+    def trains(self) -> bool:
+        functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
+        return any(_TRAINING.search(function.name.lower()) for function in functions)
 
     def has_attributes(self, name: str) -> bool:
         """Whether the script takes a variable of this name for an object, as in `player.mark`."""

@@ -12,6 +12,9 @@ from tttlab.bots.search import Search, looks_ahead
 from tttlab.bots.sweep import failure
 from tttlab.bots.trials import SOME, Trial
 
+_SEARCHES = re.compile("m(in|ega|ini)_?i?max|negamax|alpha_?beta")
+_PARTNERS = re.compile("random|opponent|teacher|perfect|heuristic|rule")
+
 
 class NoPlayer(Unreadable):
     """Nothing answers with a move, or what does has yet to be trained."""
@@ -19,6 +22,15 @@ class NoPlayer(Unreadable):
 
 def _functions(search: Search) -> list[Any]:
     return [function for call in search.calls[:1] for function in call.reach.functions]
+
+
+def _is_sparring_partner(search: Search) -> bool:
+    """A table is no sign of a learner if the name says otherwise, as it may be a memo."""
+    name = search.player.name.lower()
+    if _SEARCHES.search(name) or _PARTNERS.search(name):
+        return True
+    searches = any(_SEARCHES.search(each.__name__.lower()) for each in _functions(search))
+    return searches and not search.calls[0].is_trained
 
 
 def _why_none_fits(searches: list[Search], unbuilt: dict[Player, str]) -> str:
@@ -87,6 +99,12 @@ def find_player(players: Iterable[Player], setting: Setting, undo: ExitStack) ->
         raise NoPlayer(
             f"{_why_none_fits(unread, unbuilt)}\nTo grade {' or '.join(names)} instead, "
             f"name it, as in FILE:{names[0]}"
+        )
+    if setting.seeks_learner and all(map(_is_sparring_partner, found)):
+        names = [search.player.name for search in found]
+        raise NoPlayer(
+            "it trains a player, but no way was found to ask that one.\n"
+            f"To grade {' or '.join(names)} instead, name it, as in FILE:{names[0]}"
         )
     behaviours = {
         tuple(search.best(trials)[0].moves(SOME) for trials in search.fits.values())

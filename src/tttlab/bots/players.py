@@ -41,6 +41,7 @@ class Setting:
     pins: Pins
     clues: Clues = field(default_factory=Clues)
     objects: list[roles.Role] = field(default_factory=list)
+    seeks_learner: bool = False  # the script trains one, and the user has named no player
 
 
 @dataclass(eq=False)

@@ -45,6 +45,7 @@ Progress = Callable[[str, float], None]
 def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: Leash) -> Bot:
     variables = loaded.variables
     setting = players.Setting(leash, pins, Clues(loaded.tree, variables))
+    setting.seeks_learner = name is None and setting.clues.trains
     try:
         found = (
             list(players.candidates(variables)) if name is None else players.named(name, variables)
