@@ -50,7 +50,7 @@ def check(
             warn("hydra.run.dir has no effect on a sweep. Set hydra.sweep.dir.")
         if not is_sweep and key.startswith(_SWEEP_ONLY):
             warn(f"{key} has no effect without --multirun.")
-    if not is_sweep and hydra.sweeper.get("params") and "hydra.sweeper.params" not in typed:
+    if not (is_sweep or hydra.mode) and hydra.sweeper.get("params"):
         warn("hydra.sweeper.params has no effect without --multirun or hydra.mode=MULTIRUN.")
 
 
