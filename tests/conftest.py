@@ -1,4 +1,5 @@
 import io
+import logging
 import os
 import shutil
 import sys
@@ -46,6 +47,8 @@ def cli(tmp_path, monkeypatch, capsys):
     """Runs a command line in this process, and checks its exit code."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    # Hydra's set-up of logging closes every handler, and OpenSpiel's would close pytest's stream.
+    monkeypatch.setattr(logging, "shutdown", lambda *_: None)
 
     def run(*arguments, code=0, stdin=""):
         monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))

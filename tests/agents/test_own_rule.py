@@ -40,6 +40,7 @@ def test_a_rule_has_settings_of_its_own_and_its_files_are_stored(lab, cli, rule)
     assert stored == {"my_rule.py", "my_constants.py"}
 
 
+@pytest.mark.slow
 def test_a_policy_that_is_none_fails_the_run(lab, cli, rule):
     assert "add up to 1" in cli(*rule(("self.q.policy(out)", "out[0, 0] = 1.0")), code=1).err
     (run,) = runs_in(lab)

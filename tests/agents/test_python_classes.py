@@ -144,6 +144,7 @@ PERFECT = """
 """
 
 
+@pytest.mark.slow
 def test_a_policy_from_varying_answers_is_an_estimate_and_never_proven(lab, cli):
     (lab / "mine.py").write_text(textwrap.dedent(PERFECT))
     job = ("agent=python", "agent.source=mine.py:P", "episodes=10", "agent.samples=2")

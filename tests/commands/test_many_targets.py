@@ -10,6 +10,7 @@ GOOD = source(FUNCTIONS["written"])
 WINS = tttlab.evaluate(POLICY)["win"].tolist()
 
 
+@pytest.mark.slow
 def test_a_script_is_checked_exported_played_and_played_against(cli, tmp_path):
     (tmp_path / "bot.py").write_text(GOOD)
     graded = json.loads(cli("check", "bot.py", "--json", "--against", "minimax").out)

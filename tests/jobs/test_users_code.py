@@ -31,6 +31,7 @@ def mine(lab):
     (lab / "mine.py").write_text(PLAYER)
 
 
+@pytest.mark.slow
 def test_a_class_that_hangs_or_exits_fails_only_its_own_run(lab, cli, mine):
     shown = cli(*CLASS, "-m", "agent.args.fault=loop,exit,none", "episodes=50", "timeout=2", code=1)
     runs = runs_in(lab)

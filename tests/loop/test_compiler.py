@@ -82,6 +82,7 @@ def test_a_rule_that_cannot_be_compiled_gets_a_short_message():
     assert len(str(caught.value).splitlines()) < 15
 
 
+@pytest.mark.slow
 def test_a_class_can_be_defined_again_as_in_a_notebook():
     for favourite in (2, 5):
         cell = {"__name__": "__main__"}

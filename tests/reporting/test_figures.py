@@ -88,6 +88,7 @@ def test_one_numeric_setting_gets_a_curve_and_a_grid_of_two_a_heat_map(group, an
     assert figure([group([0.5], a=name) for name in "xy"]) is None
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_every_file(group, analysed, tmp_path):
     names = ["<b>", "=1+1", "$x_1", "$\\frac{$", "größe", "_50%"]
     analysis = analysed([group([0.5, 0.6], metrics=EXACT, name=name, x="<s>") for name in names])

@@ -142,6 +142,7 @@ def test_a_goal_that_is_no_share_is_refused(cli, value):
     assert "such as 0.9 or 90%" in cli("report", f"--reach={value}", code=2).err
 
 
+@pytest.mark.slow
 def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
     cli("agent=random", *SMALL)
     for seed, last in ((7, 500), (2**40, 530)):

@@ -38,6 +38,7 @@ def test_a_store_is_created_where_the_environment_says(cli, tmp_path, monkeypatc
     assert [run.status for run in runs_in(tmp_path / "a%b c")] == ["FINISHED"]
 
 
+@pytest.mark.slow
 def test_a_damaged_run_is_left_out_of_a_report_and_run_again_on_resuming(lab, cli):
     sweep = ("-m", *SMALL, "agent.alpha=0.1,0.2")
     cli(*sweep)
