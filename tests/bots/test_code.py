@@ -55,6 +55,13 @@ def test_the_player_of_a_script_is_found(read, tmp_path, style):
 
 
 @pytest.mark.slow
+def test_a_script_is_trained_also_when_flags_pin_its_reading(read):
+    pins = {"board": "float-array", "marks": "1,-1,0", "plays": "1,-1", "moves": "0-8"}
+    script = SCRIPTS["trains in its main block"].replace("(state, action)", "(str(state), action)")
+    assert_is_the_strategy(read(script, **pins))
+
+
+@pytest.mark.slow
 def test_a_notebook_is_read_with_the_files_that_it_names(tmp_path):
     (tmp_path / "logic.py").write_text(source(""))
     (tmp_path / "marks.json").write_text('["O", "X"]')

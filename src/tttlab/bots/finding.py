@@ -20,6 +20,10 @@ class NoPlayer(Unreadable):
     """Nothing answers with a move, or what does has yet to be trained."""
 
 
+class NotYetTrained(NoPlayer):
+    """Flags would have it graded as it is, but its script may still train it."""
+
+
 def _functions(search: Search) -> list[Any]:
     return [function for call in search.calls[:1] for function in call.reach.functions]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tttlab.bots import roles
 from tttlab.bots.conventions import MARK_PAIRS, Marks, mark_name
-from tttlab.bots.finding import NoPlayer, find_player
+from tttlab.bots.finding import NoPlayer, NotYetTrained, find_player
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reading import Bot, Unreadable, described, flags, whole_agent
 from tttlab.bots.search import Search, looks_ahead
@@ -123,6 +123,9 @@ def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
     known = call.settable()
     for unknown in pins.set.keys() - known:
         raise InputError(f"{name} has no variable or argument {unknown}.{suggest(unknown, known)}")
+    is_empty = bool(call.tables) and not call.is_trained and not search.player.is_for_course
+    if pins.marks is not None and is_empty and search.setting.may_yet_train:
+        raise NotYetTrained(f"{name} is untrained")
     if is_live or pins.are_whole:
         return
     supplied = {variable.name for variable, _ in trial.asker.variables}

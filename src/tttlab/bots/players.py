@@ -41,6 +41,7 @@ class Setting:
     pins: Pins
     clues: Clues = field(default_factory=Clues)
     objects: list[roles.Role] = field(default_factory=list)
+    may_yet_train: bool = False  # the script's main block has not run
     seeks_learner: bool = False  # the script trains one, and the user has named no player
 
 

@@ -86,6 +86,10 @@ class Script:
             name: value for name, value in self.globals.items() if value is not UNSET
         }
 
+    @property
+    def has_more_to_run(self) -> bool:
+        return bool(self._main)
+
     def run_main_block(self) -> bool:
         """Run what stands under `if __name__ == "__main__"`. False if nothing is left to run."""
         blocks, self._main = self._main, []

@@ -13,7 +13,7 @@ from tttlab.bots import players, script, table_files
 from tttlab.bots.clues import Clues
 from tttlab.bots.companions import with_companions
 from tttlab.bots.conventions import Marks
-from tttlab.bots.finding import NoPlayer
+from tttlab.bots.finding import NoPlayer, NotYetTrained
 from tttlab.bots.grading import grade
 from tttlab.bots.leash import Leash, leashed
 from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
@@ -45,6 +45,7 @@ Progress = Callable[[str, float], None]
 def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: Leash) -> Bot:
     variables = loaded.variables
     setting = players.Setting(leash, pins, Clues(loaded.tree, variables))
+    setting.may_yet_train = loaded.has_more_to_run
     setting.seeks_learner = name is None and setting.clues.trains
     try:
         found = (
@@ -82,7 +83,7 @@ def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
                 try:
                     has_run, crashes = loaded.run_main_block(), []
                 except PlayerError as crash:
-                    has_run, crashes = False, [str(crash)]
+                    has_run, crashes = isinstance(error, NotYetTrained), [str(crash)]
                 if not has_run:
                     raise NoPlayer("\n".join([str(error), *(crashes or loaded.mishaps)])) from error
 
