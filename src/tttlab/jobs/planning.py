@@ -47,7 +47,8 @@ class Planner:
             own = count if self._request.is_search else (job.experiment, job.fingerprint)
             repeats += own in distinct
             distinct.setdefault(own, (composed.overrides, job))
-        overrides, jobs = [each for each, _ in distinct.values()], [j for _, j in distinct.values()]
+        overrides = [words for words, _ in distinct.values()]
+        jobs = [job for _, job in distinct.values()]
         if len({job.address for job in jobs}) > 1:
             raise InputError("All jobs of a sweep must have the same tracking.uri.")
         if len({job.objective for job in jobs}) > 1:

@@ -161,13 +161,17 @@ def _train(
                 for advance in training.advances(watcher.wants_stop):
                     take(advance)
             else:
-                watched = {"on_news": take, "wants_stop": watcher.wants_stop}
-                WORKER.call(_train_in_worker, job, patience=job.timeout, **watched)  # type: ignore[arg-type]
+                WORKER.call(
+                    _train_in_worker,
+                    job,
+                    patience=job.timeout,
+                    on_news=take,
+                    wants_stop=watcher.wants_stop,
+                )
         outcome.status = FINISHED if curves.progress == 1 else KILLED
     except Exception as error:
         outcome.status, outcome.cause = KILLED if watcher.wants_stop() else FAILED, describe(error)
-        outcome.cause += "\nIf it only needs longer, raise timeout." * isinstance(
-            error, OverdueError
-        )
+        if isinstance(error, OverdueError):
+            outcome.cause += "\nIf it only needs longer, raise timeout."
     log(curves.passed(by_all=False))
     return outcome
