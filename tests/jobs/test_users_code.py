@@ -52,8 +52,8 @@ def test_its_prints_are_no_results_and_its_file_runs_once_to_check_and_once_a_se
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-def test_sigterm_ends_a_class_that_hangs(lab, mine):
-    process = start(*CLASS, "agent.args.fault=loop", "timeout=9999", "resume=true", cwd=lab)
+def test_a_class_that_hangs_has_logged_all_before_and_sigterm_ends_it(lab, mine):
+    process = start(*CLASS, "agent.args.fault=loop", "timeout=9999", cwd=lab)
     try:
         wait_for(lambda: any(run.points() for run in runs_in(lab)))
         (worker,) = psutil.Process(process.pid).children()

@@ -145,9 +145,8 @@ def _train(
             recorder.log(outcome.episodes, outcome.metrics)
             logged += 1
 
-    def take(advance: Advance) -> None:
+    def keep_up() -> None:
         nonlocal shown
-        curves.add(advance)
         if time.monotonic() - shown > _PROGRESS_SECONDS:
             shown = time.monotonic()
             log(curves.passed(by_all=True))
@@ -159,13 +158,15 @@ def _train(
         with suppress(KeyboardInterrupt):
             if training:
                 for advance in training.advances(watcher.wants_stop):
-                    take(advance)
+                    curves.add(advance)
+                    keep_up()
             else:
                 WORKER.call(
                     _train_in_worker,
                     job,
                     patience=job.timeout,
-                    on_news=take,
+                    on_news=curves.add,
+                    on_tick=keep_up,
                     wants_stop=watcher.wants_stop,
                 )
         outcome.status = FINISHED if curves.progress == 1 else KILLED

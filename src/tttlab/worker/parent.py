@@ -82,19 +82,21 @@ class Worker:
         patience: float = math.inf,
         timeout: float = math.inf,
         on_news: Callable[[Any], None] = lambda news: None,
+        on_tick: Callable[[], None] = lambda: None,
         wants_stop: Callable[[], bool] = lambda: False,
     ) -> _Result:
         """`function(*args)` in the worker. All of that is pickled, and so is the result.
 
         Each `attempt` in it may take `patience` seconds, and the whole `timeout`. Past either,
         or if the process ends, this raises a PlayerError. A LabError comes back as it is.
+        `on_tick` is called at least once a tick, even while the worker hangs.
         """
         if self._process is None:
             self._start()
         setting = (str(self._cwd or Path.cwd()), _import_path(), dict(os.environ))
         self._send(CALL, (setting, pickle.dumps((function, args)), patience, timeout))
         try:
-            kind, content = self._answer(min(patience, timeout), on_news, wants_stop)
+            kind, content = self._answer(min(patience, timeout), on_news, on_tick, wants_stop)
         except BaseException:
             self.end()
             raise
@@ -104,7 +106,11 @@ class Worker:
         return result
 
     def _answer(
-        self, limit: float, on_news: Callable[[Any], None], wants_stop: Callable[[], bool]
+        self,
+        limit: float,
+        on_news: Callable[[Any], None],
+        on_tick: Callable[[], None],
+        wants_stop: Callable[[], bool],
     ) -> tuple[int, Any]:
         silent, stopping = 0.0, False
         while silent < limit + _GRACE_SECONDS:
@@ -112,6 +118,7 @@ class Worker:
                 self._send(STOP)
                 limit = 0
             self._check_memory()
+            on_tick()
             try:
                 kind, content = self._messages.get(timeout=TICK)
             except queue.Empty:
