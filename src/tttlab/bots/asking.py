@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.bots import roles
+from tttlab.bots.clues import is_large
 from tttlab.bots.conventions import (
     BOARD_FORMS,
     FIELD_OF,
@@ -28,7 +29,6 @@ from tttlab.game.rules import FIELDS, free_fields
 from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
 
 _TURN_NAMES = re.compile("turn|curr|active|to_?move|next_?player|^player$")
-_TABLE_NAMES = re.compile(r"^_?[qv]($|_|tab|val)|_q$|table|value|polic|weight|model|net|box|brain")
 _MOVE_KEYS = ("move", "position", "index", "action", "best_move", "pos", "cell", "field")
 
 
@@ -85,8 +85,10 @@ class Call:
         self._all_arguments = (*arguments, *built)
 
         boards = [(v, live) for v in self.variables if (live := live_board(v.name, v.value))]
-        named = [(v, live) for v, live in boards if roles.BOARD_NAMES.search(v.name.lower())]
-        self.boards = named or boards[: not self.takes_board]
+        buttons = [each for each in boards if BOARD_FORMS[each[1].form].of_buttons]
+        others = [each for each in boards if not BOARD_FORMS[each[1].form].of_buttons]
+        named = [(v, live) for v, live in others if roles.BOARD_NAMES.search(v.name.lower())]
+        self.boards = (named or others[: not self.takes_board]) + buttons
         self.supplied = [(v, role) for v in self.variables if (role := self._role_of(v))]
         told = [role for _, role in (*self._all_arguments, *self.supplied)]
         self.is_told_mark = any(r in (roles.OWN, roles.OTHER) or r.holds_mark for r in told)
@@ -115,7 +117,7 @@ class Call:
     def tables(self) -> list[Variable]:
         """What it may have learnt."""
         boards = [id(variable.value) for variable, _ in self.boards]
-        passed = [Variable(p.name, role.given, print) for p, role in self.arguments]
+        passed = [Variable(p.name, role.given, print, print) for p, role in self.arguments]
         return [
             each
             for each in (*self.variables, *passed)
@@ -149,7 +151,7 @@ def _is_table(name: str, value: Any) -> bool:
         return False
     size = len(value) if isinstance(value, dict) else value.size
     is_scores = size in (2, 3)  # what each outcome is worth
-    return size >= 100 or (bool(_TABLE_NAMES.search(name.lower())) and not is_scores)
+    return is_large(value) or (bool(roles.TABLE_NAMES.search(name.lower())) and not is_scores)
 
 
 @dataclass(frozen=True)

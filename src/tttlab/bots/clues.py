@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tttlab.bots.reach import Reach
+import numpy as np
+
+from tttlab.bots.reach import Reach, is_users
 
 MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|symbol|letter))?$")
 _PROGRESS = re.compile(
@@ -14,6 +16,12 @@ _PROGRESS = re.compile(
 )
 _TRAINING = re.compile("^_?(train|learn|update_?q)")
 _UNKNOWN = object()
+_TABLE_SIZE = 100
+
+
+def is_large(value: Any) -> bool:
+    size = value.size if isinstance(value, np.ndarray) else isinstance(value, dict) and len(value)
+    return size >= _TABLE_SIZE
 
 
 def _name(node: ast.AST) -> str | None:
@@ -68,14 +76,25 @@ class Clues:
         return [call for call in calls if _name(call.func) == function and id(call) not in inner]
 
     def arguments(self, function: str, index: int, parameter: str) -> list[Any]:
-        """The fixed values that the script passes for a parameter. Empty if any call's is not."""
+        """The fixed values that the script passes for a parameter. If some vary, only objects."""
         values = []
         for call in self._calls(function):
             named = [each.value for each in call.keywords if each.arg == parameter]
             for node in named or call.args[index : index + 1]:
                 values.append(self._value(node, self.variables))
         distinct = list({id(value): value for value in values}.values())
-        return [] if id(_UNKNOWN) in map(id, values) else distinct
+        if id(_UNKNOWN) in map(id, values):
+            return [value for value in distinct if is_users(type(value))]
+        return distinct
+
+    def tables(self) -> dict[str, Any]:
+        """The variables that are large enough to have been learnt, each under one name."""
+        large = {
+            id(value): name
+            for name, value in self.variables.items()
+            if not name.startswith("__") and is_large(value)
+        }
+        return {name: self.variables[name] for name in large.values()}
 
     def _placings(self, function: str) -> Iterator[ast.stmt]:
         """The statements that call it, and those after them that use its answer."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tttlab.bots.scenery import Button
 from tttlab.game import rules
 from tttlab.game.rules import FIELDS, SIDE
 
@@ -38,6 +39,7 @@ class BoardForm(NamedTuple):
     write: Callable[[Cells], Any]
     read: Callable[[Any], Cells] = list
     holds: type | None = None  # the only kind of mark that it can hold
+    of_buttons: bool = False
     own_plane_first: bool = False  # it is made from the marks 1 (own), -1 and 0, and no others
     has_spare: bool = False  # slot 0 is no field
 
@@ -45,7 +47,8 @@ class BoardForm(NamedTuple):
         cells = [marks.own, marks.other, marks.blank(0)]
         if self.own_plane_first:
             return cells == [1, -1, 0]
-        is_held = all(type(cell) is self.holds and cell != "" for cell in cells)
+        is_held = all(type(cell) is self.holds for cell in cells)
+        is_held &= self.of_buttons or "" not in cells
         return len(set(cells)) == 3 and (self.holds is None or is_held)
 
 
@@ -87,6 +90,21 @@ BOARD_FORMS = {
         lambda cells: np.moveaxis(_planes(cells), -1, 0), own_plane_first=True
     ),
     "pettingzoo": BoardForm(_observation, own_plane_first=True),
+}
+
+
+def _of_buttons(form: BoardForm) -> BoardForm:
+    return BoardForm(
+        lambda cells: form.write([Button(cell) for cell in cells]),
+        lambda board: [button.text for button in form.read(board)],
+        holds=str,
+        of_buttons=True,
+    )
+
+
+BOARD_FORMS |= {
+    f"{name}-of-buttons": _of_buttons(BOARD_FORMS[name])
+    for name in ("list", "rows", "dict-of-pairs")
 }
 
 

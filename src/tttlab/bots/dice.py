@@ -1,8 +1,9 @@
 """A bot's random generators: seeded for each question, watched for draws, and put back after."""
 
+import pickle
 import random
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,6 +14,11 @@ from tttlab.bots.reach import Reach
 
 _SECRET = {"SystemRandom", "secrets", "urandom", "uuid4"}
 _PERHAPS_CHANCE = {"default_rng", "Random", "RandomState", "time", "time_ns", "now"}
+_PERHAPS_CHANCE |= {"perf_counter", "monotonic", "process_time", "get_ticks"}
+
+
+def may_hide_draws(names: Iterable[str]) -> bool:
+    return not _PERHAPS_CHANCE.isdisjoint(names)
 
 
 class _Die(NamedTuple):
@@ -41,7 +47,7 @@ class Dice:
             self._dice.append(
                 _Die(own.manual_seed, lambda: torch.rand(1).item(), own.get_state, own.set_state)
             )
-        self.may_hide_draws = bool(reach.reads & _PERHAPS_CHANCE)
+        self.may_hide_draws = may_hide_draws(reach.reads)
         self.is_secret = bool(reach.reads & _SECRET) or any(
             isinstance(each.value, random.SystemRandom) for each in reach.variables
         )
@@ -49,6 +55,9 @@ class Dice:
     def seed(self, seed: int) -> None:
         for die in self._dice:
             die.seed(seed)
+
+    def state(self) -> bytes:
+        return pickle.dumps([die.state() for die in self._dice])
 
     def throws(self, seed: int) -> int:
         """How often they were thrown since they got this seed: 0, 1, or 2 for any other use."""

@@ -22,6 +22,7 @@ from tttlab.game.rules import MARKS, SEATS
 from tttlab.worker import PlayerError
 
 _MOST_RIVALS = 4
+_CLEAR_LEAD = 0.15  # in wins minus losses, which is what a learner is after
 _COURSE: dict[str, Any] = {"board": "list", "marks": "X,O,space", "plays": "X,O", "moves": "0-8"}
 
 
@@ -29,6 +30,10 @@ def _is_usual(trial: Trial) -> bool:
     """Whether it has the mark that usually goes with its seat."""
     own, other, _ = trial.asker.marks
     return ((other, own) if trial.seat else (own, other)) in MARK_PAIRS
+
+
+def _is_lettered(trial: Trial) -> bool:
+    return mark_name(trial.asker.marks.own).upper() in MARKS
 
 
 def _look(trial: Trial) -> tuple[Any, ...]:
@@ -88,7 +93,7 @@ def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
 def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     seat, first = rivals[0].seat, rivals[0].asker
     if is_live and _is_usual(rivals[0]) and len(rivals) > 1:
-        is_lettered = mark_name(first.marks.own).upper() in MARKS
+        is_lettered = _is_lettered(rivals[0])
         has_dict = any(isinstance(each.value, dict) for each in first.call.tables)
         if has_dict and not is_lettered:  # too young a table must not end the training
             notes.append(f"The first reading is taken: {flags(_reading({seat: rivals[0]}, []))}.")
@@ -96,6 +101,10 @@ def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     sweeps = [sweep(trial.asker, trial.decoder, seat) for trial in rivals[:_MOST_RIVALS]]
     results = [chances(each.policy, RANDOM_POLICY, seat) for each in sweeps]
     if all(np.allclose([*each.values()], [*results[0].values()]) for each in results):
+        return sweeps[0]
+    scores = [each["win"] - each["loss"] for each in results]
+    is_customary = _is_lettered(rivals[0]) and _is_usual(rivals[0])
+    if first.call.is_trained and is_customary and scores[0] > max(scores[1:]) + _CLEAR_LEAD:
         return sweeps[0]
     options = [
         f"\n  {trial.asker.call} {flags(_reading({seat: trial}, []))}: {each['win']:.1%} wins"

@@ -38,9 +38,9 @@ class _Silence(io.StringIO):
 
 
 class _Keyboard(_Silence):
-    def __init__(self, wait: Callable[[], NoReturn]) -> None:
+    def __init__(self, answer: Callable[[], str]) -> None:
         super().__init__()
-        self.readline = self.read = lambda *_: wait()  # type: ignore[method-assign]
+        self.readline = self.read = lambda *_: answer()  # type: ignore[method-assign]
 
 
 def _take_exceptions() -> None:
@@ -53,13 +53,18 @@ class Leash:
         self._lock = threading.Lock()
         self._deadline = math.inf
         self._stop: Stopped | None = None
+        self.typed: list[str] = []
+        """The lines that `input` gets before it has to wait."""
+
+    def _answer(self) -> str:
+        return f"{self.typed.pop(0)}\n" if self.typed else self.wait_for_person()
 
     def wait_for_person(self) -> NoReturn:
         self._stop = self._stop or Waits()
         self._deadline = 0.0  # in case a bare `except` asks again
         raise self._stop
 
-    def run(self, seconds: float, function: Callable[..., Any], *args: Any, **named: Any) -> Any:
+    def run(self, seconds: float, function: Callable[..., Any], /, *args: Any, **named: Any) -> Any:
         """The seconds are the processor's, so that a busy machine changes no result."""
         self._stop = None
         try:
@@ -99,7 +104,7 @@ def leashed() -> Iterator[Leash]:
     """Within this, prints go nowhere and `input` raises Waits."""
     leash, done = Leash(), threading.Event()
     threading.Thread(target=leash._watch, args=(done,), daemon=True).start()
-    keyboard, sys.stdin = sys.stdin, _Keyboard(leash.wait_for_person)
+    keyboard, sys.stdin = sys.stdin, _Keyboard(leash._answer)
     try:
         with redirect_stdout(_Silence()):
             yield leash

@@ -1,5 +1,6 @@
 """Recognises the board that a script keeps for its own game."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 from tttlab.bots.conventions import BOARD_FORMS, NUMBERED, Marks
 from tttlab.bots.reach import is_users
 from tttlab.bots.roles import BOARD_NAMES, FREE_NAMES
+from tttlab.bots.scenery import Button
 from tttlab.game.rules import FIELDS
+
+_EARLIER = re.compile("^_?(last|prev|old)")
 
 
 class LiveBoard(NamedTuple):
@@ -20,11 +24,9 @@ class LiveBoard(NamedTuple):
 def _outline(board: Any) -> tuple[Any, ...]:
     if isinstance(board, np.ndarray):
         return board.shape, board.dtype.kind == "f"
-    return (
-        type(board),
-        len(board),
-        isinstance(board, list | tuple) and type(board[-1]) in (list, tuple),
-    )
+    last = list(board.values() if isinstance(board, dict) else board[-1:])[-1]
+    is_row = type(last) in (list, tuple)
+    return type(board), len(board), is_row, isinstance(last[-1] if is_row else last, Button)
 
 
 _OUTLINES = {
@@ -36,6 +38,8 @@ _OUTLINES = {
 
 def live_board(name: str, value: Any) -> LiveBoard | None:
     is_named = bool(BOARD_NAMES.search(name.lower())) and not FREE_NAMES.search(name.lower())
+    if _EARLIER.search(name.lower()) or (isinstance(value, dict) and len(value) > FIELDS + 1):
+        return None
     if not isinstance(value, list | dict | np.ndarray) and not (
         is_named and isinstance(value, str | tuple)
     ):
@@ -47,7 +51,7 @@ def live_board(name: str, value: Any) -> LiveBoard | None:
             read = BOARD_FORMS[form].read(value)
             cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in read]
             (empty, count), *others = Counter(cells).most_common()
-        except (LookupError, TypeError):
+        except (LookupError, TypeError, AttributeError):
             continue
         spare = value[0] if BOARD_FORMS[form].has_spare else None
         if len(cells) != FIELDS or (empty is not None and not _is_cell(empty)):

@@ -22,7 +22,7 @@ PLAYER_NAMES = re.compile(
     "(^|_)(ai|bot|comp|computer|cpu|agent)"
 )
 _CHORES = re.compile(
-    "^(_?(print|draw|show|display|render|check|is|has|save|load|reset|restart|init|setup|create|"
+    "^(_?(print|draw(?!_move$)|show|display|render|check|is|has|save|load|reset|restart|init|setup|create|"
     "new|update|learn|train|fit|plot|test|run|start|main|clear|switch|undo|on)(_|$)|__(?!call))|"
     "human|user|winner|reward|train|^play_?(game|again)|simulat|rollout|playout|evaluat"
 )
@@ -41,8 +41,9 @@ class Setting:
     pins: Pins
     clues: Clues = field(default_factory=Clues)
     objects: list[roles.Role] = field(default_factory=list)
-    may_yet_train: bool = False  # the script's main block has not run
+    may_yet_train: bool = False  # more of the script can be run
     seeks_learner: bool = False  # the script trains one, and the user has named no player
+    built: dict[Any, Any] = field(default_factory=dict)  # a constructor may train, or move first
 
 
 @dataclass(eq=False)
@@ -50,7 +51,6 @@ class Player:
     name: str
     owner: Any  # a function, an object, or a class that is built for each mark
     method: str | None = None
-    _built: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def is_likely(self) -> bool:
@@ -84,10 +84,10 @@ class Player:
         owner = self.owner
         if isinstance(owner, type):
             placed, named = roles.split(way, roles.Question(None, marks, [], []))
-            key = tuple(map(id, (*placed, *named.values())))
-            if key not in self._built:
-                self._built[key] = _built(owner, placed, named, setting.leash)
-            owner = self._built[key]
+            key = tuple(map(id, (owner, *placed, *named.values())))
+            if key not in setting.built:
+                setting.built[key] = _built(owner, placed, named, setting.leash)
+            owner = setting.built[key]
         function: Callable[..., Any] = getattr(owner, self.method) if self.method else owner
         return function
 

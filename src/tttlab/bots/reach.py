@@ -11,12 +11,13 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tttlab.agents.python.loading import GENERATORS
+from tttlab.bots.scenery import Button
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -34,6 +35,7 @@ class Variable(NamedTuple):
     name: str
     value: Any  # when it was found
     set: Callable[[Any], None]
+    get: Callable[[], Any]
 
 
 def is_users(thing: Any) -> bool:
@@ -64,6 +66,10 @@ def _contents(code: CodeType) -> tuple[set[str], set[str], list[Any]]:
     return names, reads | set(code.co_freevars), constants
 
 
+def names_in(function: FunctionType) -> set[str]:
+    return _contents(function.__code__)[0]
+
+
 def _refill(container: Any, content: Any) -> None:
     if isinstance(container, list | np.ndarray):
         container[:] = content
@@ -92,6 +98,7 @@ class Reach:
     def __init__(self, roots: Iterable[Any]) -> None:
         self.functions: list[FunctionType] = []
         self.variables: list[Variable] = []
+        self.named_functions: list[Variable] = []
         self.reads: set[str] = set()
         self.constants: list[Any] = []
         self.generators: list[Any] = [random, np.random]
@@ -129,12 +136,14 @@ class Reach:
         for names, put, done in self._holders:
             for name in sorted((self._names - done) & names.keys()):
                 done.add(name)
-                yield Variable(name, names[name], partial(put, name))
+                yield Variable(name, names[name], partial(put, name), partial(names.get, name))
 
     def _add(self, variable: Variable) -> None:
         is_code = isinstance(variable.value, FunctionType | ModuleType | type)
         if not is_code and not hasattr(type(variable.value), "__get__"):
             self.variables.append(variable)
+        if isinstance(variable.value, FunctionType):
+            self.named_functions.append(variable)
         if isinstance(variable.value, _ATOMS):
             self.constants.append(variable.value)
         if isinstance(variable.value, type):
@@ -158,7 +167,7 @@ class Reach:
         elif isinstance(thing, type):
             for cls in () if issubclass(thing, Enum) else filter(is_users, thing.__mro__):
                 self._holders.append((vars(cls), partial(setattr, cls), set()))
-        elif is_users(type(thing)) or type(thing).__name__ == "SimpleNamespace":
+        elif is_users(type(thing)) or isinstance(thing, SimpleNamespace | Button):
             self._visit(type(thing))
             if hasattr(thing, "__dict__"):
                 self._hold(vars(thing))
@@ -209,6 +218,5 @@ class Reach:
             function.__code__.co_freevars, function.__closure__ or (), strict=True
         ):
             with suppress(ValueError):  # it has no value yet
-                self._add(
-                    Variable(name, cell.cell_contents, partial(setattr, cell, "cell_contents"))
-                )
+                put, get = (partial(each, cell, "cell_contents") for each in (setattr, getattr))
+                self._add(Variable(name, cell.cell_contents, put, get))

@@ -1,16 +1,19 @@
-"""Stand-ins for windows, colours and pauses, so that a game's script runs with nobody there."""
+"""Stand-ins for windows, plots and pauses, so that a game's script runs with nobody there."""
 
+import linecache
 import os
 import re
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
 _WINDOWS = "tkinter Tkinter customtkinter turtle pygame PyQt5 PyQt6 PySide6 kivy ipywidgets"
-_ORNAMENTS = "matplotlib seaborn IPython colorama termcolor pyfiglet playsound winsound"
+_ORNAMENTS = "matplotlib seaborn IPython colorama termcolor pyfiglet playsound winsound tqdm"
+_PANDAS_PLOTS = "pandas.plotting._matplotlib"
 _EVENT_LOOPS = ("mainloop", "event.get", "event.wait", "event.poll", ".exec", ".exec_", ".done")
 _WIDGETS = re.compile("button|btn|label|lbl|canvas")
 
@@ -31,10 +34,17 @@ class Prop:
         part._name = f"{self._name}.{name}"
         return part
 
-    def __call__(self, *_: object, **__: object) -> Any:
+    def __call__(self, *placed: Any, **named: Any) -> Any:
         if self._name.endswith(_EVENT_LOOPS):
             Prop.on_event_loop()
+        if self._name.endswith("Button"):
+            return Button(named.get("text", ""))
+        if self._name.endswith(("tqdm", "trange")) and placed:
+            return _Bar(range(*placed) if self._name.endswith("trange") else placed[0])
         return Prop()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prop, ()
 
     def __mro_entries__(self, bases: object) -> tuple[type]:
         return (Prop,)
@@ -50,6 +60,41 @@ class Prop:
 
     def __exit__(self, *_: object) -> None:
         pass
+
+
+class Button(Prop):
+    """It keeps its text, as that is the only board that many a game has."""
+
+    def __init__(self, text: Any) -> None:
+        self.text = text
+
+    def config(self, *_: object, **options: Any) -> None:
+        self.text = options.get("text", self.text)
+
+    def cget(self, option: str) -> Any:
+        return self.text if option == "text" else Prop()
+
+    configure, __getitem__ = config, cget  # type: ignore[assignment]
+
+    def __setitem__(self, option: str, value: Any) -> None:  # type: ignore[override]
+        self.config(**{option: value})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Button, (self.text,)
+
+    def __repr__(self) -> str:
+        return f"Button({self.text!r})"
+
+
+class _Bar(Prop):
+    def __init__(self, steps: Iterable[Any]) -> None:
+        self._steps = steps
+
+    def __iter__(self) -> Any:
+        return iter(self._steps)
+
+    def __enter__(self) -> Any:  # type: ignore[override]
+        return self
 
 
 class Scenery:
@@ -73,10 +118,19 @@ class Scenery:
             if is_unmade and _WIDGETS.search(name.lower()):
                 variables[name] = Prop()
 
+    def is_to_blame(self, error: BaseException) -> bool:
+        """Whether there is a window, or the line that failed has used a stand-in."""
+        frames = list(traceback.walk_tb(error.__traceback__))
+        for frame, number in frames[-1:]:
+            words = re.findall(r"\w+", linecache.getline(frame.f_code.co_filename, number))
+            known = frame.f_globals | frame.f_locals
+            return self.has_window or any(isinstance(known.get(word), Prop) for word in words)
+        return False
+
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         package = name.partition(".")[0]
         self.has_window |= package in _WINDOWS.split()
-        if package not in f"{_WINDOWS} {_ORNAMENTS}".split():
+        if package not in f"{_WINDOWS} {_ORNAMENTS}".split() and name != _PANDAS_PLOTS:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 

@@ -1,6 +1,7 @@
 """The one search: every convention is tried on a player, with the rules as the judge."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -20,7 +21,7 @@ from tttlab.worker import tell
 _QUICK, _SLOW = 0.1, 3.0
 """Seconds for an answer with two or three free fields, at first and if then nothing fits."""
 
-_MOST_WASTED = 10.0  # seconds, in calls that had to be broken off
+_MOST_WASTED = 10.0  # seconds, on readings that fail
 _USUAL = Marks("X", "O", " ")
 _LOOKS_AHEAD = re.compile("win|won|line|block|threat|score|minimax|evalu")
 _MOST_BLIND_RIVALS, _MOST_ALIKE = 40, 4
@@ -60,7 +61,8 @@ class Search:
         if not call.takes_board:
             return list(dict.fromkeys(live)) if call.boards else []
         pinned = self.setting.pins.board
-        return [pinned] if pinned else list(dict.fromkeys([*live, *BOARD_FORMS]))
+        others = (name for name, form in BOARD_FORMS.items() if not form.of_buttons)
+        return [pinned] if pinned else list(dict.fromkeys([*live, *others]))
 
     def _askers(self, way: int, form: str, pairs: list[Any], empty: Any) -> Iterator[Asker]:
         spares = [
@@ -88,13 +90,13 @@ class Search:
             for asker, seat in product(askers, pins.wanted_seats):
                 if not pins.allow(asker.marks, seat):
                     continue
-                trial = Trial(asker, seat)
+                trial, began = Trial(asker, seat), time.process_time()
                 if self._survives(trial, FEW, seconds):
                     yield trial
                     continue
                 self.failed.append(trial)
+                self._wasted += time.process_time() - began
                 if trial.error and isinstance(trial.error[0], Overrun | Waits):
-                    self._wasted += seconds * isinstance(trial.error[0], Overrun)
                     break  # it finds no free field, whatever the marks are
 
     def _try_way(self, way: int, alphabet: Alphabet, seconds: float) -> list[Trial]:
@@ -143,6 +145,8 @@ class Search:
                 fewest = min(trial.faults for trial in rivals)
                 rivals = [trial for trial in rivals if trial.faults <= fewest + 2]
                 self.fits[seat] = [trial for trial in rivals if trial.sees_marks] or rivals
+        if self._last:  # another method of the same object may be tried next
+            self._last.reach.rewind(wholly=True)
         return bool(self.fits)
 
     @property

@@ -1,6 +1,5 @@
 """The two ways in: a user's file, and an object in the caller's own process."""
 
-import random
 import re
 import shutil
 from collections.abc import Callable, Mapping
@@ -17,6 +16,7 @@ from tttlab.bots.finding import NoPlayer, NotYetTrained
 from tttlab.bots.grading import grade
 from tttlab.bots.leash import Leash, leashed
 from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
+from tttlab.bots.script_run import ScriptRun
 from tttlab.bots.tables import is_table, read_table
 from tttlab.errors import InputError
 from tttlab.files import scratch_folder
@@ -42,10 +42,12 @@ _GLUE_FLAGS = ("--board", "list", "--marks", "X,O,space", "--plays", "X,O", "--m
 Progress = Callable[[str, float], None]
 
 
-def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: Leash) -> Bot:
-    variables = loaded.variables
-    setting = players.Setting(leash, pins, Clues(loaded.tree, variables))
-    setting.may_yet_train = loaded.has_more_to_run
+def _from_variables(
+    run: ScriptRun, name: str | None, pins: Pins, leash: Leash, *, may_yet_train: bool
+) -> Bot:
+    variables = run.variables
+    setting = players.Setting(leash, pins, Clues(run.tree, variables))
+    setting.may_yet_train = may_yet_train
     setting.seeks_learner = name is None and setting.clues.trains
     try:
         found = (
@@ -72,20 +74,21 @@ def _from_variables(loaded: script.Script, name: str | None, pins: Pins, leash: 
 
 def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
     """Runs in the worker."""
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002 - a script that trains gives the same bot each time
     with leashed() as leash:
-        loaded = script.Script(path, leash)
-        while True:
+        source = script.Script(path, leash)
+        for run in source.stages():
             try:
-                return _from_variables(loaded, name, pins, leash)
+                bot = _from_variables(run, name, pins, leash, may_yet_train=True)
             except NoPlayer as error:
-                try:
-                    has_run, crashes = loaded.run_main_block(), []
-                except PlayerError as crash:
-                    has_run, crashes = isinstance(error, NotYetTrained), [str(crash)]
-                if not has_run:
-                    raise NoPlayer("\n".join([str(error), *(crashes or loaded.mishaps)])) from error
+                if not run.answers:
+                    refusal, mishaps = error, run.mishaps
+                continue
+            if answers := " and ".join(map(repr, run.answers)):
+                bot.reading["notes"].insert(0, f"Its first prompts were answered with {answers}.")
+            return bot
+        if isinstance(refusal, NotYetTrained):
+            return _from_variables(source.top_level(), name, pins, leash, may_yet_train=False)
+        raise NoPlayer("\n".join([str(refusal), *mishaps])) from refusal
 
 
 def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:

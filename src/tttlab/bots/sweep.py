@@ -3,6 +3,7 @@
 import math
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from tttlab.bots.asking import Asker, Decoder
 from tttlab.bots.leash import Stopped, Waits
+from tttlab.bots.memo import SearchDraws, memoised
 from tttlab.bots.roles import is_exploration_rate
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS, SEATS
@@ -82,7 +84,13 @@ class _Sweeper:
         return moves
 
 
-def sweep(
+def sweep(asker: Asker, decoder: Decoder, seat: int) -> Sweep:
+    with suppress(SearchDraws), memoised(asker.call.reach, asker.call.dice):
+        return _sweep(asker, decoder, seat)
+    return _sweep(asker, decoder, seat)
+
+
+def _sweep(
     asker: Asker, decoder: Decoder, seat: int, *, learns: bool = False, varies: bool = False
 ) -> Sweep:
     """If it `learns` from being asked, all its tables are put back before each question."""
@@ -108,7 +116,7 @@ def sweep(
         chances = (policy if MOVER[position] == seat else RANDOM_POLICY)[position]
         reach[SUCCESSOR[position, :FIELDS]] += reach[position] * chances
     if not learns and asker.call.reach.has_learnt():
-        return sweep(asker, decoder, seat, learns=True)
+        return _sweep(asker, decoder, seat, learns=True)
     if sweeper.varies and not varies:
-        return sweep(asker, decoder, seat, learns=learns, varies=True)
+        return _sweep(asker, decoder, seat, learns=learns, varies=True)
     return Sweep(policy, (reach[:OPEN] > 0) & (seat == MOVER), sweeper.samples)

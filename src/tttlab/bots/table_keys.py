@@ -72,7 +72,8 @@ def _text_parts(text: str) -> list[Any] | None:
             return parts
     for candidate in (text, text.strip().strip("'\"")):
         # Dashes are empty fields, unless nine cells can only be had by reading -1.
-        if len(candidate) == FIELDS and re.fullmatch(f"{_CELL}*", candidate):
+        is_cells = re.fullmatch(f"{_CELL}*", candidate) or len(set(candidate)) <= 3
+        if len(candidate) == FIELDS and is_cells:
             return list(candidate)
         if run := _ROWS.fullmatch(candidate) or _RUN.fullmatch(candidate):
             return [part for part in run.groups() if part is not None]

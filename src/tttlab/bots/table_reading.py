@@ -14,6 +14,7 @@ from tttlab.bots.reading import (
     Unreadable,
 )
 from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, Entries
+from tttlab.exact.outcomes import chances
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import SYMMETRIES
@@ -174,6 +175,12 @@ class TableReading:
         return np.asarray(reach[:OPEN] * (self.seat == MOVER) * CHOICE)
 
     @property
+    def result(self) -> float:
+        """Its wins minus its losses against a random player."""
+        results = chances(self.policy, RANDOM_POLICY, self.seat)
+        return results["win"] - results["loss"]
+
+    @property
     def coverage(self) -> float:
         return float(self.reach[self.has_row].sum() / self.reach.sum())
 
@@ -181,11 +188,15 @@ class TableReading:
     def has_opinions(self) -> bool:
         return bool((self.best != LEGAL)[self.reach > 0].any())
 
+    @property
+    def share_in_turn(self) -> float:
+        """That of its boards on which the players have taken turns."""
+        counts = np.abs((self.cells == 1).sum(axis=1) - (self.cells == 2).sum(axis=1))
+        return float((counts <= 1).mean())
+
     def rule_keeping(self) -> float:
         """The share of entries that can occur, and that single out free fields and no others."""
-        cells = self.cells
-        counts = np.abs((cells == 1).sum(axis=1) - (cells == 2).sum(axis=1))
-        keeps = float((counts <= 1).mean())
+        cells, keeps = self.cells, self.share_in_turn
         if not self.is_after:
             values = np.nan_to_num(self.said, nan=0.0)
             ordered = np.sort(np.where(cells > 0, values, np.nan), axis=1)[:, :1]

@@ -1,5 +1,6 @@
 """Works out what the marks and moves of a saved table mean, and plays it greedily."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import permutations
@@ -19,7 +20,7 @@ from tttlab.bots.reading import (
     flags,
     whole_agent,
 )
-from tttlab.bots.table_entries import MOVES, POSITION_VALUES, entries_of
+from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, entries_of
 from tttlab.bots.table_reading import CHOICE, Mask, Table, TableReading
 from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
@@ -30,6 +31,7 @@ from tttlab.game.tables import LEGAL, MOVER, OPEN
 
 _MARGIN = 0.15
 """By how much more of its entries, or of its own games, one reading must explain than another."""
+_RESULT_MARGIN = 0.02
 
 
 def _readings(table: Table, seat: int, pins: Pins) -> Iterator[TableReading]:
@@ -57,10 +59,17 @@ def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
     """The readings between which the evidence cannot choose, the most usual first."""
     readings = _near_best(list(_readings(table, seat, pins)), TableReading.rule_keeping)
     readings = [reading for reading in readings if reading.used.any() and reading.has_opinions]
+    if table.entries.coded and len(table.cells) < CODES / 2:  # only training has touched those
+        readings = [reading for reading in readings if reading.share_in_turn > 1 - _MARGIN]
     if not readings:
         return []
     readings = _near_best(readings, lambda reading: reading.used.mean())
-    readings = evidence.unbeaten(readings, TableReading.skill, is_learnt=not readings[0].is_moves)
+    skilled = evidence.unbeaten(readings, TableReading.skill, is_learnt=not readings[0].is_moves)
+    # A learner is after results, so a reading in which it gets better ones is not ruled out.
+    best = math.inf if readings[0].is_moves else max(each.result for each in skilled)
+    readings = skilled + [each for each in readings if each.result > best + _RESULT_MARGIN]
+    if not seat:  # values are seldom written from the second player's view
+        readings = [each for each in readings if each.moves != AFTER_LOWEST] or readings
     readings = _near_best(readings, lambda reading: reading.coverage)
     usual_first = sorted(readings, key=lambda each: (each.roles[2] != 2, each.roles[0] != seat))
     return list({each.policy.tobytes(): each for each in reversed(usual_first)}.values())[::-1]

@@ -14,7 +14,7 @@ from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, TURN, Floats
 FEW, SOME, MANY, EVERY = 16, 60, 400, 600
 """Numbers of probes. Those past MANY are early in the game, and for tables alone."""
 _OPENERS = 2
-_PATIENCE = 10.0
+_LONGER = 5  # the openers have the fewest free fields
 # What counts against a reading. One that names a taken field in a quarter of its answers is out.
 _TAKEN, _NO_FIELD, _CRASH = 1.0, 2.5, 4.0
 _ALLOWANCE, _ALLOWANCE_A_PROBE = 1.5, 0.25
@@ -67,7 +67,7 @@ class Trial:
     def progress(self) -> int:
         return sum(reply is not None for reply in self._replies)
 
-    def survives(self, count: int, opening_seconds: float = _PATIENCE) -> bool:
+    def survives(self, count: int, opening_seconds: float) -> bool:
         """Whether it keeps to the rules in the first `count` probes."""
         for number in range(len(self._replies), min(count, len(probes(self.seat)))):
             if not self._faults:
@@ -75,9 +75,8 @@ class Trial:
             position = probes(self.seat)[number]
             self.asker.call.dice.seed(number // 2)  # so that chance cannot tell readings apart
             try:
-                reply = self.asker.ask(
-                    position, _PATIENCE if number >= _OPENERS else opening_seconds
-                )
+                seconds = opening_seconds * (_LONGER if number >= _OPENERS else 1)
+                reply = self.asker.ask(position, seconds)
             except (Exception, SystemExit, Stopped) as error:
                 reply, self.error = None, (error, position)
             self._replies.append(reply)

@@ -16,7 +16,7 @@ from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.curves import Curves
-from tttlab.training.training import Advance, Training, metrics_of
+from tttlab.training.training import Training, metrics_of
 from tttlab.worker import OverdueError, stop_requested, tell
 
 SKIPPED = "SKIPPED"  # it is finished already
