@@ -108,6 +108,25 @@ class move:
 """,
 }
 
+TRAINING = """
+import itertools
+def train(table):
+    for cells in itertools.product("XO ", repeat=9):
+        if " " in cells and (lead := cells.count("X") - cells.count("O")) in (0, 1):
+            table["".join(cells)] = pick(cells, "XO"[lead], "OX"[lead])
+    return table
+"""
+LEARNER = f"""{TRAINING}
+import random
+class Agent:
+    def __init__(self):
+        self.q, self.epsilon = {{}}, 0
+    def choose(self, state, actions):
+        if random.random() < self.epsilon:
+            return random.choice(actions)
+        return self.q.setdefault(state, actions[0])
+"""
+
 SCRIPTS = {
     "global board and input": """
 board = [" " for _ in range(10)]
@@ -262,6 +281,92 @@ def main():
     input("Your move: ")
 if __name__ == "__main__":
     main()
+""",
+    "the buttons are the board": """
+from tkinter import *
+buttons = [[Button(text="") for _ in range(3)] for _ in range(3)]
+def ai_move():
+    row, column = divmod(pick([each["text"] for line in buttons for each in line], "O", "X"), 3)
+    buttons[row][column].config(text="O", fg="red")
+mainloop()
+""",
+    "makes its board after a question": """
+board = []
+def computer_move():
+    return pick(board, mine, yours)
+yours = input("x or o? ")
+mine = "o" if yours == "x" else "x"
+board.extend("_" * 9)
+input("Your move: ")
+""",
+    "trains behind a menu": LEARNER
+    + """
+agent = Agent()
+while True:
+    choice = input("1 trains, 2 plays, 3 quits").strip()
+    if choice == "1":
+        int(input("How many games? (say 5000)"))
+        train(agent.q)
+    elif choice == "2":
+        agent.choose(" " * 9, [0])
+        input("Your move: ")
+    elif choice == "3":
+        break
+""",
+    "trains, saves and loads by a menu": LEARNER
+    + """
+import json
+def play():
+    agent = Agent()
+    agent.q = json.load(open("q.json"))
+    input("Your move: ")
+if __name__ == "__main__":
+    match input("Mode: "):
+        case "t":
+            json.dump(train({}), open("q.json", "w"))
+        case "p":
+            play()
+""",
+    "its main function ends": LEARNER
+    + """
+from tqdm import trange
+def main():
+    agent = Agent()
+    for _ in trange(1):
+        train(agent.q)
+if __name__ == "__main__":
+    main()
+""",
+    "a plot that needs the real thing": LEARNER
+    + """
+import matplotlib.pyplot as plt
+def main():
+    agent = Agent()
+    train(agent.q)
+    figure, (left, middle, right) = plt.subplots(1, 3)
+main()
+""",
+    "its table is an argument": TRAINING
+    + """
+def greedy(q, state):
+    return max((n for n in range(9) if state[n] == " "), key=lambda n: q.get(state) == n)
+def main():
+    Q = train({})
+    input("Play? ")
+main()
+""",
+    "rules first, then a table": TRAINING
+    + """
+import random
+Q, epsilon = train({}), 0
+def choose(state, actions):
+    if random.random() < epsilon:
+        return random.choice(actions)
+    mover = "XO" if state.count("X") == state.count("O") else "OX"
+    if any(state[a] == state[b] != " " == state[c] for a, b, c in TRIPLES):
+        return pick(state, *mover)
+    return Q.get(str(state), actions[-1])
+TRIPLES = [each for line in LINES for each in itertools.permutations(line)]
 """,
 }
 

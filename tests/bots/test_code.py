@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from bot_styles import FUNCTIONS, POLICY, SCRIPTS, source
+from bot_styles import FUNCTIONS, POLICY, SCRIPTS, TRAINING, source
 
 import tttlab
 from tttlab.bots.reading import Pins, flags
@@ -111,6 +111,27 @@ def play(board, free):
     as_it_is = read(misfiled, ":choose", board="tuple", marks="X,O,space", plays="X", moves="0-8")
     assert as_it_is.agent.policy[0, 0] == 1
     assert read(misfiled.replace('] = "X"', '] = "O"'), ":choose").seats == [1]
+
+
+@pytest.mark.slow
+def test_a_learner_that_looks_up_its_last_board_is_not_given_the_present_one_there(read):
+    stale = """
+class Agent:
+    def __init__(self):
+        self.q, self.last_state = train({}), " " * 9
+    def choose(self, state, actions):
+        move, self.last_state = self.q[self.last_state], state
+        return move if move in actions else actions[0]
+agent = Agent()
+"""
+    with pytest.raises(tttlab.InputError, match="q makes no difference to its moves"):
+        read(TRAINING + stale, ":agent")
+
+
+@pytest.mark.slow
+def test_the_answers_that_a_menu_got_are_named(read):
+    notes = read(SCRIPTS["trains behind a menu"]).warnings
+    assert notes == ("Its first prompts were answered with '1' and '5000'.",)
 
 
 def test_where_the_evidence_cannot_choose_it_asks_and_the_flags_answer(read):

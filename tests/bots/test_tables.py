@@ -65,6 +65,7 @@ TABLES = {
         {(tuple(cells(b, "O", "X", None)), divmod(m, 3)): np.float64(v) for b, m, v in pairs()},
     ),
     "mover.pkl": lambda: {(text(b), "XO"[rules.turn(b) % 2]): np.array(row) for b, row in ROWS},
+    "letters.json": lambda: {text(b, "AB*"): row for b, row in ROWS},
     "planes.pkl": lambda: {planes(b).tobytes(): row for b, row in ROWS},
     "printed": lambda: {str(np.array(own_view(b), float)): row for b, row in ROWS},
     "dict.npy": lambda: {tuple(own_view(b)): row for b, row in ROWS},
@@ -143,6 +144,23 @@ def test_a_table_that_shows_no_skill_is_asked_about(read):
     with pytest.raises(tttlab.InputError, match=r"(?s)several ways.*--plays 1 .*--plays 2 "):
         read("q.json", table)
     assert (read("q.json", table, plays="1,2").agent.policy.argmax(1) == noise.argmax(1)).all()
+
+
+def test_boards_in_a_code_of_its_own_are_refused_with_glue_that_works(read, cli, tmp_path):
+    def code(board):
+        return sum(3**n * cell for n, cell in enumerate(cells(board, 1, -1, 0))) % 3**9
+
+    with pytest.raises(tttlab.InputError, match=r"(?s)no reading.*glue.py") as refusal:
+        read("q.npy", coded(code))
+    (tmp_path / "glue.py").write_text("""
+import numpy as np
+Q = np.load("q.npy")
+def glue(cells, mark):
+    return Q[sum(3**n * ("O X".index(cell) - 1) for n, cell in enumerate(cells))].argmax()
+""")
+    command = str(refusal.value).rpartition(" check ")[2].split()
+    graded = json.loads(cli("check", *command, "--json").out)
+    assert graded["second"]["win"] == pytest.approx(tttlab.evaluate(POLICY).loc["second", "win"])
 
 
 def test_one_of_several_tables_needs_its_name(read):

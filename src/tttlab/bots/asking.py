@@ -25,6 +25,7 @@ from tttlab.bots.leash import Waits
 from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reach import Reach, Variable
+from tttlab.bots.table_keys import split_key
 from tttlab.game.rules import FIELDS, free_fields
 from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
 
@@ -126,8 +127,7 @@ class Call:
 
     @cached_property
     def is_trained(self) -> bool:
-        values = [each.value for each in self.tables]
-        return any(value.any() if isinstance(value, np.ndarray) else value for value in values)
+        return any(_is_filled(each.value) for each in self.tables)
 
     def settable(self) -> list[str]:
         """The names that `--set` can give a value to."""
@@ -152,6 +152,13 @@ def _is_table(name: str, value: Any) -> bool:
     size = len(value) if isinstance(value, dict) else value.size
     is_scores = size in (2, 3)  # what each outcome is worth
     return is_large(value) or (bool(roles.TABLE_NAMES.search(name.lower())) and not is_scores)
+
+
+def _is_filled(table: Any) -> bool:
+    """A new learner that has only made its first move may have an entry for each field."""
+    if isinstance(table, np.ndarray):
+        return bool(table.any())
+    return len(table) > FIELDS or any(split_key(key) is None for key in table)
 
 
 @dataclass(frozen=True)

@@ -118,5 +118,5 @@ def find_player(players: Iterable[Player], setting: Setting, undo: ExitStack) ->
         listed = ", ".join(sorted(search.player.name for search in found))
         untrained = any(s.calls[0].tables and not s.calls[0].is_trained for s in found)
         kind = NoPlayer if untrained else Unreadable
-        raise kind(f"it holds several players. Name one, as FILE:NAME: {listed}")
+        raise kind(f"it holds several players. Name one, as FILE:NAME: {listed}", needs_glue=False)
     return min(found, key=lambda search: not re.search("alpha|beta", search.player.name.lower()))

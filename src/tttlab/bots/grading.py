@@ -148,9 +148,10 @@ def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
     explores = any(map(roles.is_exploration_rate, known))
     if pins.marks is not None:
         return
-    if call.tables and (not search.sees_marks or (explores and not call.is_trained)):
+    is_unused = not call.is_trained or not any(fits[0].uses_table for fits in search.fits.values())
+    if call.tables and (not search.sees_marks or (explores and is_unused)):
         tables = " and ".join(each.name for each in call.tables)
-        how = "makes no difference to its moves" if call.is_trained else "is empty"
+        how = "makes no difference to its moves" if call.is_trained else "is as good as empty"
         raise NoPlayer(
             f"{name} seems untrained: {tables} {how}. Have the script train or load it. {as_it_is}"
         )

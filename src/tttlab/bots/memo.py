@@ -5,10 +5,12 @@ arguments and of every variable that the bot can read. That is exact only for a 
 nothing and draws no random number, so any other ends the remembering.
 """
 
+import io
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from inspect import isroutine
 from types import FunctionType
 from typing import Any
 
@@ -26,7 +28,7 @@ class SearchDraws(BaseException):
 
 
 def _is_worth_a_memo(function: FunctionType, functions: list[FunctionType]) -> bool:
-    """It comes back to itself, and reads no clock on the way."""
+    """It comes back to itself, reads no clock on the way, and does not prune."""
     called, is_recursive = [function], False
     for caller in called:
         if may_hide_draws(names := names_in(caller)):
@@ -34,7 +36,7 @@ def _is_worth_a_memo(function: FunctionType, functions: list[FunctionType]) -> b
         callees = [each for each in functions if each.__name__ in names]
         is_recursive |= function in callees
         called += [each for each in callees if each not in called]
-    return is_recursive
+    return is_recursive and "beta" not in function.__code__.co_varnames
 
 
 def _leaves(result: Any) -> list[Any]:
@@ -52,17 +54,20 @@ def _is_plain(result: Any) -> bool:
 
 class _Memo:
     def __init__(self, reach: Reach, dice: Dice) -> None:
-        self._variables, self._dice = [each.get for each in reach.variables], dice
+        self._variables = [each.get for each in reach.variables if not isroutine(each.value)]
+        self._dice = dice
         self._defaults = [(f.__defaults__, f.__kwdefaults__) for f in reach.functions]
         self._depth = 0
         self.has_drawn = False
 
     def _state(self, *arguments: Any) -> bytes | None:
+        pickler = pickle.Pickler(state := io.BytesIO())
+        pickler.fast = True  # equal texts then give equal bytes, even if they are two objects
         try:
-            state = pickle.dumps((arguments, self._defaults, [get() for get in self._variables]))
+            pickler.dump((arguments, self._defaults, [get() for get in self._variables]))
         except Exception:  # it holds a lock or a lambda, say
             return None
-        return state if len(state) <= _MOST_BYTES else None
+        return state.getvalue() if state.tell() <= _MOST_BYTES else None
 
     def _call(self, function: FunctionType, placed: Any, named: Any) -> Any:
         """The dice are slow to look at, so only the outermost call does."""

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from typing import Any
 
 _LEAVING = ("q", "quit", "exit")
 _TAKES_ENTER = re.compile(r"default|press enter|\) or ", re.IGNORECASE)
@@ -14,20 +15,13 @@ def _names(node: ast.AST) -> set[str]:
     return {name for name in names if name and name != "self"}
 
 
-def _choices(scope: ast.AST, names: set[str]) -> Iterator[tuple[str, bool]]:
-    """What any of these names is tested for, and whether that leads to training."""
+def _branches(scope: ast.AST, names: set[str]) -> Iterator[tuple[ast.AST, Any]]:
+    """Each test of one of these names, with what it leads to. A range is a test of a field."""
     for node in ast.walk(scope):
         if isinstance(node, ast.Match) and names & _names(node.subject):
-            branches = [(case.pattern, case.body) for case in node.cases]
-        elif isinstance(node, ast.If | ast.While) and names & _names(node.test):
-            is_range = re.search("[<>]", ast.unparse(node.test))  # it asks for a field
-            branches = [] if is_range else [(node.test, node.body)]  # type: ignore[list-item]
-        else:
-            continue
-        for test, body in branches:
-            trains = any("train" in name.lower() for each in body for name in _names(each))
-            constants = (each.value for each in ast.walk(test) if isinstance(each, ast.Constant))
-            yield from ((str(each), trains) for each in constants if type(each) in (str, int))
+            yield from ((case.pattern, case.body) for case in node.cases)
+        elif isinstance(node, ast.If | ast.While | ast.IfExp) and names & _names(node.test):
+            yield from [(node.test, node.body)] * (not re.search("[<>]", ast.unparse(node.test)))
 
 
 def likely_answers(tree: ast.Module, line: int) -> list[str]:
@@ -42,11 +36,14 @@ def likely_answers(tree: ast.Module, line: int) -> list[str]:
     prompt = getattr(around[-1], "test", around[-1])
     scope = next((node for node in around[::-1] if isinstance(node, ast.FunctionDef)), tree)
     names = {name for target in getattr(prompt, "targets", []) for name in _names(target)}
-    choices = dict(_choices(scope, names) if names else _choices(around[-1], {"input"}))
-    playing, training = (
-        [answer for answer in choices if choices[answer] == trains and answer not in _LEAVING]
-        for trains in (False, True)
-    )
+    trains = {
+        str(each.value): bool(re.search(r"train\w*\(", ast.unparse(body), re.IGNORECASE))
+        for test, body in (_branches(scope, names) if names else _branches(around[-1], {"input"}))
+        for each in ast.walk(test)
+        if isinstance(each, ast.Constant) and type(each.value) in (str, int)
+    }
+    playing = [answer for answer in trains if not trains[answer] and answer not in _LEAVING]
+    training = [answer for answer in trains if trains[answer]]
     text = ast.unparse(prompt)
     suggested = [""] * bool(_TAKES_ENTER.search(text)) or _NUMBER_OF_GAMES.findall(text)[:1]
     return [*suggested, *playing, *training, *(playing if training else ())]

@@ -31,6 +31,10 @@ CHOICES = {
 class Unreadable(InputError):
     """No one reading fits. The message is a clause, so that a caller can say what of."""
 
+    def __init__(self, message: str, *, needs_glue: bool = True) -> None:
+        super().__init__(message)
+        self.needs_glue = needs_glue
+
     def about(self, what: object) -> InputError:
         first, newline, rest = str(self).partition("\n")
         stop = "" if first.endswith(("?", ".", ":")) else "."

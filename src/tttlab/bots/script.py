@@ -51,9 +51,11 @@ class Script:
         try:
             self._tree = ast.parse(text, path.name)
         except SyntaxError as error:
-            raise Unreadable(f"line {error.lineno} has a syntax error: {error.msg}") from error
-        names = {node.id for node in ast.walk(self._tree) if isinstance(node, ast.Name)}
-        starred = [name for name in names if name[0].isupper() and not hasattr(builtins, name)]
+            message = f"line {error.lineno} has a syntax error: {error.msg}"
+            raise Unreadable(message, needs_glue=False) from error
+        uses = [node for node in ast.walk(self._tree) if isinstance(node, ast.Name)]
+        own = {use.id for use in uses if isinstance(use.ctx, ast.Store)} | {*dir(builtins)}
+        starred = {use.id for use in uses if use.id[0].isupper()} - own
         self._scenery = Scenery([*starred, "mainloop", "messagebox"], leash.wait_for_person)
         sys.path.insert(0, str(path.parent))
         sys.argv = [path.name]

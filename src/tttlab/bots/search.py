@@ -107,7 +107,8 @@ class Search:
             found = [trial for trial in found if not trial.faults or call.is_trained]
             sees = any(trial.sees_marks for trial in found)
             if call.is_trained:
-                is_settled = sees  # in a wrong form, no board would be found in its table
+                # In a wrong form, no board would be found in its table.
+                is_settled = any(trial.sees_marks and trial.uses_table for trial in found)
             else:
                 is_settled = any(trial.skill(FEW).all() for trial in found)
                 is_settled |= bool(found) and not sees and not looks_ahead(call)
@@ -136,7 +137,10 @@ class Search:
         trials = self._try_all(is_thorough)
         for seat in self.setting.pins.wanted_seats:
             rivals = [trial for trial in trials if trial.seat == seat]
-            seeing = _thinned(trial for trial in rivals if trial.sees_marks)
+            seeing = [trial for trial in rivals if trial.sees_marks]
+            if self.calls[0].is_trained:
+                seeing = [trial for trial in seeing if trial.uses_table] or seeing
+            seeing = _thinned(seeing)
             rivals = seeing or rivals[:_MOST_BLIND_RIVALS]
             rivals = [trial for trial in rivals if self._survives(trial, SOME)]
             if rivals and self.calls[0].is_trained and not any(t.sees_marks for t in rivals):

@@ -1,6 +1,5 @@
 """The two ways in: a user's file, and an object in the caller's own process."""
 
-import re
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -30,10 +29,10 @@ TIMEOUT = 600.0
 MEGABYTES = 2000
 SUFFIXES = (*script.SUFFIXES, *table_files.SUFFIXES)
 _GLUE = """
-A few lines of glue can say how to call it. Add them to the end of the file:
+A few lines of glue can say how to call it. Add them to {where}:
 
     def glue(cells, mark):  # nine of "X", "O" and " ", row by row, and the mark to play
-        ...  # set up the board as your bot expects it, and ask the bot
+        ...  # {task}
         return field  # from 0 to 8
 
 Then run: {command}"""
@@ -54,7 +53,7 @@ def _from_variables(
             list(players.candidates(variables)) if name is None else players.named(name, variables)
         )
     except Unreadable as error:
-        raise NoPlayer(error) from error
+        raise NoPlayer(str(error), needs_glue=False) from error
     if name is not None and not (isinstance(found, list) and isinstance(found[0], players.Player)):
         if not is_table(found):
             raise NoPlayer(f"{name} is neither a player nor a table with boards in it")
@@ -88,7 +87,7 @@ def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
             return bot
         if isinstance(refusal, NotYetTrained):
             return _from_variables(source.top_level(), name, pins, leash, may_yet_train=False)
-        raise NoPlayer("\n".join([str(refusal), *mishaps])) from refusal
+        raise NoPlayer("\n".join([str(refusal), *mishaps]), needs_glue=refusal.needs_glue)
 
 
 def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
@@ -102,7 +101,7 @@ def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
         return read_table(table_files.open_text(path), pins, name)
     seats = [seat for seat in table.seats if seat in pins.wanted_seats]
     if not seats:
-        raise Unreadable(f"it does not cover the {pins.seats} seat")
+        raise Unreadable(f"it does not cover the {pins.seats} seat", needs_glue=False)
     known = (table.policy.any(axis=1) | (np.arange(len(MOVER)) == 0)) & np.isin(MOVER, seats)
     marks = {seat: Marks(MARKS[seat], MARKS[1 - seat], EMPTY) for seat in seats}
     notes = [
@@ -110,6 +109,15 @@ def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
     ]
     reading = described("a policy table", None, marks, [("0-8", "1-9")[table.first_field]], notes)
     return Bot(whole_agent(table.policy, known), known, seats, reading)
+
+
+def _glue(path: Path) -> str:
+    where, task = "the end of the file", "set up the board as your bot expects it, and ask the bot"
+    if path.suffix.lower() not in script.SUFFIXES:
+        where = f"a new file, glue.py, that first loads {path.name} from beside it"
+        path, task = path.with_name("glue.py"), "look the board up, and pick the best free field"
+    command = command_line("check", f"{path}:glue", *_GLUE_FLAGS)
+    return _GLUE.format(where=where, task=task, command=command)
 
 
 def read_file(
@@ -141,9 +149,7 @@ def read_file(
         raise InputError(f"{path} cannot be graded. {error}{advice}") from error
     except Unreadable as error:
         message = str(error.about(path)).replace("FILE:", f"{path}:")
-        if re.search("no way|cannot (tell|work)", message):
-            message += _GLUE.format(command=command_line("check", f"{path}:glue", *_GLUE_FLAGS))
-        raise InputError(message) from error
+        raise InputError(message + _glue(path) * error.needs_glue) from error
 
 
 def read_object(source: Any, pins: Pins) -> Bot:

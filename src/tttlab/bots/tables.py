@@ -128,9 +128,11 @@ def _inner(table: Any, name: str | None) -> Any:
         sized = {str(k): v for k, v in table.items() if isinstance(v, Mapping | list | np.ndarray)}
         parts = {key: part for key, part in sized.items() if key.isidentifier() and is_table(part)}
     if name is not None and name not in parts:
-        raise Unreadable(f"it holds no table {name}.{suggest(name, parts)}".rstrip("."))
+        message = f"it holds no table {name}.{suggest(name, parts)}".rstrip(".")
+        raise Unreadable(message, needs_glue=False)
     if name is None and len(parts) > 1:
-        raise Unreadable(f"it holds several tables. Name one, as FILE:NAME: {', '.join(parts)}")
+        message = f"it holds several tables. Name one, as FILE:NAME: {', '.join(parts)}"
+        raise Unreadable(message, needs_glue=False)
     return parts[name or next(iter(parts))] if parts else table
 
 

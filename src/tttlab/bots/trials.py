@@ -1,7 +1,8 @@
 """Tries a reading on positions late in the game, where even plain minimax answers at once."""
 
 from collections import defaultdict
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -45,13 +46,18 @@ def probes(seat: int) -> list[int]:
     return [position for pair in late + _pairs(seat, range(2, 4), rounds=1) for position in pair]
 
 
+@cache
+def _decoders(pinned: str | None) -> list[Decoder]:
+    return [each for each in DECODERS if pinned in (None, each[0])]
+
+
 class Trial:
     def __init__(self, asker: Asker, seat: int) -> None:
         self.asker, self.seat = asker, seat
         self.error: tuple[BaseException, int] | None = None
         pins = asker.call.setting.pins
         self._is_judged = not pins.are_whole
-        self._faults = {each: 0.0 for each in DECODERS if pins.moves in (None, each[0])}
+        self._faults = dict.fromkeys(_decoders(pins.moves), 0.0)
         self._replies: list[Reply | None] = []
         self._moves: dict[Decoder, list[int]] = defaultdict(list)
 
@@ -80,6 +86,8 @@ class Trial:
             except (Exception, SystemExit, Stopped) as error:
                 reply, self.error = None, (error, position)
             self._replies.append(reply)
+            if reply is None and not number and self._is_judged:  # how most readings end
+                self._faults.clear()
             for decoder in list(self._faults):
                 move = OFF_BOARD if reply is None else self.asker.move(reply, decoder)
                 self._moves[decoder].append(move)
@@ -103,6 +111,23 @@ class Trial:
         """Whether its answer ever depends on whose the marks are."""
         moves = self.moves(EVERY)
         return moves[::2] != moves[1::2]
+
+    @cached_property
+    def uses_table(self) -> bool:
+        """Whether emptying its tables changes an answer. Rules of thumb can hide that."""
+        call, asked = self.asker.call, probes(self.seat)[:SOME] + probes(self.seat)[-SOME:]
+        answers: list[list[int]] = []
+        for is_emptied in (False, True):
+            call.reach.rewind(wholly=True)
+            for table in call.tables if is_emptied else ():
+                table.value.clear() if isinstance(table.value, dict) else table.value.fill(0)
+            answers.append([])
+            with suppress(Exception, SystemExit, Stopped):
+                for position in asked:
+                    call.dice.seed(position)
+                    answers[-1].append(self.asker.move(self.asker.ask(position, 1), self.decoder))
+        call.reach.rewind(wholly=True)
+        return answers[0] != answers[1]
 
     def skill(self, count: int) -> Floats:
         right = np.pad(evidence.right_moves()[probes(self.seat)[:count]], ((0, 0), (0, 1)))

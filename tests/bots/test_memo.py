@@ -1,0 +1,74 @@
+"""Remembering a search's calls must change nothing but their number."""
+
+import os
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from bot_styles import LINES
+
+from tttlab.bots import sweep
+from tttlab.bots.reading import Pins
+from tttlab.bots.sources import read_object
+from tttlab.game.solver import minimax_values
+
+MINIMAX = f"""
+import os, random
+{LINES}
+board, nodes = [" "] * 9, 0
+def search(mark, depth):
+    global nodes
+    os.count_call()
+    EXTRA
+    other = "XO"[mark == "X"]
+    if any(board[a] == board[b] == board[c] == other for a, b, c in LINES):
+        return [None, -1]
+    best = [None, 0 if " " not in board else -2]
+    for n in range(9):
+        if board[n] == " ":
+            board[n] = mark
+            found = search(other, depth + 1)
+            board[n] = " "
+            found[:] = n, -found[1]
+            best = found if found[1] > best[1] else best
+    return best
+def move():
+    return search("O", 0)[0]
+"""
+
+
+@pytest.fixture
+def graded(monkeypatch):
+    def graded(extra):
+        calls = []
+        monkeypatch.setattr(os, "count_call", lambda: calls.append(1), raising=False)
+        exec(MINIMAX.replace("EXTRA", extra), names := {"__name__": "notebook"})
+        search = names["search"]
+        bot = read_object(names["move"], Pins("list", "X,O,space", "O", "0-8", "second"))
+        assert names["search"] is search
+        return bot, len(calls)
+
+    return graded
+
+
+def test_plain_minimax_plays_as_the_solver_in_a_tenth_of_the_calls(graded):
+    bot, calls = graded("pass")
+    best = minimax_values().argmax(axis=1)
+    assert np.array_equal(bot.agent.policy.argmax(axis=1)[bot.known], best[bot.known])
+    assert calls < 549_946 / 10  # the size of the game tree
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "nodes += 1\n    if nodes > 300: return [board.index(' ') if ' ' in board else None, 0]",
+        pytest.param("if depth == 2: return [None, random.choice([0, 1])]", marks=pytest.mark.slow),
+    ],
+    ids=["counts", "draws"],
+)
+def test_a_search_that_counts_or_draws_answers_as_it_would_with_no_memo(graded, monkeypatch, extra):
+    monkeypatch.setattr(sweep, "_SAMPLING_SECONDS", 99)
+    monkeypatch.setattr(sweep, "SAMPLES", 4)
+    bot, _ = graded(extra)
+    monkeypatch.setattr(sweep, "memoised", lambda *_: nullcontext())
+    assert np.array_equal(bot.agent.policy, graded(extra)[0].agent.policy)
