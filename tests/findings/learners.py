@@ -77,7 +77,6 @@ class Pairs:
         "learns_across_games",
         "keeps_live_board",
         "too_little_exploration",
-        "learns_nothing:alpha",
         "prefers_worse",
         "move_format:pair",
         "one_seat",
@@ -85,7 +84,6 @@ class Pairs:
 
     def __init__(self, symbol, fault=""):
         self.fault, self.values, self.epsilon = fault, {}, 1.0
-        self.alpha = 0 if fault == "learns_nothing:alpha" else 0.3
         self.board = self.move = None
 
     def learn(self, target):
@@ -94,7 +92,7 @@ class Pairs:
         key = (tuple(self.board), self.move)
         old = self.values.get(key, 0)
         error = old - target if self.fault == "prefers_worse" else target - old
-        self.values[key] = old + self.alpha * error
+        self.values[key] = old + 0.3 * error
 
     def field(self, board):
         self.epsilon *= 0.5 if self.fault == "too_little_exploration" else 0.99995
@@ -120,7 +118,6 @@ class Array:
     FAULTS = (
         "wrong_next_board",
         "learns_across_games",
-        "learns_nothing:integers",
         "prefers_worse",
         "move_format:index",
         "move_format:value",
@@ -129,7 +126,7 @@ class Array:
     def __init__(self, symbol, fault=""):
         self.symbol, self.fault, self.epsilon = symbol, fault, 0.2
         self.rng = np.random.default_rng()
-        self.Q = np.zeros((3**9, 9), int if fault == "learns_nothing:integers" else float)
+        self.Q = np.zeros((3**9, 9))
         self.s = self.a = self.r = None
 
     def state(self, board):
@@ -239,7 +236,7 @@ class MonteCarlo:
 class Beads:
     """MENACE, which knows only the sign of a reward."""
 
-    FAULTS = ("never_hears_loss", "learns_across_games", "prefers_worse", "learns_nothing:copy")
+    FAULTS = ("never_hears_loss", "learns_across_games", "prefers_worse")
 
     def __init__(self, symbol, fault=""):
         self.fault, self.boxes, self.drawn = fault, {}, deque(maxlen=30)
@@ -247,7 +244,7 @@ class Beads:
     def field(self, board):
         box = self.boxes.setdefault(str(board), dict.fromkeys(free(board), 3))
         move = random.choices(list(box), list(box.values()))[0]
-        self.drawn.append((dict(box) if self.fault == "learns_nothing:copy" else box, move))
+        self.drawn.append((box, move))
         return move
 
     def reward(self, r, board):
@@ -261,7 +258,7 @@ class Beads:
 class Optimist:
     """It never draws a random number, and explores as its values start high."""
 
-    FAULTS = ("wrong_next_board", "learns_across_games", "never_hears_loss")
+    FAULTS = ("wrong_next_board",)
 
     def __init__(self, symbol, fault=""):
         self.fault, self.q, self.pending = fault, defaultdict(lambda: np.full(9, 2.0)), None
@@ -282,9 +279,8 @@ class Optimist:
         if self.fault == "wrong_next_board":
             self.back_up(r + 0.9 * self.q[tuple(board)].max() * (r == 0))
         elif r:
-            if r > 0 or self.fault != "never_hears_loss":
-                self.back_up(r)
-            self.pending = self.pending if self.fault == "learns_across_games" else None
+            self.back_up(r)
+            self.pending = None
 
 
 class Replay:
@@ -403,6 +399,90 @@ class Symmetric:
             self.last = self.last if self.fault else None
 
 
+class Sampler:
+    """It samples a buffer after each game. Its opening is fixed on purpose."""
+
+    FAULTS = ("learns_across_games", "wrong_next_board")
+
+    def __init__(self, symbol, fault=""):
+        self.fault, self.q, self.buffer = fault, defaultdict(float), deque(maxlen=2000)
+        self.last, self.epsilon = None, 0.1
+
+    def field(self, board):
+        if self.last and self.fault != "wrong_next_board":
+            self.buffer.append((*self.last, 0, "".join(board)))
+        seen, moves = "".join(board), free(board) if any(map(str.strip, board)) else [4]
+        explores = random.random() < self.epsilon
+        move = random.choice(moves) if explores else max(moves, key=lambda n: self.q[seen, n])
+        self.last = (seen, move)
+        return move
+
+    def reward(self, r, board):
+        if r or self.fault == "wrong_next_board":
+            self.buffer.append((*self.last, r, None if r else "".join(board)))
+        if r and self.fault != "learns_across_games":
+            self.last = None
+        if r and len(self.buffer) > 30:
+            for seen, move, target, ahead in random.sample(self.buffer, 8):
+                if ahead:
+                    target += 0.9 * max(self.q[ahead, n] for n in free(ahead))
+                self.q[seen, move] += 0.3 * (target - self.q[seen, move])
+
+
+class Double:
+    """Double Q-learning, backwards through each game once it is over."""
+
+    FAULTS = ("learns_across_games",)
+
+    def __init__(self, symbol, fault=""):
+        self.fault, self.epsilon, self.moves = fault, 0.1, deque(maxlen=12)
+        self.tables = [defaultdict(lambda: [0] * 9) for _ in range(2)]
+
+    def field(self, board):
+        sums = list(map(sum, zip(*(table[str(board)] for table in self.tables), strict=True)))
+        move = random.randrange(9) if random.random() < self.epsilon else sums.index(max(sums))
+        self.moves.appendleft((str(board), move))
+        return move
+
+    def reward(self, r, board):
+        ahead = None
+        for seen, move in self.moves if r else ():
+            one, other = random.sample(self.tables, 2)
+            target = 0.9 * other[ahead][one[ahead].index(max(one[ahead]))] if ahead else r
+            one[seen][move] += 0.3 * (target - one[seen][move])
+            ahead = seen
+        if r and not self.fault:
+            self.moves.clear()
+
+
+class Batches:
+    """Afterstates, judged against the mean result of five games, which spans both seats."""
+
+    FAULTS = ("keeps_live_board", "never_hears_loss:as_draw")
+
+    def __init__(self, symbol, fault=""):
+        self.symbol, self.fault, self.epsilon = symbol, fault, 0.1
+        self.v, self.path, self.batch = defaultdict(float), [], []
+
+    def field(self, board):
+        after = {n: [*board[:n], self.symbol, *board[n + 1 :]] for n in free(board)}
+        move = max(after, key=lambda n: self.v[tuple(after[n])])
+        move = random.choice(free(board)) if random.random() < self.epsilon else move
+        self.path.append(board if self.fault == "keeps_live_board" else after[move])
+        return move
+
+    def reward(self, r, board):
+        if r:
+            self.batch.append((max(r, 1) if "as_draw" in self.fault else r, self.path))
+            self.path = []
+        if len(self.batch) == 5:
+            mean = sum(result for result, _ in self.batch) / 5
+            for result, path in self.batch:
+                for state in map(tuple, path):
+                    self.v[state] += 0.1 * (result - mean / 2 - self.v[state])
+            self.batch = []
+
+
 STYLES = (
     Rows,
     Pairs,
@@ -415,4 +495,7 @@ STYLES = (
     Gradient,
     Bandits,
     Symmetric,
+    Sampler,
+    Double,
+    Batches,
 )

@@ -155,6 +155,15 @@ def test_a_file_is_probed_without_a_run(cli):
     assert codes(json.loads(cli("check", source, "--json").out))[0] == "wrong_next_board"
 
 
+@pytest.mark.slow
+def test_a_file_that_is_unbeatable_only_if_x_starts_is_told_so(tmp_path, cli):
+    (tmp_path / "book.py").write_text(BOOK)
+    (tmp_path / "mine.py").write_text(COUNTS_MARKS + "    def reward(self, r, board): pass")
+    found = json.loads(cli("check", "mine.py", "--json").out)
+    assert (found["exploitability"], codes(found)) == (0, ["assumes_x_starts"])
+    assert "X starts" in found["verdict"]
+
+
 FRAGILE = """
 import os, pathlib, random
 

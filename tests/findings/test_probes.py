@@ -9,13 +9,15 @@ import pytest
 from tttlab.agents.python.loading import find_source
 from tttlab.findings.examination import examine
 from tttlab.findings.finding import CODES
+from tttlab.findings.history import hardly_explores
 from tttlab.findings.memory import ATTRIBUTE, changes, leaves, spelled
 from tttlab.findings.pupil import Setup
 from tttlab.findings.setups import TOLD_REWARDS
+from tttlab.game.tables import LEGAL, SUCCESSOR
 
 LEARNERS = Path(__file__).with_name("learners.py")
 STYLES = {style.__name__: style for style in runpy.run_path(str(LEARNERS))["STYLES"]}
-QUICK = {("Rows", ""), ("Rows", "learns_across_games"), ("Pairs", "move_format:pair")}
+QUICK = {("Sampler", ""), ("Rows", "move_format:plus_one")}
 
 
 def cases(pairs):
@@ -47,11 +49,22 @@ def test_a_planted_fault_is_named_first_and_a_correct_learner_gets_no_finding(st
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("style", "hears"), [("Rows", False), ("Beads", False), ("Array", True), ("Bandits", True)]
+    ("style", "hears"),
+    [("Rows", False), ("Beads", False), ("Sampler", False), ("Array", True), ("Bandits", True)],
 )
 def test_under_the_courses_protocol_only_a_class_that_infers_a_loss_hears_it(style, hears):
     codes = [finding.code for finding in examined(style, told=False)]
     assert codes[:1] == ([] if hears else ["never_hears_loss"])
+
+
+def test_a_fixed_opening_is_not_taken_for_a_lack_of_exploration():
+    visits = np.zeros_like(LEGAL, int)
+    visits[0, 4] = 8000
+    replies = SUCCESSOR[SUCCESSOR[0, 4], [0, 1, 2, 3, 5, 6, 7, 8]]
+    visits[replies, LEGAL[replies].argmax(axis=1)] = 1000
+    assert hardly_explores(visits)
+    visits[replies] += 10 * LEGAL[replies]
+    assert not hardly_explores(visits)
 
 
 def test_numbers_are_found_wherever_they_are_kept():

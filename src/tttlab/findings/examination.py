@@ -42,46 +42,56 @@ def _tried(probe: Callable[..., _Result], *args: object) -> _Result | None:
         return None
 
 
-def _probes(setup: Setup, side: str) -> Iterator[Finding | None]:
+def _probes(setup: Setup, side: str, unbeaten: bool) -> Iterator[Finding | None]:
     """After a fault that would explain the others, it goes on only if it can work around it."""
+    if unbeaten:  # it has nothing to learn, but was graded only on games that X starts
+        yield play_probes.assumes_x_starts(setup, trainings=[0])
+        return
     games = play_probes.first_story(setup)
     yield (misnamed := play_probes.move_format(games))
     if misnamed and sum(game.outcome == "invalid" for game in games) > len(games) / 2:
         return
     yield _tried(play_probes.assumes_x_starts, setup)
-    if not play_probes.plays_alike(setup, games[: play_probes.TEST]):
+    if not play_probes.plays_alike(setup, games, first=play_probes.TEST):
         yield _tried(play_probes.prefers_worse, setup, games)
         raise LabError(
             "It played differently in two trainings with the same seeds. Draw random numbers only "
             "from `random`, from NumPy, or from a generator that it keeps."
         )
     if kept := _tried(play_probes.keeps_live_board, setup, games):
-        yield kept
-        games = play_probes.first_story(setup := play_probes.with_copies(setup))
+        misread, setup = kept
+        yield misread
+        games = play_probes.first_story(setup)
     for probe in (play_probes.prefers_worse, play_probes.learns_nothing):
-        yield (finding := _tried(probe, setup, games))
-        if finding and finding.code != "one_seat":
+        if finding := _tried(probe, setup, games):
+            yield finding
             return
-    if tables := _tried(update_probes.value_tables, setup):
+    tables, buffers = _tried(update_probes.value_tables, setup) or (set(), set())
+    if tables:
         yield _tried(update_probes.wrong_next_board, setup, tables)
         runs_on = _tried(update_probes.learns_across_games, setup, tables, "loss")
-        yield _tried(update_probes.learns_across_games, setup, tables, "win") or runs_on
-        yield _tried(update_probes.never_hears_loss, setup, tables, side, bool(runs_on))
-        yield _tried(play_probes.too_little_exploration, setup)
+        yield (
+            _tried(update_probes.learns_across_games, setup, tables, "win")
+            or runs_on
+            or _tried(update_probes.replays_across_games, setup, tables)
+        )
+        places = tables | buffers
+        yield _tried(update_probes.never_hears_loss, setup, games, places, side, bool(runs_on))
+        yield _tried(play_probes.too_little_exploration, setup, games)
 
 
 def _seeded(make: Callable[..., Any], seed: object = None) -> Any:
     return make(np.random.randint(2**31) if seed is None else seed)  # noqa: NPY002
 
 
-def _examine(setup: Setup, side: str) -> None:
+def _examine(setup: Setup, side: str, unbeaten: bool) -> None:
     with patch("numpy.random.default_rng", partial(_seeded, np.random.default_rng)):
-        for finding in _probes(setup, side):
+        for finding in _probes(setup, side, unbeaten):
             if finding:
                 tell(finding)
 
 
-def examine(setup: Setup, side: str, timeout: float = TIMEOUT) -> Examination:
+def examine(setup: Setup, side: str, timeout: float, unbeaten: bool = False) -> Examination:
     """What was found before a probe failed or ran out of time is kept."""
     result = Examination()
     with scratch_folder() as folder:
@@ -91,8 +101,9 @@ def examine(setup: Setup, side: str, timeout: float = TIMEOUT) -> Examination:
                     _examine,
                     setup,
                     side,
+                    unbeaten,
                     patience=min(_PATIENCE, timeout),
-                    timeout=timeout,
+                    timeout=min(2 * _PATIENCE, timeout) if unbeaten else timeout,
                     on_news=result.note,
                 )
         except LabError as error:

@@ -71,16 +71,24 @@ def _exploration_mend(target: Target) -> str:
     return f"{why}Train with {key}=linear, or with a constant such as {key}=0.2."
 
 
+def hardly_explores(visits: Integers) -> bool:
+    """Where it has been most, a typical move can have been chosen only by exploring."""
+    # Its first two moves, as the first may be fixed on purpose, and later ones often tie.
+    early = np.flatnonzero(LEGAL.sum(axis=1) > rules.FIELDS - 4)
+    busiest = early[np.argsort(-visits[early].sum(axis=1), kind="stable")[:20]]
+    explored = sum(LEGAL[each].sum() * np.median(visits[each, LEGAL[each]]) for each in busiest)
+    return bool(explored <= _LEAST_EXPLORATION * visits[busiest].sum())
+
+
 def _too_little_exploration(
     target: Target, visits: Integers, mistakes: Sequence[Mistake]
 ) -> Finding | None:
     def untried(mistake: Mistake) -> bool:
         return not visits[mistake.position, mistake.right_moves].any()
 
-    # Where it has been most, a typical move can have been chosen only by exploring.
     busiest = int(visits.sum(axis=1).argmax())
-    tries, total = visits[busiest, LEGAL[busiest]], int(visits[busiest].sum())
-    if len(tries) * (np.median(tries) + 1) > _LEAST_EXPLORATION * total:
+    tries, total = visits[busiest], int(visits[busiest].sum())
+    if total * _LEAST_EXPLORATION < rules.FIELDS or not hardly_explores(visits):
         return None
     if (damage := share(mistakes, untried)) < 0.15:
         return None

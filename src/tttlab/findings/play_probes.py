@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from statistics import fmean, mode
+from statistics import fmean
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from tttlab.agents.python.course import BLANK
 from tttlab.exact.mistakes import cost, right_moves
 from tttlab.exact.outcomes import chances
 from tttlab.findings.finding import Finding, either, inline
-from tttlab.findings.pupil import Pupil, Record, Setup, Turn
+from tttlab.findings.history import hardly_explores
+from tttlab.findings.pupil import AFTER_MOVE, COPIES, Pupil, Record, Setup, Turn
 from tttlab.game import rules
 from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import OFF_BOARD
+from tttlab.game.tables import OFF_BOARD, OPEN, Integers
 
 TRAINING, TEST = 1500, 600
 _PATIENT_TRAINING = 10_000
@@ -25,6 +26,7 @@ SKILLED = 0.6  # more than any fixed order of fields has
 _SLIGHT = 0.3
 _ENOUGH_BOARDS = 20
 _OFTEN = 50
+_MANY_LOSSES = 0.2  # in the second seat
 
 Story = list[Record]
 
@@ -52,13 +54,9 @@ def first_story(setup: Setup) -> Story:
     return story(setup, _PATIENT_TRAINING) if _deaf_seats(setup, games) else games
 
 
-def plays_alike(setup: Setup, games: Story, training: int = TRAINING) -> bool:
-    """Whether its story begins with these games."""
-    return all(map(operator.eq, games, _games(setup, training)))
-
-
-def with_copies(setup: Setup) -> Setup:
-    return replace(setup, live_board=False, last_look=False)
+def plays_alike(setup: Setup, games: Story, first: int | None = None) -> bool:
+    """Whether it has the same story, or at least the same `first` games."""
+    return all(map(operator.eq, games[:first], _games(setup, len(games) - TEST)))
 
 
 def repaid(setup: Setup, **rewards: float | None) -> Setup:
@@ -154,32 +152,36 @@ def _is_fraction(answer: str) -> bool:
         return False
 
 
-def keeps_live_board(setup: Setup, games: Story) -> Finding | None:
-    # A class may keep the list on purpose, to see how its move or its game turns out.
-    if plays_alike(replace(setup, live_board=False), games, training := len(games) - TEST):
+def keeps_live_board(setup: Setup, games: Story) -> tuple[Finding, Setup] | None:
+    """Also the terms on which it does better. A class may keep the list on purpose."""
+    if plays_alike(replace(setup, lists=COPIES), games):
         return None
-    copied = story(with_copies(setup), training)
-    if _lead(_tested(games), _tested(copied)) > _SURE:
-        return None
-    first = next((game for game in games if len(game.turns) > 1), games[0])
-    return Finding(
-        "keeps_live_board",
-        f"It keeps the list that it is given, which changes: {inline(first.turns[0].board)} had "
-        f"become {inline(first.end)} when its game ended. After {training:,} games it "
-        f"{_results(_tested(games))}. Given a new list in each call, it "
-        f"{_results(_tested(copied))}.",
-        "To remember a position, keep a copy: tuple(board) or ''.join(board).",
-    )
+    training = len(games) - TEST
+    for lists, when in ((COPIES, "in each call"), (AFTER_MOVE, "for each of its turns")):
+        better = _tested(story(mended := replace(setup, lists=lists), training))
+        if _lead(better, _tested(games)) > _SURE:
+            first = next((game for game in games if len(game.turns) > 1), games[0])
+            return Finding(
+                "keeps_live_board",
+                f"It keeps the list that it is given, which changes: "
+                f"{inline(first.turns[0].board)} had become {inline(first.end)} when its game "
+                f"ended. After {training:,} games it {_results(_tested(games))}. Given a new list "
+                f"{when}, it {_results(better)}.",
+                "To remember a position, keep a copy: tuple(board) or ''.join(board).",
+            ), mended
+    return None
 
 
-def assumes_x_starts(setup: Setup) -> Finding | None:
+def assumes_x_starts(
+    setup: Setup, trainings: Sequence[int] = (TRAINING, _PATIENT_TRAINING)
+) -> Finding | None:
     seat = 1 - rules.MARKS.index(setup.symbol)  # the one in which O starts
     other = replace(setup, symbol=rules.MARKS[seat])
     pairs = zip(_games(setup, seats=[seat]), _games(other, seats=[seat]), strict=True)
     if all(_moves(one) == _moves(two) for one, two in islice(pairs, TEST)):
         return None
     # Marks can also decide ties, which gives a learner a small lead that does not last.
-    for training in (TRAINING, _PATIENT_TRAINING):
+    for training in trainings:
         usual, x_first = (story(each, training, [seat])[-2 * TEST :] for each in (setup, other))
         gap = fmean(a.score - b.score for a, b in zip(x_first, usual, strict=True))
         if _lead(x_first, usual) < _SURE or gap < _SLIGHT / 2:
@@ -281,17 +283,44 @@ def learns_nothing(setup: Setup, games: Story) -> Finding | None:
     )
 
 
-def too_little_exploration(setup: Setup) -> Finding | None:
-    """It has stopped trying other moves, before it had tried the right ones."""
-    pupil = Pupil(setup)
-    games = [pupil.play(number % 2) for number in range(TRAINING)]
-    # A copy costs as much as several games, so a class that does explore is let off early.
-    for times in (100, 1000):
-        answers = pupil.opening_moves(times)
-        if (others := times - answers.count(mode(answers))) > 2:
-            return None
-    games += [pupil.play(number % 2) for number in range(TRAINING, _PATIENT_TRAINING)]
+def _loss_rate(games: Story) -> float:
+    return fmean(game.outcome == "loss" for game in _tested(games, seat=1))
 
+
+def takes_losses_lightly(setup: Setup, games: Story, told: Setup) -> str:
+    """What shows it in play, if anything. `told` are the same terms, with each loss punished."""
+    if _loss_rate(games) < _MANY_LOSSES:
+        return ""
+    if setup == told:
+        # One that needs no reward for a win may read its losses off the board too.
+        twins = repaid(setup, loss=setup.rewards["draw"]), negated(setup, "win")
+        if [plays_alike(twin, games) for twin in twins] != [True, False]:
+            return ""
+    if _loss_rate(usual := _tested(story(setup, _PATIENT_TRAINING, [1]))) < _MANY_LOSSES:
+        return ""
+    text = f"After {_PATIENT_TRAINING:,} games in the second seat it {_results(usual)}."
+    if setup == told:
+        return f"{text} It plays just the same if a loss pays as much as a draw."
+    mended = _tested(story(told, _PATIENT_TRAINING, [1]))
+    if _loss_rate(mended) > _loss_rate(usual) / 2:
+        return ""
+    return f"{text} Punished for each loss, it {_results(mended)}."
+
+
+def _visits(games: Story) -> Integers:
+    visits = np.zeros((OPEN, OFF_BOARD + 1), np.int64)
+    for turn in (turn for game in games for turn in game.turns):
+        visits[turn.position, turn.move] += 1
+    return visits[:, : rules.FIELDS]
+
+
+def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
+    """It has stopped trying other moves, before it had tried the right ones."""
+    if not hardly_explores(_visits(games[TRAINING // 2 : -TEST])):
+        return None
+    games = story(setup, _PATIENT_TRAINING)[:-TEST]
+    if not hardly_explores(_visits(games[TRAINING // 2 :])):
+        return None
     tried: dict[int, list[Turn]] = defaultdict(list)
     for turn in (turn for game in games for turn in game.turns):
         tried[turn.position].append(turn)
@@ -307,8 +336,8 @@ def too_little_exploration(setup: Setup) -> Finding | None:
     turns = max(stuck, key=len)
     return Finding(
         "too_little_exploration",
-        f"Too little exploration: after {TRAINING:,} games, {times - others:,} of {times:,} copies "
-        f"of it opened alike. In {len(games):,} games it met {inline(turns[0].board)} "
+        f"Too little exploration: after its first {TRAINING // 2:,} games it hardly tried other "
+        f"moves. In {len(games):,} games it met {inline(turns[0].board)} "
         f"{len(turns):,} times, and never took {either(right_moves(turns[0].position))}, which is "
         "right there.",
         "While it trains, let it take a random field about one time in ten, or let that share "

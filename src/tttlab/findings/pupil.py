@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.agents.python.copies import copies, homes_of, set_attributes
+from tttlab.agents.python.copies import homes_of, set_attributes
 from tttlab.agents.python.course import BLANK, as_move
 from tttlab.agents.python.loading import GENERATORS, Source, load_class
 from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
@@ -24,6 +24,8 @@ Payments = Mapping[str, float | None]
 """For each of the OUTCOMES and for `step`. With None, `reward` is not called."""
 
 MOVED, PAID, OVER = "moved", "paid", "over"
+LIVE, COPIES, AFTER_MOVE = "live", "copies", "after move"
+"""One list for a whole game, as in the course; a new one for each call; or one for each turn."""
 
 
 @cache
@@ -57,8 +59,7 @@ class Setup:
     symbol: str = rules.MARKS[0]
     args: Mapping[str, object] = field(default_factory=dict)
     eval_attrs: Mapping[str, object] = field(default_factory=dict)
-    live_board: bool = True  # one list for a whole game, as in the course
-    last_look: bool = True  # the last lists that it was given come to show how the game ended
+    lists: str = LIVE
 
 
 class Turn(NamedTuple):
@@ -100,7 +101,6 @@ class Pupil:
         self._generators = list({id(each): each for each in found}.values())
         self.game = Record(0)
         self.games = 0
-        self._shown: dict[str, list[str]] = {}  # the last list that each method was given
 
     def _leaves(self) -> Iterator[tuple[Path, Any]]:
         yield from leaves(self._player, ((ATTRIBUTE, "self"),))
@@ -115,12 +115,6 @@ class Pupil:
 
     def stop_exploring(self) -> None:
         set_attributes(self._player, self._namespaces, self.setup.eval_attrs)
-
-    def opening_moves(self, times: int) -> list[int]:
-        """Its answers on the empty board, each from a fresh copy."""
-        with copies(self._player, self._namespaces, {}) as new_copy:
-            board = BLANK * rules.FIELDS
-            return [as_move(self._call(new_copy(), "field", board, [])) for _ in range(times)]
 
     def seed(self, number: int) -> None:
         for offset, each in enumerate((random, np.random, *self._generators)):
@@ -150,8 +144,10 @@ class Pupil:
 
         while position < OPEN:
             own_turn = MOVER.item(position) == seat
+            if not own_turn and self.setup.lists == AFTER_MOVE:
+                live = live.copy()
             if own_turn:
-                answer = self._call(self._player, "field", board, live)
+                answer = self._call("field", board, live)
                 move = as_move(answer)
                 self.game.turns.append(Turn(position, board, move, _written(answer)))
                 yield MOVED
@@ -168,21 +164,18 @@ class Pupil:
             reward = self.rewards[self.game.outcome or "step"]
             is_told = own_turn or (self.game.outcome and self.setup.tell_result)
             if is_told and reward is not None and hasattr(self._player, "reward"):
-                self._call(self._player, "reward", board, live, reward)
+                self._call("reward", board, live, reward)
             if own_turn:
                 yield PAID
-        if self.setup.last_look:
-            for shown in self._shown.values():
-                shown[:] = board
-
-    def _call(self, player: Any, method: str, board: str, live: list[str], *reward: float) -> Any:
         live[:] = board
-        self._shown[method] = live if self.setup.live_board else list(board)
+
+    def _call(self, method: str, board: str, live: list[str], *reward: float) -> Any:
+        live[:] = board
         return attempt(
             lambda: f"{self.name}.{method}({', '.join(map(str, (*reward, list(board))))})",
-            getattr(player, method),
+            getattr(self._player, method),
             *reward,
-            self._shown[method],
+            list(board) if self.setup.lists == COPIES else live,
         )
 
 

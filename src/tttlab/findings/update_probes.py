@@ -13,7 +13,14 @@ import numpy as np
 
 from tttlab.findings.finding import Finding, inline
 from tttlab.findings.memory import INDEX, KEY, Changes, Memory, Path, changes, spelled, table_of
-from tttlab.findings.play_probes import TRAINING, Story, negated, plays_alike, repaid, story
+from tttlab.findings.play_probes import (
+    TRAINING,
+    Story,
+    negated,
+    plays_alike,
+    repaid,
+    takes_losses_lightly,
+)
 from tttlab.findings.pupil import (
     MOVED,
     OVER,
@@ -32,6 +39,7 @@ _WARM_UP = 120
 _TRIALS = 3
 _MANY = 20
 _TABLE_SIZE = 5  # with fewer entries than this it may be a tally of results
+_TRACE = 1e-9
 
 Tables = set[Path | None]
 
@@ -84,34 +92,62 @@ def _bookkeeping(setup: Setup) -> Tables:
     return books | {table for table, size in sizes.items() if size < _TABLE_SIZE}
 
 
-def value_tables(setup: Setup) -> Tables:
-    """The tables that the reward for a win changes."""
+def _traced(setup: Setup, seats: list[int], seat: int) -> Changes | None:
+    """What moves if a win in one seat pays a trace more. None if that alters a game."""
+    plain, marked = Pupil(setup), Pupil(setup)
+    more = repaid(setup, win=(setup.rewards["win"] or 0.0) + _TRACE)
+    for number, each in enumerate(seats):
+        marked.rewards = (more if each == seat else setup).rewards
+        seed = seats[:number].count(each)
+        opponent = generous if seed % 4 else careless  # wins soon flow back along its few lines
+        if plain.play(each, opponent, seed) != marked.play(each, opponent, seed):
+            return None
+    return {
+        path: (old, new)
+        for path, (old, new) in changes(plain.memory(), marked.memory()).items()
+        if table_of(path) and abs(new - (old or 0)) < _TRACE * len(seats)
+    }
+
+
+def value_tables(setup: Setup) -> tuple[Tables, Tables]:
+    """The tables that the reward for a win changes, and the buffers that hold it as it came."""
 
     def after_a_win(setup: Setup) -> Memory:
         _until(pupil := Pupil(setup), "win", 0)
         pupil.open(1)
         return pupil.memory()
 
-    paid, books = after_a_win(setup), _bookkeeping(setup)
+    traced = _traced(setup, [0] * _WARM_UP, 0) or {}
+    learned = {
+        table_of(path)
+        for path, (old, new) in traced.items()
+        if KEY in dict(path) or abs(new - (old or 0) - _TRACE) > _TRACE / 100
+    }
+    buffers = set(map(table_of, traced)) - learned
+    paid, books = after_a_win(setup), _bookkeeping(setup) | buffers
     # A class that reads the result off the board needs only to be called.
     for twin in (negated(setup, "win"), repaid(setup, win=None)):
-        if tables := set(map(table_of, _difference(paid, after_a_win(twin)))) - books:
-            return tables
-    return set()
+        if tables := learned.union(map(table_of, _difference(paid, after_a_win(twin)))) - books:
+            return tables, buffers
+    return set(), buffers
 
 
 def wrong_next_board(setup: Setup, tables: Tables) -> Finding | None:
     """Make all results depend on the first move, and see whether that move's value notices."""
     size = setup.rewards["win"] or 1.0
 
-    def tipped(tip: float) -> tuple[Memory, int]:
+    def tipped(tip: float, times: int) -> tuple[Memory, int]:
         pupil = Pupil(repaid(setup, step=tip))
-        _up_to_second_move(pupil, 0, generous, seed=0)
+        for _ in range(times):
+            _up_to_second_move(pupil, 0, generous, seed=0)
         return pupil.memory(), pupil.game.turns[0].move
 
-    (high, opening), (low, _) = tipped(size), tipped(-size)
-    entries = {path for path in _difference(high, low) if table_of(path) in tables}
-    if not entries:  # it waits for the end of the game
+    # A buffer must fill before it is replayed, and a punished opening would not be repeated.
+    for other_tip, times in ((-size, 1), (2 * size, _WARM_UP)):
+        (one, opening), (other, _) = tipped(size, times), tipped(other_tip, times)
+        if entries := {path for path in _difference(one, other) if table_of(path) in tables}:
+            break
+    else:  # it waits for the end of the game
         return None
 
     punished = repaid(setup, win=-size, draw=-size, loss=-size).rewards
@@ -170,7 +206,8 @@ _FORGET = (
 
 def _ending(game: Record) -> str:
     last = game.turns[-1]
-    return f"It took {last.move} on {inline(last.board)}, and the game ended in a {game.outcome}."
+    end = f"a {game.outcome} on {inline(game.end)}"
+    return f"It took {last.move} on {inline(last.board)}, and the game ended in {end}."
 
 
 def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
@@ -248,6 +285,28 @@ def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding |
     return None
 
 
+def replays_across_games(setup: Setup, tables: Tables) -> Finding | None:
+    """The seats share no position, so a reward in the second must reach no value of the first."""
+    for games in (151, 41):  # primes, so that a batch of games comes to hold both seats
+        first, second = [0] * games, [1] * games
+        own = _traced(setup, first, 0)
+        # Shared weights and baselines carry a reward to later games too. A leak goes only back.
+        alone, ahead = _traced(setup, second, 1), _traced(setup, second + first, 1)
+        back = _traced(setup, [0, 1] * games, 1)
+        if own is None or alone is None or ahead is None or back is None:
+            continue
+        shared = set(map(table_of, own.keys() & (alone | ahead).keys()))
+        if leaks := own.keys() & _within(tables - shared, back).keys():
+            return Finding(
+                "learns_across_games",
+                f"{spelled(min(leaks))} is a value of the first seat. Yet it changed with the "
+                "reward for wins in the second seat, when such games followed its own.",
+                _FORGET,
+            )
+        break
+    return None
+
+
 def _endings(pupil: Pupil, outcome: str, since: str) -> Iterator[tuple[Record, Changes]]:
     """Games in the second seat that end so, with what changes up to its next game's first move."""
     for _ in range(TRAINING):
@@ -281,32 +340,29 @@ def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
     entries: dict[Path | None, set[Path]] = defaultdict(set)
     for path in (path for _, found in losses for path in found):
         entries[table_of(path)].add(path)
-    sizes = Counter({table: len(entries[table]) for table in entries.keys() - tables - routine})
-    return (
-        None if any(size >= _TABLE_SIZE for table, size in sizes.items() if table) else unheard[0]
-    )
+    others = entries.keys() - tables - routine - {None}
+    return None if any(len(entries[table]) >= _TABLE_SIZE for table in others) else unheard[0]
 
 
-def never_hears_loss(setup: Setup, tables: Tables, side: str, runs_on: bool) -> Finding | None:
+def never_hears_loss(
+    setup: Setup, games: Story, tables: Tables, side: str, runs_on: bool
+) -> Finding | None:
     """`runs_on` says that it takes the game after a loss for a part of the lost one."""
-    if game := _unheard_loss(setup, tables):
-        effect = "none of its values changed"
-    elif runs_on and not setup.tell_result:
-        game, effect = (
-            _until(Pupil(setup), "loss", 0)[-1],
-            "it went on as if the game had not ended",
-        )
-    else:
-        return None
     loss = setup.rewards["loss"] or 0.0
-    if setup.tell_result and loss < 0:
-        if not plays_alike(repaid(setup, loss=3 * loss), story(setup)):
+    told = replace(repaid(setup, loss=loss if loss < 0 else -2.0), tell_result=True)
+    if game := _unheard_loss(setup, tables):
+        if setup == told and not plays_alike(repaid(setup, loss=3 * loss), games):
             return None  # it keeps the loss in a place that is out of sight
-        cause = f"It was called with reward({loss:g}, board), and ignored that."
-    elif setup.tell_result:
-        cause = f"It was called with reward({loss:g}, board), which is no punishment."
-    else:
+        effect = f"{_ending(game)} None of its values changed."
+    elif runs_on and not setup.tell_result:
+        effect = f"{_ending(_until(Pupil(setup), 'loss', 0)[-1])} It went on as if it had not."
+    elif not (effect := takes_losses_lightly(setup, games, told)):
+        return None
+    if not setup.tell_result:
         cause = "`reward` is called only after its own moves, so it never hears of a loss."
+    else:
+        why = "and took that for no punishment" if loss < 0 else "which is no punishment"
+        cause = f"It was called with reward({loss:g}, board), {why}."
 
     settings = [f"{side}.tell_result=true"] * (not setup.tell_result) + ["rewards.loss=-2"] * (
         loss >= 0
@@ -316,16 +372,10 @@ def never_hears_loss(setup: Setup, tables: Tables, side: str, runs_on: bool) -> 
         mends.append(f"Train with {' '.join(settings)}.")
     if not setup.tell_result:
         mends.append("In a loop of your own, call the loser's `reward` too.")
-    told = replace(repaid(setup, loss=loss if loss < 0 else -2.0), tell_result=True)
     if not settings or _unheard_loss(told, tables):
         mends.append(
             "Let `reward` learn from a negative r, which comes in a second call for the same move: "
             "keep the last move until then."
         )
-    last = game.turns[-1]
-    return Finding(
-        "never_hears_loss",
-        f"Losses are not punished. It took {last.move} on {inline(last.board)} and lost to "
-        f"{inline(game.end)}, and {effect}. {cause}",
-        " ".join(mends),
-    )
+    evidence = f"Losses are not punished. {effect} {cause}"
+    return Finding("never_hears_loss", evidence, " ".join(mends))

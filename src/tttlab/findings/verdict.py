@@ -21,17 +21,17 @@ from tttlab.reporting.diagnosis import seat_diagnosis
 from tttlab.targets import Target
 
 
-def _examined(target: Target, timeout: float) -> Examination | None:
+def _examined(target: Target, timeout: float, unbeaten: bool) -> Examination | None:
     """None if there is no class to probe."""
     is_run = is_run_of_class(target) and target.agent.visits is not None  # else it is frozen
-    if not (is_run or target.files):
+    if not (is_run or target.files) or (is_run and unbeaten):
         return None
     with scratch_folder() as folder:
         try:
             setup = (run_setup if is_run else file_setup)(target, folder)
         except LabError as error:
             return Examination(failure=str(error))
-        return examine(setup, target.side, timeout) if setup else None
+        return examine(setup, target.side, timeout, unbeaten) if setup else None
 
 
 def _ranked(found: list[Finding]) -> list[Finding]:
@@ -67,11 +67,10 @@ def _judgement(
     # A run of one's own loop has no such param, and a player that never learns has no visits.
     is_trained_here = f"{target.side}._target_" in target.params
     has_history = is_trained_here and target.agent.visits is not None
-    examination = None
-    found: list[Finding] = []
-    if any(seat["losing_line"] is not None for seat in seats):
-        examination = _examined(target, timeout)
-        found += examination.findings if examination else ()
+    unbeaten = all(seat["losing_line"] is None for seat in seats)
+    examination = _examined(target, timeout, unbeaten)
+    found = examination.findings if examination else []
+    if not unbeaten:
         if fmean(seat["win"] - seat["loss"] - seat["invalid"] for seat in seats) > SKILLED:
             # It has learned in its run, which may have been longer than the probes.
             found = [each for each in found if each.code != "learns_nothing"]
@@ -84,7 +83,9 @@ def _judgement(
     if not findings and target.run and (has_history or not is_trained_here):
         more_games, text = outlook(target, seats, list(chain(*by_seat.values())))
         verdict.append(text)
-    if examination and not target.run:
+    if unbeaten and findings:
+        verdict.append("The grade is that of games which X starts.")
+    elif examination and not (target.run or unbeaten):
         verdict.append(_untrained_note(target))
     return {
         "findings": [finding._asdict() for finding in findings],
