@@ -202,7 +202,6 @@ class MonteCarlo:
         "learns_across_games",
         "keeps_live_board",
         "prefers_worse",
-        "learns_nothing:random",
         "too_little_exploration",
         "move_format:transposed",
     )
@@ -215,7 +214,7 @@ class MonteCarlo:
     def field(self, board):
         tallies = TALLIES["".join(board)]
         move = max(free(board), key=lambda n: tallies[n].total / (tallies[n].count or 1))
-        if rng.random() < self.epsilon or self.fault == "learns_nothing:random":
+        if rng.random() < self.epsilon:
             move = rng.choice(free(board))
         self.moves.append((board if self.fault == "keeps_live_board" else tuple(board), move))
         return move % 3 * 3 + move // 3 if self.fault == "move_format:transposed" else move
@@ -372,7 +371,7 @@ class Bandits:
 class Symmetric:
     """It turns each board to its lowest spelling, so its marks decide its ties."""
 
-    FAULTS = ("learns_across_games",)
+    FAULTS = ("learns_across_games", "never_hears_loss:abs", "learns_nothing")
     GRID = np.arange(9).reshape(3, 3)
     TURNS = tuple(np.rot90(grid, k).ravel().tolist() for grid in (GRID, GRID.T) for k in range(4))
 
@@ -391,12 +390,12 @@ class Symmetric:
 
     def update(self, target):
         key, move = self.last
-        self.q[key][move] += 0.3 * (target - self.q[key][move])
+        self.q[key][move] += 0.3 * (target - self.q[key][move]) * (self.fault != "learns_nothing")
 
     def reward(self, r, board):
-        if r in (2, 1, -2, -10):
-            self.update(r)
-            self.last = self.last if self.fault else None
+        if abs(r) in (1, 2, 10):
+            self.update(abs(r) if self.fault == "never_hears_loss:abs" else r)
+            self.last = self.last if self.fault == "learns_across_games" else None
 
 
 class Sampler:

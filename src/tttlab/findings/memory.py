@@ -68,9 +68,8 @@ def changes(before: Memory, after: Memory) -> Changes:
         if old is not None and np.ndim(old) == values.ndim:
             common = tuple(map(slice, np.minimum(np.shape(old), values.shape).astype(int)))
             earlier[common] = np.asarray(old, float)[common]
-        differs = (values != np.nan_to_num(earlier, posinf=np.inf, neginf=-np.inf)) & ~np.isnan(
-            values
-        )
+        known = np.where(np.isnan(earlier), 0, earlier)
+        differs = (values != known) & ~np.isnan(values)
         for index in map(tuple, np.argwhere(differs).tolist()):
             was = None if np.isnan(earlier[index]) else float(earlier[index])
             found[(*path, *((INDEX, each) for each in index))] = (was, float(values[index]))

@@ -1,7 +1,6 @@
 """Probes of how a class plays. Each trains it twice, with one thing changed, and compares."""
 
 import operator
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from tttlab.agents.python.course import BLANK
-from tttlab.exact.mistakes import cost, right_moves
+from tttlab.exact.mistakes import right_moves
 from tttlab.exact.outcomes import chances
 from tttlab.findings.finding import Finding, either, inline
 from tttlab.findings.history import hardly_explores
@@ -65,6 +64,11 @@ def repaid(setup: Setup, **rewards: float | None) -> Setup:
 
 def negated(setup: Setup, *outcomes: str) -> Setup:
     return repaid(setup, **{name: -(setup.rewards[name] or 0.0) for name in outcomes})
+
+
+def _punishing_wins(setup: Setup) -> Setup:
+    """By another amount than it paid, or a class that drops the sign would seem to hear nothing."""
+    return repaid(negated(setup, "draw", "loss"), win=-3 * (setup.rewards["win"] or 0.0))
 
 
 def _tested(games: Story, seat: int | None = None) -> Story:
@@ -186,6 +190,8 @@ def assumes_x_starts(
         gap = fmean(a.score - b.score for a, b in zip(x_first, usual, strict=True))
         if _lead(x_first, usual) < _SURE or gap < _SLIGHT / 2:
             return None
+    if _skill(x_first, seat) < SKILLED:  # the marks only choose between two blind orders of fields
+        return None
     lost = [pair for pair in zip(usual, x_first, strict=True) if pair[0].score < pair[1].score]
     seen, swapped = _first_difference(*map(list, zip(*lost, strict=True)))
     return Finding(
@@ -236,7 +242,7 @@ def _shunned_win(games: Story, seat: int | None) -> str:
 
 def _deaf_seats(setup: Setup, games: Story) -> list[int]:
     differing = [0, 0]
-    others = _games(negated(setup, "win", "draw", "loss"), len(games) - TEST)
+    others = _games(_punishing_wins(setup), len(games) - TEST)
     for game, other in zip(games, others, strict=True):
         differing[game.seat] += game != other
         if min(differing) > len(games) / 20:
@@ -291,16 +297,17 @@ def takes_losses_lightly(setup: Setup, games: Story, told: Setup) -> str:
     """What shows it in play, if anything. `told` are the same terms, with each loss punished."""
     if _loss_rate(games) < _MANY_LOSSES:
         return ""
-    if setup == told:
-        # One that needs no reward for a win may read its losses off the board too.
-        twins = repaid(setup, loss=setup.rewards["draw"]), negated(setup, "win")
-        if [plays_alike(twin, games) for twin in twins] != [True, False]:
-            return ""
+    twins = (repaid(setup, loss=setup.rewards[other]) for other in ("draw", "win"))
+    # One that needs no reward for a win may read its losses off the board too.
+    if setup == told and (
+        not any(plays_alike(twin, games) for twin in twins) or _deaf_seats(setup, games)
+    ):
+        return ""
     if _loss_rate(usual := _tested(story(setup, _PATIENT_TRAINING, [1]))) < _MANY_LOSSES:
         return ""
     text = f"After {_PATIENT_TRAINING:,} games in the second seat it {_results(usual)}."
     if setup == told:
-        return f"{text} It plays just the same if a loss pays as much as a draw."
+        return f"{text} It plays just the same if a loss pays as much as a draw or a win."
     mended = _tested(story(told, _PATIENT_TRAINING, [1]))
     if _loss_rate(mended) > _loss_rate(usual) / 2:
         return ""
@@ -321,25 +328,18 @@ def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
     games = story(setup, _PATIENT_TRAINING)[:-TEST]
     if not hardly_explores(_visits(games[TRAINING // 2 :])):
         return None
-    tried: dict[int, list[Turn]] = defaultdict(list)
-    for turn in (turn for game in games for turn in game.turns):
-        tried[turn.position].append(turn)
-    stuck = [
-        turns
-        for position, turns in tried.items()
-        if len(turns) >= _OFTEN
-        and cost(position, turns[-1].move)
-        and not {turn.move for turn in turns} & set(right_moves(position))
-    ]
+    met = (visits := _visits(games)).sum(axis=1)
+    often = np.flatnonzero(met >= _OFTEN).tolist()
+    stuck = [position for position in often if not visits[position, right_moves(position)].any()]
     if len(stuck) < 2:
         return None
-    turns = max(stuck, key=len)
+    position = max(stuck, key=met.item)
+    board = next(turn.board for game in games for turn in game.turns if turn.position == position)
     return Finding(
         "too_little_exploration",
         f"Too little exploration: after its first {TRAINING // 2:,} games it hardly tried other "
-        f"moves. In {len(games):,} games it met {inline(turns[0].board)} "
-        f"{len(turns):,} times, and never took {either(right_moves(turns[0].position))}, which is "
-        "right there.",
+        f"moves. In {len(games):,} games it met {inline(board)} {met[position]:,} times, and never "
+        f"took {either(right_moves(position))}, which is right there.",
         "While it trains, let it take a random field about one time in ten, or let that share "
         "fall far more slowly.",
     )

@@ -11,16 +11,10 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from tttlab.findings import play_probes
 from tttlab.findings.finding import Finding, inline
 from tttlab.findings.memory import INDEX, KEY, Changes, Memory, Path, changes, spelled, table_of
-from tttlab.findings.play_probes import (
-    TRAINING,
-    Story,
-    negated,
-    plays_alike,
-    repaid,
-    takes_losses_lightly,
-)
+from tttlab.findings.play_probes import TRAINING, Story, negated, plays_alike, repaid
 from tttlab.findings.pupil import (
     MOVED,
     OVER,
@@ -356,7 +350,7 @@ def never_hears_loss(
         effect = f"{_ending(game)} None of its values changed."
     elif runs_on and not setup.tell_result:
         effect = f"{_ending(_until(Pupil(setup), 'loss', 0)[-1])} It went on as if it had not."
-    elif not (effect := takes_losses_lightly(setup, games, told)):
+    elif not (effect := play_probes.takes_losses_lightly(setup, games, told)):
         return None
     if not setup.tell_result:
         cause = "`reward` is called only after its own moves, so it never hears of a loss."
@@ -364,12 +358,9 @@ def never_hears_loss(
         why = "and took that for no punishment" if loss < 0 else "which is no punishment"
         cause = f"It was called with reward({loss:g}, board), {why}."
 
-    settings = [f"{side}.tell_result=true"] * (not setup.tell_result) + ["rewards.loss=-2"] * (
-        loss >= 0
-    )
-    mends = []
-    if settings:
-        mends.append(f"Train with {' '.join(settings)}.")
+    settings = [f"{side}.tell_result=true"] * (not setup.tell_result)
+    settings += ["rewards.loss=-2"] * (loss >= 0)
+    mends = [f"Train with {' '.join(settings)}."] if settings else []
     if not setup.tell_result:
         mends.append("In a loop of your own, call the loser's `reward` too.")
     if not settings or _unheard_loss(told, tables):
