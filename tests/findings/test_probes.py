@@ -17,7 +17,7 @@ from tttlab.game.tables import LEGAL, SUCCESSOR
 
 LEARNERS = Path(__file__).with_name("learners.py")
 STYLES = {style.__name__: style for style in runpy.run_path(str(LEARNERS))["STYLES"]}
-QUICK = {("Sampler", ""), ("Rows", "move_format:plus_one")}
+QUICK = {("Beads", "prefers_worse"), ("Rows", "move_format:plus_one")}
 
 
 def cases(pairs):

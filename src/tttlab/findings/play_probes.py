@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from tttlab.agents.python.course import BLANK
-from tttlab.exact.mistakes import right_moves
+from tttlab.exact.mistakes import cost, right_moves
 from tttlab.exact.outcomes import chances
 from tttlab.findings.finding import Finding, either, inline
 from tttlab.findings.history import hardly_explores
@@ -329,7 +329,7 @@ def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
     if not hardly_explores(_visits(games[TRAINING // 2 :])):
         return None
     met = (visits := _visits(games)).sum(axis=1)
-    often = np.flatnonzero(met >= _OFTEN).tolist()
+    often = [at for at in range(OPEN) if met[at] >= _OFTEN and cost(at, int(visits[at].argmax()))]
     stuck = [position for position in often if not visits[position, right_moves(position)].any()]
     if len(stuck) < 2:
         return None

@@ -117,8 +117,9 @@ def value_tables(setup: Setup) -> tuple[Tables, Tables]:
         for path, (old, new) in traced.items()
         if KEY in dict(path) or abs(new - (old or 0) - _TRACE) > _TRACE / 100
     }
-    buffers = set(map(table_of, traced)) - learned
-    paid, books = after_a_win(setup), _bookkeeping(setup) | buffers
+    paid, books = after_a_win(setup), _bookkeeping(setup)
+    buffers = set(map(table_of, traced)) - learned - books
+    books |= buffers
     # A class that reads the result off the board needs only to be called.
     for twin in (negated(setup, "win"), repaid(setup, win=None)):
         if tables := learned.union(map(table_of, _difference(paid, after_a_win(twin)))) - books:
