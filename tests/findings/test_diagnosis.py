@@ -73,6 +73,7 @@ def test_answers_that_vary_give_no_proof(capsys):
         ("opponent=minimax", "narrow_opponent", "opponent.noise"),
     ],
 )
+@pytest.mark.slow
 def test_a_stalled_built_in_learner_gets_a_finding(lab, cli, line, code, mend):
     found = checked(cli, *line.split(), "episodes=20000", "checkpoints=[]")
     first = found["findings"][0]
