@@ -346,6 +346,49 @@ def main():
     figure, (left, middle, right) = plt.subplots(1, 3)
 main()
 """,
+    "marks that only its code names": """
+board = [0] * 9
+def bot_turn():
+    board[pick(board, "🔴", "🔵")] = "🔴"
+def your_turn():
+    board[int(input())] = "🔵"
+""",
+    "fields with names": """
+BOARD = dict.fromkeys([row + column for row in ("top", "mid", "low") for column in "LMR"], " ")
+def computer_move(board):
+    return list(board)[pick([board[name] for name in BOARD], "O", "X")]
+""",
+    "a new board in the variable": """
+board = empty_board = "." * 9
+def ai_turn():
+    global board
+    n = 4 if board == empty_board else pick(board, "O", "X")
+    board = board[:n] + "O" + board[n + 1 :]
+""",
+    "a size, which is no mark": """
+def ai_move(board, size):
+    return pick(board, "O", "X") if size == 3 else next(n for n in range(9) if not board[n])
+""",
+    "swaps player and opponent": """
+class Board:
+    def __init__(self):
+        self.player, self.opponent, self.fields = "X", "O", ["."] * 9
+    def switch(self):
+        self.player, self.opponent = self.opponent, self.player
+    def best(self):
+        return pick(self.fields, self.player, self.opponent)
+""",
+    "a table for each move": TRAINING
+    + """
+import random
+Q, epsilon = {n: {} for n in range(9)}, 0
+for state, n in train({}).items():
+    Q[n][state] = 1
+def choose(state, actions):
+    if random.random() < epsilon:
+        return random.choice(actions)
+    return max(actions, key=lambda n: Q[n].get(state, 0))
+""",
     "its table is an argument": TRAINING
     + """
 def greedy(q, state):

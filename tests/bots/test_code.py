@@ -129,6 +129,29 @@ agent = Agent()
 
 
 @pytest.mark.slow
+def test_a_search_that_takes_x_to_have_started_is_not_graded_as_if_o_had(read):
+    target = read(
+        """
+def value(board):
+    if any(board[a] == board[b] == board[c] != " " for a, b, c in LINES):
+        return -1
+    mover = "XO"[board.count("X") > board.count("O")]
+    return max((-value(after(board, n, mover)) for n in range(9) if board[n] == " "), default=0)
+def after(board, n, mark):
+    return board[:n] + [mark] + board[n + 1 :]
+def best_move(board):
+    return min((n for n in range(9) if board[n] == " "), key=lambda n: value(after(board, n, "O")))
+def play(board):
+    field = best_move(board)
+    board[field] = "O"
+""",
+        ":best_move",
+    )
+    assert (target.seats, target.reading["plays"]) == ([1], "O")
+    assert "count on having the other one" in target.warnings[0]
+
+
+@pytest.mark.slow
 def test_the_answers_that_a_menu_got_are_named(read):
     notes = read(SCRIPTS["trains behind a menu"]).warnings
     assert notes == ("Its first prompts were answered with '1' and '5000'.",)

@@ -66,6 +66,7 @@ TABLES = {
     ),
     "mover.pkl": lambda: {(text(b), "XO"[rules.turn(b) % 2]): np.array(row) for b, row in ROWS},
     "letters.json": lambda: {text(b, "AB*"): row for b, row in ROWS},
+    "marked.json": lambda: {f"{text(b)}|{'XO'[rules.turn(b) % 2]}-{m}": v for b, m, v in pairs()},
     "planes.pkl": lambda: {planes(b).tobytes(): row for b, row in ROWS},
     "printed": lambda: {str(np.array(own_view(b), float)): row for b, row in ROWS},
     "dict.npy": lambda: {tuple(own_view(b)): row for b, row in ROWS},
@@ -161,6 +162,14 @@ def glue(cells, mark):
     command = str(refusal.value).rpartition(" check ")[2].split()
     graded = json.loads(cli("check", *command, "--json").out)
     assert graded["second"]["win"] == pytest.approx(tttlab.evaluate(POLICY).loc["second", "win"])
+
+
+def test_a_seat_in_which_the_values_are_the_other_players_is_left_out(read):
+    for_x = {board: [v * (-1) ** rules.turn(board) for v in row] for board, row in ROWS}
+    target = read("q.json", for_x)
+    assert target.seats == [0]
+    assert "add --seats second" in target.warnings[0]
+    assert read("q.json", for_x, seats="second").seats == [1]
 
 
 def test_one_of_several_tables_needs_its_name(read):

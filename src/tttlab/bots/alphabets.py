@@ -82,8 +82,14 @@ def of_its_code(call: Call, is_thorough: bool) -> Alphabet:
         for name, value in variables.items()
         if type(value) in (str, int) and len(str(value)) < 3 and _MARK_NAMES.search(name.lower())
     ]
-    pairs += [p for p in combinations(dict.fromkeys(marks[:5]), 2) if type(p[0]) is type(p[1])]
+    cells = call.setting.clues.cells_written()
+    for some in (
+        marks[:5],
+        [cell for cell in cells if cell not in empties[:1] and str(cell).strip()],
+    ):
+        pairs += [p for p in combinations(dict.fromkeys(some), 2) if type(p[0]) is type(p[1])]
     empties += [v for name, v in variables.items() if re.search("empty|blank", name.lower())]
+    empties += cells
     for value in variables.values():
         if isinstance(value, type) and issubclass(value, Enum) and len(value) in (2, 3):
             pairs += combinations(value, 2)

@@ -12,7 +12,9 @@ from tttlab.bots import roles
 from tttlab.bots.clues import is_large
 from tttlab.bots.conventions import (
     BOARD_FORMS,
+    BY_NAMES,
     FIELD_OF,
+    KEY,
     MOVE_FORMS,
     NEW_BOARD,
     WRITTEN,
@@ -29,7 +31,10 @@ from tttlab.bots.table_keys import split_key
 from tttlab.game.rules import FIELDS, free_fields
 from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
 
-_TURN_NAMES = re.compile("turn|curr|active|to_?move|next_?player|^player$")
+_TURN_NAMES = [
+    (re.compile("turn|curr|active|to_?move|next_?player|^player$"), roles.OWN),
+    (re.compile("^(opponent|other_?player)$"), roles.OTHER),
+]
 _MOVE_KEYS = ("move", "position", "index", "action", "best_move", "pos", "cell", "field")
 
 
@@ -61,7 +66,7 @@ PARTS: dict[str, Callable[[Any], Any]] = {
 
 Decoder = tuple[str, str]
 DECODERS: list[Decoder] = [
-    *((form, part) for part in PARTS for form in (*MOVE_FORMS, NEW_BOARD)),
+    *((form, part) for part in PARTS for form in (*MOVE_FORMS, NEW_BOARD, KEY)),
     (WRITTEN, ""),
 ]
 
@@ -103,12 +108,13 @@ class Call:
             return roles.given(self.setting.pins.set[variable.name])
         return roles.of_variable(variable.name, variable.value, self.setting.clues)
 
-    def turns(self, marks: Marks) -> list[Variable]:
-        """The variables that say whose turn it is."""
+    def turns(self, marks: Marks) -> list[tuple[Variable, roles.Role]]:
+        """The variables that say whose turn it is, or whose it is not."""
         return [
-            each
+            (each, role)
             for each in self.variables
-            if _TURN_NAMES.search(each.name.lower())
+            for names, role in _TURN_NAMES
+            if names.search(each.name.lower())
             and self.setting.clues.is_changed(each.name)
             and any(type(each.value) is type(mark) and each.value == mark for mark in marks[:2])
             and not (type(each.value) is int and each.name.lower().startswith(("turn", "num")))
@@ -164,6 +170,7 @@ def _is_filled(table: Any) -> bool:
 @dataclass(frozen=True)
 class Reply:
     answer: Any
+    board: Any  # as the bot has left it
     question: roles.Question
 
 
@@ -171,7 +178,7 @@ def _written(form: str, cells: Cells, spare: Any) -> Any:
     board = BOARD_FORMS[form].write(list(cells))
     if BOARD_FORMS[form].has_spare:
         board[0] = spare
-    return board
+    return dict(zip(spare, board.values(), strict=True)) if form == BY_NAMES else board
 
 
 def _copy_as(live: LiveBoard) -> roles.Role:
@@ -190,7 +197,7 @@ class Asker:
             for v, live in call.boards
             if live.form == form or BOARD_FORMS[live.form].can_show(marks)
         ]
-        self.variables = [*boards, *((v, roles.OWN) for v in call.turns(marks)), *call.supplied]
+        self.variables = [*boards, *call.turns(marks), *call.supplied]
 
     def _question(self, position: int) -> roles.Question:
         cells = self.marks.cells(ALL_BOARDS[position])
@@ -201,25 +208,35 @@ class Asker:
         board = re.sub(r"\n\s*", " ", repr(self._question(position).board))
         return f"{self.call} on the board {board}"
 
-    def ask(self, position: int, seconds: float) -> Reply:
+    def ask(self, position: int, seconds: float, *, without_tables: bool = False) -> Reply:
         """Raise whatever the bot raises."""
         question = self._question(position)
         self.call.reach.rewind()
+        for table in self.call.tables if without_tables else ():
+            table.value.clear() if isinstance(table.value, dict) else table.value.fill(0)
         for variable, role in self.variables:
             variable.set(role.value(question))
         placed, named = roles.split(self.call.arguments, question)
         try:
             answer = self.call.setting.leash.run(seconds, self.call.function, *placed, **named)
         except (Waits, SystemExit):  # it may have moved, and gone on to the person or the end
-            if self.move(Reply(None, question), (WRITTEN, "")) == OFF_BOARD:
+            if self.move(self._reply(None, question), (WRITTEN, "")) == OFF_BOARD:
                 raise
             answer = None
-        return Reply(answer, question)
+        return self._reply(answer, question)
+
+    def _reply(self, answer: Any, question: roles.Question) -> Reply:
+        """A bot may write its move by putting a new board into the variable."""
+        boards = (variable.get() for variable, role in self.variables if role is roles.BOARD)
+        board = next((each for each in boards if each is not question.board), question.board)
+        return Reply(answer, board, question)
 
     def move(self, reply: Reply, decoder: Decoder) -> int:
         form, part = decoder
         try:
-            answer = reply.question.board if form == WRITTEN else PARTS[part](reply.answer)
+            answer = reply.board if form == WRITTEN else PARTS[part](reply.answer)
+            if form == KEY:
+                return list(self._spare).index(answer) if self.form == BY_NAMES else OFF_BOARD
             if form in FIELD_OF:
                 return FIELD_OF[form].get(move_name(answer), OFF_BOARD)
             cells = self._form.read(answer)

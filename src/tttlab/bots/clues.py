@@ -68,6 +68,16 @@ class Clues:
         except (ValueError, TypeError):
             return _UNKNOWN
 
+    def cells_written(self) -> list[Any]:
+        """What the script puts into lists, as in `board[n] = "O"`. The commonest come first."""
+        values = (
+            self._value(node.value, self.variables)
+            for node in self._nodes
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript)
+        )
+        cells = Counter(each for each in values if type(each) in (str, int) and len(str(each)) < 20)
+        return [cell for cell, _ in cells.most_common(4)]
+
     def _calls(self, function: str) -> list[ast.Call]:
         """Its calls, but for those in its own body."""
         bodies = [n for n in self._nodes if isinstance(n, ast.FunctionDef) and n.name == function]

@@ -58,6 +58,9 @@ def _grid(kind: type | None) -> Callable[[Cells], Any]:
 
 _PAIRS = [divmod(field, SIDE) for field in range(FIELDS)]
 _DIGITS = [str(field + 1) for field in range(FIELDS)]
+BY_NAMES = "dict-of-names"
+"""Its keys, such as "top-L" or "a1", are those of the script's own board, in their order."""
+
 BOARD_FORMS = {
     "list": BoardForm(list),
     "rows": BoardForm(_rows, _from_rows),
@@ -74,6 +77,7 @@ BOARD_FORMS = {
         lambda cells: dict(zip(_PAIRS, cells, strict=True)),
         lambda board: [board[pair] for pair in _PAIRS],
     ),
+    BY_NAMES: BoardForm(lambda cells: dict(enumerate(cells)), lambda board: list(board.values())),
     "tuple": BoardForm(tuple),
     "tuple-rows": BoardForm(lambda cells: tuple(map(tuple, _rows(cells))), _from_rows),
     "string": BoardForm("".join, holds=str),
@@ -184,8 +188,8 @@ MOVE_FORMS: dict[str, Sequence[Any]] = {
 }
 """What each field is called."""
 
-WRITTEN, NEW_BOARD = "written", "new-board"
-"""Two more forms of answer: a mark written into the board, and the board after the move."""
+WRITTEN, NEW_BOARD, KEY = "written", "new-board", "key"
+"""More forms of answer: a mark written into the board, the board after the move, and a name."""
 
 FIELD_OF = {form: {name: n for n, name in enumerate(names)} for form, names in MOVE_FORMS.items()}
 

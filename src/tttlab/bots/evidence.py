@@ -7,11 +7,13 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tttlab.exact.outcomes import chances
+from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.solver import minimax_values
-from tttlab.game.tables import LEGAL, MOVER, OUTCOME, SUCCESSOR, WIN, Floats, read_only
+from tttlab.game.tables import LEGAL, MOVER, OUTCOME, SUCCESSOR, WIN, Floats, Policy, read_only
 
 _Rival = TypeVar("_Rival")
-_SIGMAS = 3.0
+_SIGMAS, _CLEAR_LEAD = 3.0, 0.15
 _ODDS_FOR_RULES = 2.5
 """A bot that only blocks looks, with the marks swapped, twice as good: like one that only wins."""
 
@@ -23,6 +25,23 @@ def right_moves() -> NDArray[np.bool_]:
     wins = LEGAL & (OUTCOME[SUCCESSOR[:, :-1], MOVER[:, None]] == WIN)
     best = values == values.max(axis=1, keepdims=True)
     return read_only(np.asarray(np.where(wins.any(axis=1, keepdims=True), wins, best), np.bool_))
+
+
+def share_sound(positions: Sequence[int], moves: Sequence[int]) -> float:
+    """That of the moves which keep the position's minimax value."""
+    values = np.pad(minimax_values()[list(positions)], ((0, 0), (0, 1)), constant_values=-np.inf)
+    return float((values[np.arange(len(values)), moves] == values.max(axis=1)).mean())
+
+
+def gain(policy: Policy, seat: int) -> float:
+    """Its wins minus losses against a random player, beyond those of another random player."""
+    own, plain = (chances(each, RANDOM_POLICY, seat) for each in (policy, RANDOM_POLICY))
+    return own["win"] - own["loss"] - plain["win"] + plain["loss"]
+
+
+def leads_clearly(gains: Sequence[float]) -> bool:
+    """Whether the first has learnt much, and much more than the others."""
+    return gains[0] > max(*gains[1:], _CLEAR_LEAD) + _CLEAR_LEAD
 
 
 def _clearly_better(these: Floats, those: Floats, odds: float) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.bots import roles
+from tttlab.bots import evidence, roles
 from tttlab.bots.conventions import MARK_PAIRS, Marks, mark_name
 from tttlab.bots.finding import NoPlayer, NotYetTrained, find_player
 from tttlab.bots.players import Player, Setting
@@ -22,7 +22,7 @@ from tttlab.game.rules import MARKS, SEATS
 from tttlab.worker import PlayerError
 
 _MOST_RIVALS = 4
-_CLEAR_LEAD = 0.15  # in wins minus losses, which is what a learner is after
+_UNSOUND = 0.9
 _COURSE: dict[str, Any] = {"board": "list", "marks": "X,O,space", "plays": "X,O", "moves": "0-8"}
 
 
@@ -32,8 +32,10 @@ def _is_usual(trial: Trial) -> bool:
     return ((other, own) if trial.seat else (own, other)) in MARK_PAIRS
 
 
-def _is_lettered(trial: Trial) -> bool:
-    return mark_name(trial.asker.marks.own).upper() in MARKS
+def _counts_on_other_seat(trial: Trial, others: list[Trial]) -> bool:
+    """Late in a game the seat makes no odds to a search, unless it takes one mark to start."""
+    is_alike = bool(others) and others[0].asker.marks == trial.asker.marks
+    return is_alike and others[0].soundness == 1 and trial.soundness < _UNSOUND
 
 
 def _look(trial: Trial) -> tuple[Any, ...]:
@@ -93,7 +95,7 @@ def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
 def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     seat, first = rivals[0].seat, rivals[0].asker
     if is_live and _is_usual(rivals[0]) and len(rivals) > 1:
-        is_lettered = _is_lettered(rivals[0])
+        is_lettered = mark_name(first.marks.own).upper() in MARKS
         has_dict = any(isinstance(each.value, dict) for each in first.call.tables)
         if has_dict and not is_lettered:  # too young a table must not end the training
             notes.append(f"The first reading is taken: {flags(_reading({seat: rivals[0]}, []))}.")
@@ -102,9 +104,8 @@ def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     results = [chances(each.policy, RANDOM_POLICY, seat) for each in sweeps]
     if all(np.allclose([*each.values()], [*results[0].values()]) for each in results):
         return sweeps[0]
-    scores = [each["win"] - each["loss"] for each in results]
-    is_customary = _is_lettered(rivals[0]) and _is_usual(rivals[0])
-    if first.call.is_trained and is_customary and scores[0] > max(scores[1:]) + _CLEAR_LEAD:
+    leads = evidence.leads_clearly([evidence.gain(each.policy, seat) for each in sweeps])
+    if first.call.is_trained and _is_usual(rivals[0]) and leads:
         return sweeps[0]
     options = [
         f"\n  {trial.asker.call} {flags(_reading({seat: trial}, []))}: {each['win']:.1%} wins"
@@ -190,6 +191,10 @@ def _grade(search: Search, is_live: bool) -> Bot:
             notes.append(f"{left_out} in no reading does it keep to the rules there.")
         elif search.sees_marks and not (rivals[seat][0].sees_marks or takes_as_it_is):
             notes.append(f"{left_out} it seems to know no position there.")
+        elif not takes_as_it_is and _counts_on_other_seat(
+            rivals[seat][0], rivals.get(1 - seat, [])
+        ):
+            notes.append(f"{left_out} it seems to count on having the other one.")
         else:
             try:
                 sweeps[seat] = _swept(rivals[seat], is_live, notes)

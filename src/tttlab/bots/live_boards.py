@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.bots.conventions import BOARD_FORMS, NUMBERED, Marks
+from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, NUMBERED, Marks
 from tttlab.bots.reach import is_users
 from tttlab.bots.roles import BOARD_NAMES, FREE_NAMES
 from tttlab.bots.scenery import Button
 from tttlab.game.rules import FIELDS
 
-_EARLIER = re.compile("^_?(last|prev|old)")
+_OTHER_BOARDS = re.compile("^_?(last|prev|old|empty|blank|init|start)")
 
 
 class LiveBoard(NamedTuple):
     form: str
     empty: Any  # its commonest cell
-    spare: Any  # what a list of ten has in slot 0
+    spare: Any  # what a list of ten has in slot 0, or the keys of a dict
 
 
 def _outline(board: Any) -> tuple[Any, ...]:
@@ -38,7 +38,7 @@ _OUTLINES = {
 
 def live_board(name: str, value: Any) -> LiveBoard | None:
     is_named = bool(BOARD_NAMES.search(name.lower())) and not FREE_NAMES.search(name.lower())
-    if _EARLIER.search(name.lower()) or (isinstance(value, dict) and len(value) > FIELDS + 1):
+    if _OTHER_BOARDS.search(name.lower()) or (isinstance(value, dict) and len(value) > FIELDS + 1):
         return None
     if not isinstance(value, list | dict | np.ndarray) and not (
         is_named and isinstance(value, str | tuple)
@@ -53,7 +53,9 @@ def live_board(name: str, value: Any) -> LiveBoard | None:
             (empty, count), *others = Counter(cells).most_common()
         except (LookupError, TypeError, AttributeError):
             continue
-        spare = value[0] if BOARD_FORMS[form].has_spare else None
+        spare = (
+            value[0] if BOARD_FORMS[form].has_spare else list(value) if form == BY_NAMES else None
+        )
         if len(cells) != FIELDS or (empty is not None and not _is_cell(empty)):
             return None
         if len(others) <= 2 and (is_named or count >= FIELDS - 1):

@@ -27,13 +27,13 @@ class SearchDraws(BaseException):
     """Chance has a say within the search, so the bot must be asked again with no memo."""
 
 
-def _is_worth_a_memo(function: FunctionType, functions: list[FunctionType]) -> bool:
+def _is_worth_a_memo(function: FunctionType, functions: list[Variable]) -> bool:
     """It comes back to itself, reads no clock on the way, and does not prune."""
     called, is_recursive = [function], False
     for caller in called:
         if may_hide_draws(names := names_in(caller)):
             return False
-        callees = [each for each in functions if each.__name__ in names]
+        callees = [each.value for each in functions if each.name in names]
         is_recursive |= function in callees
         called += [each for each in callees if each not in called]
     return is_recursive and "beta" not in function.__code__.co_varnames
@@ -104,7 +104,7 @@ def memoised(reach: Reach, dice: Dice) -> Iterator[None]:
     memo = _Memo(reach, dice)
     hides_state = dice.is_secret or any(map(vars, reach.functions))
     for each in () if hides_state else reach.named_functions:
-        if _is_worth_a_memo(each.value, reach.functions):
+        if _is_worth_a_memo(each.value, reach.named_functions):
             each.set(memo.around(each))
     try:
         yield

@@ -19,7 +19,7 @@ from tttlab.errors import suggest
 
 PLAYER_NAMES = re.compile(
     "best|m(in|ega|ini)_?i?max|negamax|alpha_?beta|mcts|choose|strateg|policy|smart|optimal|"
-    "(^|_)(ai|bot|comp|computer|cpu|agent)"
+    "(^|_)(ai|bot|comp(?!et|ar|let)|cpu|agent)"
 )
 _CHORES = re.compile(
     "^(_?(print|draw(?!_move$)|show|display|render|check|is|has|save|load|reset|restart|init|setup|create|"

@@ -9,14 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab import checks
-from tttlab.bots.conventions import BOARD_FORMS, MOVE_FORMS, NEW_BOARD, WRITTEN, Marks, mark_name
+from tttlab.bots.conventions import (
+    BOARD_FORMS,
+    KEY,
+    MOVE_FORMS,
+    NEW_BOARD,
+    WRITTEN,
+    Marks,
+    mark_name,
+)
 from tttlab.errors import InputError
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import Floats, Policy
 from tttlab.training.snapshot import Snapshot
 
-ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD)
+ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY)
 AFTER_HIGHEST, AFTER_LOWEST = "highest-after", "lowest-after"
 """A table of positions is played by moving to the one with the highest or the lowest value."""
 

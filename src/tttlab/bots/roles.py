@@ -13,7 +13,7 @@ import numpy as np
 from tttlab.bots.clues import MACHINE, Clues
 from tttlab.bots.conventions import MOVE_FORMS, Marks
 from tttlab.bots.reading import Unreadable
-from tttlab.game.rules import FIELDS
+from tttlab.game.rules import FIELDS, SIDE
 
 _MOST_WAYS = 24
 
@@ -60,8 +60,10 @@ _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
     (re.compile("maxi|is_?max|^max$|^is_|_turn$"), [given(True), given(False)]),
     (re.compile("(max|limit).*depth|depth.*(max|limit)"), [given(FIELDS)]),
     (re.compile("depth|ply"), [_FREE_COUNT, given(0)]),
+    (re.compile("^(board_?|grid_?)?(size|dim|dimension|width|height|rows|cols)$"), [given(SIDE)]),
     (EXPLORATION, [given(0)]),
     (LEVEL, []),
+    (re.compile("^(n|num)(_|$)|iter|simul|rollout|playout|episode|limit|time|count|_rate"), []),
     (re.compile("last|prev|history"), []),
     (re.compile("^name$"), [given("bot")]),
     (re.compile("mask"), [_MASK]),

@@ -54,9 +54,9 @@ class ScriptRun:
 
     @property
     def variables(self) -> dict[str, Any]:
-        return self.locals | {
-            name: value for name, value in self._globals.items() if value is not UNSET
-        }
+        """The globals come first, so that an object goes by the name that a user would give."""
+        found = {name: value for name, value in self._globals.items() if value is not UNSET}
+        return found | {name: value for name, value in self.locals.items() if name not in found}
 
     def execute(self, statements: list[ast.stmt]) -> None:
         has_stopped = False

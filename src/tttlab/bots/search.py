@@ -12,7 +12,7 @@ from typing import Any
 from tttlab.bots import alphabets, evidence, roles
 from tttlab.bots.alphabets import Alphabet
 from tttlab.bots.asking import Asker, Call
-from tttlab.bots.conventions import BOARD_FORMS, Marks
+from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, Marks
 from tttlab.bots.leash import Overrun, Stopped, Waits
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.trials import EVERY, FEW, MANY, SOME, Trial
@@ -61,7 +61,7 @@ class Search:
         if not call.takes_board:
             return list(dict.fromkeys(live)) if call.boards else []
         pinned = self.setting.pins.board
-        others = (name for name, form in BOARD_FORMS.items() if not form.of_buttons)
+        others = (n for n, form in BOARD_FORMS.items() if not form.of_buttons and n != BY_NAMES)
         return [pinned] if pinned else list(dict.fromkeys([*live, *others]))
 
     def _askers(self, way: int, form: str, pairs: list[Any], empty: Any) -> Iterator[Asker]:
@@ -84,10 +84,10 @@ class Search:
     def _try_form(self, way: int, form: str, alphabet: Alphabet, seconds: float) -> Iterator[Trial]:
         pins = self.setting.pins
         for empty in alphabet.empties:
-            if self._wasted > _MOST_WASTED:
-                return
             askers = list(self._askers(way, form, alphabet.pairs, empty))
             for asker, seat in product(askers, pins.wanted_seats):
+                if self._wasted > _MOST_WASTED:
+                    return
                 if not pins.allow(asker.marks, seat):
                     continue
                 trial, began = Trial(asker, seat), time.process_time()

@@ -19,11 +19,11 @@ from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR
 from tttlab.worker import PlayerError, attempt, tell
 from tttlab.worker.calls import users_lines
 
-SAMPLES, FEWEST_SAMPLES = 16, 4
-_SAMPLES_A_GAME = 3000
-"""A position gets this many more answers, times its chance to occur against a random player."""
+SAMPLES, _REPEATS = 16, 4
+_SAMPLES_A_GAME, _SECONDS_A_GAME = 3000, 2.0
+"""A position gets this many more answers and seconds, times its chance against random play."""
 
-_SAMPLING_SECONDS, _NO_TIME = 0.3, 0.002
+_SAMPLING_SECONDS, _NO_TIME = 0.1, 0.002
 _LEAST_PATIENCE, _PATIENCE_FACTOR = 5.0, 20
 
 
@@ -72,13 +72,12 @@ class _Sweeper:
             self._patience = max(_LEAST_PATIENCE, seconds * _PATIENCE_FACTOR)
         throws = dice.throws(position)
         if throws <= self._idle_throws and not self.varies:
-            repeats = FEWEST_SAMPLES if dice.may_hide_draws or throws else 1
+            repeats = _REPEATS if dice.may_hide_draws or throws else 1
             if seconds < (_SAMPLING_SECONDS if repeats > 1 else _NO_TIME):
                 self.varies = any(self._move(position) != moves[0] for _ in range(repeats))
             return moves
-        while len(moves) < SAMPLES + _SAMPLES_A_GAME * chance and (
-            len(moves) < FEWEST_SAMPLES or time.process_time() < start + _SAMPLING_SECONDS
-        ):
+        end = start + _SAMPLING_SECONDS + _SECONDS_A_GAME * chance
+        while len(moves) < SAMPLES + _SAMPLES_A_GAME * chance and time.process_time() < end:
             moves.append(self._move(position))
         self.samples = min(len(moves), self.samples or len(moves))
         return moves

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -95,6 +96,11 @@ def _parts(key: Any) -> list[Any] | None:
     return _flat(key)
 
 
+def _mark_and_move(part: Any) -> Sequence[Any]:
+    both = isinstance(part, str) and re.fullmatch(r"([XOxo])[\s_:|,;-](\d)", part)
+    return both.groups() if both else [part]
+
+
 def split_key(key: Any) -> Key | None:
     parts = _parts(key)
     if parts is None or len(parts) < FIELDS:
@@ -108,7 +114,8 @@ def split_key(key: Any) -> Key | None:
     cells = [_cell(part) for part in parts[:FIELDS]]
     if not all(isinstance(cell, str | int | None) for cell in cells):
         return None
-    rest = [_cell(part) if move_name(part) is None else move_name(part) for part in parts[FIELDS:]]
+    beside = [each for part in parts[FIELDS:] for each in _mark_and_move(part)]
+    rest = [_cell(part) if move_name(part) is None else move_name(part) for part in beside]
     return tuple(cells), tuple(_flat(rest))
 
 

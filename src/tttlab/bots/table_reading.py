@@ -14,7 +14,6 @@ from tttlab.bots.reading import (
     Unreadable,
 )
 from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, Entries
-from tttlab.exact.outcomes import chances
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import SYMMETRIES
@@ -174,11 +173,9 @@ class TableReading:
             np.add.at(reach, SUCCESSOR[rows, :FIELDS], reach[rows, None] * chance)
         return np.asarray(reach[:OPEN] * (self.seat == MOVER) * CHOICE)
 
-    @property
-    def result(self) -> float:
-        """Its wins minus its losses against a random player."""
-        results = chances(self.policy, RANDOM_POLICY, self.seat)
-        return results["win"] - results["loss"]
+    @cached_property
+    def gain(self) -> float:
+        return evidence.gain(self.policy, self.seat)
 
     @property
     def coverage(self) -> float:

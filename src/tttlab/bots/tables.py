@@ -31,7 +31,7 @@ from tttlab.game.tables import LEGAL, MOVER, OPEN
 
 _MARGIN = 0.15
 """By how much more of its entries, or of its own games, one reading must explain than another."""
-_RESULT_MARGIN = 0.02
+_GAIN_MARGIN = 0.02
 
 
 def _readings(table: Table, seat: int, pins: Pins) -> Iterator[TableReading]:
@@ -66,8 +66,8 @@ def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
     readings = _near_best(readings, lambda reading: reading.used.mean())
     skilled = evidence.unbeaten(readings, TableReading.skill, is_learnt=not readings[0].is_moves)
     # A learner is after results, so a reading in which it gets better ones is not ruled out.
-    best = math.inf if readings[0].is_moves else max(each.result for each in skilled)
-    readings = skilled + [each for each in readings if each.result > best + _RESULT_MARGIN]
+    best = math.inf if readings[0].is_moves else max(each.gain for each in skilled)
+    readings = skilled + [each for each in readings if each.gain > best + _GAIN_MARGIN]
     if not seat:  # values are seldom written from the second player's view
         readings = [each for each in readings if each.moves != AFTER_LOWEST] or readings
     readings = _near_best(readings, lambda reading: reading.coverage)
@@ -152,9 +152,10 @@ def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool =
         if len(rivals) > 1:
             is_usual = mark_name(rivals[0].marks.own).upper() == rules.MARKS[seat]
             same_moves = len({(each.moves, each.mirrored) for each in rivals}) == 1
-            if not growing and not (is_usual and same_moves):
+            leads = rivals[0].roles[0] == seat and evidence.leads_clearly([r.gain for r in rivals])
+            if not growing and not leads and not (is_usual and same_moves):
                 raise Unreadable(_question(rivals))
-            if not is_usual:
+            if not is_usual and not leads:
                 notes.append(f"The first reading is taken, though {_question(rivals)}")
         if rivals and _is_others(rivals[0]) and not pins.moves:
             notes.append(
@@ -163,6 +164,14 @@ def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool =
             )
         elif rivals:
             chosen[seat] = rivals[0]
+    if len(chosen) > 1 and not growing and not pins.plays:
+        worse, better = sorted(chosen.values(), key=lambda reading: reading.gain)
+        if worse.gain < -_MARGIN and better.gain > _MARGIN:
+            seat_name = SEATS[chosen.pop(worse.seat).seat]
+            notes.append(
+                f"The {seat_name} seat is left out: it plays to lose there, so its values seem to "
+                f"be the other player's. To grade it, add --seats {seat_name}."
+            )
     if growing and not chosen and (pins == replace(Pins(), ties=pins.ties) or not len(table.cells)):
         return Bot(whole_agent(RANDOM_POLICY, np.zeros(OPEN, bool)), CHOICE, [0, 1], {"notes": []})
     if not chosen:

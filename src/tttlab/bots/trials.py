@@ -119,15 +119,18 @@ class Trial:
         answers: list[list[int]] = []
         for is_emptied in (False, True):
             call.reach.rewind(wholly=True)
-            for table in call.tables if is_emptied else ():
-                table.value.clear() if isinstance(table.value, dict) else table.value.fill(0)
             answers.append([])
             with suppress(Exception, SystemExit, Stopped):
                 for position in asked:
                     call.dice.seed(position)
-                    answers[-1].append(self.asker.move(self.asker.ask(position, 1), self.decoder))
+                    reply = self.asker.ask(position, 1, without_tables=is_emptied)
+                    answers[-1].append(self.asker.move(reply, self.decoder))
         call.reach.rewind(wholly=True)
         return answers[0] != answers[1]
+
+    @property
+    def soundness(self) -> float:
+        return evidence.share_sound(probes(self.seat)[:SOME], self.moves(SOME))
 
     def skill(self, count: int) -> Floats:
         right = np.pad(evidence.right_moves()[probes(self.seat)[:count]], ((0, 0), (0, 1)))
