@@ -17,7 +17,7 @@ import numpy as np
 from tttlab.bots.leash import Leash, Stopped
 from tttlab.bots.roles import UNSET, is_unasked
 from tttlab.bots.scenery import Prop, Scenery
-from tttlab.worker import PlayerError, attempt
+from tttlab.worker import PlayerError, attempt, tell
 
 _DEFINITIONS = (
     ast.FunctionDef,
@@ -59,6 +59,7 @@ class ScriptRun:
         return found | {name: value for name, value in self.locals.items() if name not in found}
 
     def execute(self, statements: list[ast.stmt]) -> None:
+        tell((f"Running {self._path.name}", 0.0))
         has_stopped = False
         for statement in statements:
             if has_stopped and not isinstance(statement, _DEFINITIONS):

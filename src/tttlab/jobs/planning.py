@@ -36,32 +36,38 @@ class Planner:
         except UnknownSettingError as error:
             raise InputError(f"{error}{_MIXED_SWEEP * self._request.is_sweep}") from error
 
+    def _identity(self, job: Job, number: int) -> object:
+        """A search's sweeper waits for an answer to each trial, even to one that it repeats."""
+        return number if self._request.is_search else (job.experiment, job.fingerprint)
+
     def plan(
         self, configs: Callable[[Callable[[], int]], Iterable[Composed]], first: int
     ) -> Planned:
         """Raise InputError unless every job can run. The jobs are numbered from `first`."""
-        distinct: dict[object, tuple[list[str], Job]] = {}
-        repeats = 0
-        for count, composed in enumerate(configs(lambda: first + len(distinct))):
+        drafts: dict[object, tuple[list[str], Job]] = {}
+        count = 0
+        for count, composed in enumerate(configs(lambda: first + len(drafts)), 1):
             job = self.checked(composed)
-            own = count if self._request.is_search else (job.experiment, job.fingerprint)
-            repeats += own in distinct
-            distinct.setdefault(own, (composed.overrides, job))
-        overrides = [words for words, _ in distinct.values()]
-        jobs = [job for _, job in distinct.values()]
+            drafts.setdefault(self._identity(job, count), (composed.overrides, job))
+        jobs = [job for _, job in drafts.values()]
         if len({job.address for job in jobs}) > 1:
             raise InputError("All jobs of a sweep must have the same tracking.uri.")
         if len({job.objective for job in jobs}) > 1:
             raise InputError("All jobs of a sweep must have the same objective.")
-        if repeats:
-            self.warn(f"{repeats} of {len(jobs) + repeats} jobs repeat another, and are left out.")
         for key in self._request.words:
             if all(reasons := [idle_reason(job, key) for job in jobs]):
                 self.warn(f"{key} has no effect: {reasons[0]}.")
 
+        distinct: dict[object, tuple[list[str], Job]] = {}  # two names may stand for one run
         with store_as_input():
             latest = original_latest(jobs)
-            jobs = [self._loader.loaded(job, latest) for job in jobs]
+            for number, (words, draft) in enumerate(drafts.values()):
+                job = self._loader.loaded(draft, latest)
+                distinct.setdefault(self._identity(job, number), (words, job))
+        overrides = [words for words, _ in distinct.values()]
+        jobs = [job for _, job in distinct.values()]
+        if repeats := count - len(jobs):
+            self.warn(f"{repeats} of {count} jobs repeat another, and are left out.")
         for job in jobs:
             if job.objective not in (metrics := metrics_of(job.agent, job.opponent)):
                 raise InputError(
