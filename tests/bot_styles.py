@@ -389,6 +389,27 @@ def choose(state, actions):
         return random.choice(actions)
     return max(actions, key=lambda n: Q[n].get(state, 0))
 """,
+    "a dialog, and then a new game": """
+from tkinter import messagebox
+board = [" "] * 9
+def ai_move():
+    board[pick(board, "O", "X")] = "O"
+    if " " not in board or any(board[a] == board[b] == board[c] == "O" for a, b, c in LINES):
+        messagebox.showinfo("Over")
+        board[:] = " " * 9
+""",
+    "a list of values with a start of its own": TRAINING
+    + """
+values, alpha = [0.5] * 3**9 * 9, 0.1
+def index(board, n):
+    return 9 * int("".join(str(" XO".index(cell)) for cell in board), 3) + n
+def greedy(board):
+    return max((n for n in range(9) if board[n] == " "), key=lambda n: values[index(board, n)])
+if __name__ == "__main__":
+    input("Any key")
+    for board, n in train({}).items():
+        values[index(board, n)] += alpha * (1 + n)
+""",
     "its table is an argument": TRAINING
     + """
 def greedy(q, state):

@@ -253,8 +253,14 @@ def test_a_class_for_the_course_is_held_to_its_protocol_even_untrained(read):
             "def play():\n    global turns\n    turns += 1",
             "decides on turns",
         ),
+        (
+            "mine, yours = [0] * 9, [0] * 9\n"
+            "def ai():\n    return pick([a + 2 * b for a, b in zip(mine, yours)], 1, 2)\n"
+            "def play(n):\n    yours[n], mine[ai()] = 1, 1",
+            "decides on yours",
+        ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_cannot_be_graded_is_refused_with_the_cause(read, body, message):
     with pytest.raises(tttlab.InputError, match=message):

@@ -73,6 +73,11 @@ TABLES = {
     "high_first.npy": lambda: coded(lambda b: int(text(b, "120"), 3)),
     "low_first.npy": lambda: coded(lambda b: int(text(b, "201")[::-1], 3)),
     "axes.npy": lambda: coded(lambda b: int(text(b, "120"), 3)).reshape([3] * 9 + [9]),
+    "savetxt.csv": lambda: lines(coded(lambda b: int(text(b, "120"), 3)), " "),
+    "one_hot.pkl": lambda: {
+        text(b): {tuple(int(n == m) for n in range(9)): row[m] for m in rules.free_fields(b)}
+        for b, row in ROWS
+    },
     "bare.csv": lambda: lines([*cells(b, 1, -1, 0), *row] for b, row in ROWS),
     "long.csv": lambda: lines([("board", "move", "q"), *pairs()]),
     "pandas.csv": lambda: pd.DataFrame(VALUES, [str(tuple(own_view(b))) for b in BOARDS]).to_csv(),

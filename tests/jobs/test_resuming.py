@@ -43,6 +43,6 @@ def test_resume_runs_a_damaged_job_again(lab, cli, name):
 def test_two_names_for_one_loaded_run_make_one_job(lab, cli):
     cli(*SMALL)
     (first,) = runs_in(lab)
-    shown = cli("-m", f"agent.load=latest,'{first.id}'", *SMALL)
+    shown = cli("-m", f"agent.load=latest,{first.id}", *SMALL)
     assert "1 of 2 jobs repeat another" in shown.err
     assert [run.params["agent.load"] for run in runs_in(lab)[1:]] == [first.id]

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from tttlab.bots import roles
-from tttlab.bots.clues import is_large
+from tttlab.bots import learnt, roles
+from tttlab.bots.clues import MACHINE
 from tttlab.bots.conventions import (
     BOARD_FORMS,
     BY_NAMES,
@@ -27,7 +25,6 @@ from tttlab.bots.leash import Waits
 from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reach import Reach, Variable
-from tttlab.bots.table_keys import split_key
 from tttlab.game.rules import FIELDS, free_fields
 from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
 
@@ -95,6 +92,7 @@ class Call:
         others = [each for each in boards if not BOARD_FORMS[each[1].form].of_buttons]
         named = [(v, live) for v, live in others if roles.BOARD_NAMES.search(v.name.lower())]
         self.boards = (named or others[: not self.takes_board]) + buttons
+        self.idle_boards = {v.name for v, _ in others} - {v.name for v, _ in self.boards}
         self.supplied = [(v, role) for v in self.variables if (role := self._role_of(v))]
         told = [role for _, role in (*self._all_arguments, *self.supplied)]
         self.is_told_mark = any(r in (roles.OWN, roles.OTHER) or r.holds_mark for r in told)
@@ -110,9 +108,11 @@ class Call:
 
     def turns(self, marks: Marks) -> list[tuple[Variable, roles.Role]]:
         """The variables that say whose turn it is, or whose it is not."""
+        has_machine = any(MACHINE.search(each.name.lower()) for each in self.variables)
         return [
             (each, role)
             for each in self.variables
+            if not (has_machine and each.name == "player")  # then that is the person
             for names, role in _TURN_NAMES
             if names.search(each.name.lower())
             and self.setting.clues.is_changed(each.name)
@@ -128,12 +128,13 @@ class Call:
         return [
             each
             for each in (*self.variables, *passed)
-            if id(each.value) not in boards and _is_table(each.name, each.value)
+            if id(each.value) not in boards and learnt.is_table(each.name, each.value)
         ]
 
     @cached_property
     def is_trained(self) -> bool:
-        return any(_is_filled(each.value) for each in self.tables)
+        by_steps = self.setting.clues.has_step_size
+        return any(learnt.is_filled(each.value, by_steps=by_steps) for each in self.tables)
 
     def settable(self) -> list[str]:
         """The names that `--set` can give a value to."""
@@ -150,21 +151,6 @@ class Call:
         for name, value in (values | passed | dict(self.setting.pins.set)).items():
             if isinstance(value, int | float | str):
                 yield name, value
-
-
-def _is_table(name: str, value: Any) -> bool:
-    if not isinstance(value, dict | np.ndarray):
-        return False
-    size = len(value) if isinstance(value, dict) else value.size
-    is_scores = size in (2, 3)  # what each outcome is worth
-    return is_large(value) or (bool(roles.TABLE_NAMES.search(name.lower())) and not is_scores)
-
-
-def _is_filled(table: Any) -> bool:
-    """A new learner that has only made its first move may have an entry for each field."""
-    if isinstance(table, np.ndarray):
-        return bool(table.any())
-    return len(table) > FIELDS or any(split_key(key) is None for key in table)
 
 
 @dataclass(frozen=True)
@@ -213,7 +199,7 @@ class Asker:
         question = self._question(position)
         self.call.reach.rewind()
         for table in self.call.tables if without_tables else ():
-            table.value.clear() if isinstance(table.value, dict) else table.value.fill(0)
+            learnt.empty(table.value)
         for variable, role in self.variables:
             variable.set(role.value(question))
         placed, named = roles.split(self.call.arguments, question)
@@ -227,9 +213,12 @@ class Asker:
 
     def _reply(self, answer: Any, question: roles.Question) -> Reply:
         """A bot may write its move by putting a new board into the variable."""
-        boards = (variable.get() for variable, role in self.variables if role is roles.BOARD)
-        board = next((each for each in boards if each is not question.board), question.board)
-        return Reply(answer, board, question)
+        reply = Reply(answer, question.board, question)
+        for variable, role in self.variables:
+            is_new = role is roles.BOARD and variable.get() is not question.board
+            if is_new and self.move(reply, (WRITTEN, "")) == OFF_BOARD:
+                return Reply(answer, variable.get(), question)
+        return reply
 
     def move(self, reply: Reply, decoder: Decoder) -> int:
         form, part = decoder

@@ -4,10 +4,10 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from tttlab.bots.learnt import is_large
 from tttlab.bots.reach import Reach, is_users
 
 MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|symbol|letter))?$")
@@ -15,13 +15,8 @@ _PROGRESS = re.compile(
     "move|turn|count|round|step|ply|filled|left|remain|first|taken|pos|last|prev"
 )
 _TRAINING = re.compile("^_?(train|learn|update_?q)")
+_STEP_SIZE = re.compile("^(alpha|lr|learning_?rate|step_?size)$")
 _UNKNOWN = object()
-_TABLE_SIZE = 100
-
-
-def is_large(value: Any) -> bool:
-    size = value.size if isinstance(value, np.ndarray) else isinstance(value, dict) and len(value)
-    return size >= _TABLE_SIZE
 
 
 def _name(node: ast.AST) -> str | None:
@@ -53,6 +48,23 @@ class Clues:
     def trains(self) -> bool:
         functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
         return any(_TRAINING.search(function.name.lower()) for function in functions)
+
+    @cached_property
+    def has_step_size(self) -> bool:
+        names = {name.lower() for name in map(_name, self._nodes) if name}
+        return any(map(_STEP_SIZE.search, names - ({"alpha"} if "beta" in names else set())))
+
+    def written_elsewhere(self, reach: Reach) -> set[str | None]:
+        """The lists into which code other than the bot's writes, such as the person's turn."""
+        own = {id(node) for body in self._bodies(reach) for node in ast.walk(body)}
+        stores = (n for n in self._nodes if isinstance(n, ast.Subscript) and id(n) not in own)
+        written = (node for node in stores if isinstance(node.ctx, ast.Store))
+        return {_name(node.value) or _name(getattr(node.value, "value", node)) for node in written}
+
+    def _bodies(self, reach: Reach) -> list[ast.FunctionDef]:
+        lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
+        functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
+        return [body for body in functions if (body.name, body.lineno) in lines]
 
     def has_attributes(self, name: str) -> bool:
         """Whether the script takes a variable of this name for an object, as in `player.mark`."""
@@ -147,18 +159,16 @@ class Clues:
 
     def game_state(self, reach: Reach) -> set[str]:
         """Variables that change as a game goes on, and on which the bot's code decides."""
-        lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
         used: set[str | None] = set()
         scratch: set[str | None] = set()  # what the bot itself sets before it looks
-        for body in self._nodes:
-            if isinstance(body, ast.FunctionDef) and (body.name, body.lineno) in lines:
-                for node in ast.walk(body):
-                    if body.name == reach.functions[0].__name__:
-                        scratch.update(map(_name, _set_afresh(node)))
-                    for part in (getattr(node, each, None) for each in ("test", "iter", "slice")):
-                        used.update(map(_name, ast.walk(part)) if part else ())
-                    if isinstance(node, ast.Compare):
-                        used.update(map(_name, ast.walk(node)))
+        for body in self._bodies(reach):
+            for node in ast.walk(body):
+                if body.name == reach.functions[0].__name__:
+                    scratch.update(map(_name, _set_afresh(node)))
+                for part in (getattr(node, each, None) for each in ("test", "iter", "slice")):
+                    used.update(map(_name, ast.walk(part)) if part else ())
+                if isinstance(node, ast.Compare):
+                    used.update(map(_name, ast.walk(node)))
         return {
             each.name
             for each in reach.variables

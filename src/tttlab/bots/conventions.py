@@ -130,6 +130,7 @@ MARK_PAIRS: list[tuple[Any, Any]] = [
     (1, 2),
     (1, 0),
     ("1", "2"),
+    ("1", "0"),
     ("X", "0"),
     ("x", "0"),
     (True, False),

@@ -39,9 +39,10 @@ def gain(policy: Policy, seat: int) -> float:
     return own["win"] - own["loss"] - plain["win"] + plain["loss"]
 
 
-def leads_clearly(gains: Sequence[float]) -> bool:
-    """Whether the first has learnt much, and much more than the others."""
-    return gains[0] > max(*gains[1:], _CLEAR_LEAD) + _CLEAR_LEAD
+def clear_leader(gains: Sequence[float]) -> int | None:
+    """The index of the one that has learnt much, and much more than the others."""
+    *others, best = sorted(gains)
+    return gains.index(best) if best > max([*others, _CLEAR_LEAD]) + _CLEAR_LEAD else None
 
 
 def _clearly_better(these: Floats, those: Floats, odds: float) -> bool:

@@ -34,7 +34,8 @@ def _is_sparring_partner(search: Search) -> bool:
     if _SEARCHES.search(name) or _PARTNERS.search(name):
         return True
     searches = any(_SEARCHES.search(each.__name__.lower()) for each in _functions(search))
-    return searches and not search.calls[0].is_trained
+    is_blind = not search.sees_marks and not search.calls[0].tables
+    return is_blind or (searches and not search.calls[0].is_trained)
 
 
 def _why_none_fits(searches: list[Search], unbuilt: dict[Player, str]) -> str:

@@ -93,6 +93,7 @@ def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
 
 
 def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
+    """The reading that it settles on is left first among the `rivals`."""
     seat, first = rivals[0].seat, rivals[0].asker
     if is_live and _is_usual(rivals[0]) and len(rivals) > 1:
         is_lettered = mark_name(first.marks.own).upper() in MARKS
@@ -104,9 +105,10 @@ def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     results = [chances(each.policy, RANDOM_POLICY, seat) for each in sweeps]
     if all(np.allclose([*each.values()], [*results[0].values()]) for each in results):
         return sweeps[0]
-    leads = evidence.leads_clearly([evidence.gain(each.policy, seat) for each in sweeps])
-    if first.call.is_trained and _is_usual(rivals[0]) and leads:
-        return sweeps[0]
+    leader = evidence.clear_leader([evidence.gain(each.policy, seat) for each in sweeps])
+    if first.call.is_trained and leader is not None:
+        rivals.insert(0, rivals.pop(leader))
+        return sweeps[leader]
     options = [
         f"\n  {trial.asker.call} {flags(_reading({seat: trial}, []))}: {each['win']:.1%} wins"
         for trial, each in zip(rivals, results, strict=False)
@@ -136,10 +138,15 @@ def _require_sound(search: Search, trial: Trial, is_live: bool) -> None:
     is_empty = bool(call.tables) and not call.is_trained and not search.player.is_for_course
     if pins.marks is not None and is_empty and search.setting.may_yet_train:
         raise NotYetTrained(f"{name} is untrained")
+    clues = search.setting.clues
+    learns = bool(call.tables) and clues.has_step_size and not search.player.is_for_course
+    if (learns or (clues.trains and not search.sees_marks)) and search.setting.has_main_to_run:
+        raise NotYetTrained(f"{name} may be untrained")  # a table can start with any values
     if is_live or pins.are_whole:
         return
     supplied = {variable.name for variable, _ in trial.asker.variables}
-    if state := search.setting.clues.game_state(call.reach) - supplied:
+    state = clues.game_state(call.reach) | (call.idle_boards & clues.written_elsewhere(call.reach))
+    if state := state - supplied:
         raise Unreadable(
             f"{name} decides on {', '.join(sorted(state))}, which the script changes as a game "
             "goes on, and which tttlab cannot work out from a board"

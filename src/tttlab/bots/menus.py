@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _LEAVING = ("q", "quit", "exit")
-_TAKES_ENTER = re.compile(r"default|press enter|\) or ", re.IGNORECASE)
+_TAKES_ENTER = re.compile(r"^input\(|default|press enter|\) or ", re.IGNORECASE)
 _NUMBER_OF_GAMES = re.compile(r"\b[1-9]\d*000\b")
 
 

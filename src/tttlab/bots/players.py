@@ -42,6 +42,7 @@ class Setting:
     clues: Clues = field(default_factory=Clues)
     objects: list[roles.Role] = field(default_factory=list)
     may_yet_train: bool = False  # more of the script can be run
+    has_main_to_run: bool = False
     seeks_learner: bool = False  # the script trains one, and the user has named no player
     built: dict[Any, Any] = field(default_factory=dict)  # a constructor may train, or move first
 

@@ -51,8 +51,10 @@ _FREE_COUNT = Role("the number of free fields", lambda question: len(question.fr
 
 EXPLORATION = re.compile(r"^_?eps($|ilon)|_eps(ilon)?$|exp_?rate|explor|randomness|noise")
 LEVEL = re.compile("difficult|level|mode$")
-FREE_NAMES = re.compile("avail|legal|valid|possib|free|empt|moves|actions|positions|choices")
-TABLE_NAMES = re.compile(r"^_?[qv]($|_|tab|val)|_q$|table|value|polic|weight|model|net|box|brain")
+FREE_NAMES = re.compile(
+    "avail|avl|vacant|spaces|legal|valid|possib|free|empt|moves|actions|positions|choices"
+)
+_TABLE_PARAMETERS = re.compile("^[qv]($|_|tab|val)|_table$|values|polic|weights|model")
 BOARD_NAMES = re.compile("board|brd|grid|state|cell|square|field|obs|game|env|tab|^(b|s|pos)$")
 _BY_NAME: list[tuple[re.Pattern[str], list[Role]]] = [
     (re.compile("^(alpha|a)$"), [given(-math.inf)]),
@@ -137,7 +139,8 @@ def _options(
         return [*holders, *(_mark_options(parameter, OWN, passed, knows_own) or ())]
     if by_name in ([OWN], [OTHER]):
         return _mark_options(parameter, by_name[0], passed, knows_own)
-    if TABLE_NAMES.search(name) and (tables := clues.tables()) and not passed:
+    if _TABLE_PARAMETERS.search(name) and default is parameter.empty and not passed:
+        tables = clues.tables()
         namesakes = [each for each in tables if each.lower() == name]
         return [given(tables[each], each) for each in namesakes or tables]
     if by_name == [BOARD]:

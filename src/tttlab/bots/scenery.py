@@ -14,7 +14,7 @@ from typing import Any
 _WINDOWS = "tkinter Tkinter customtkinter turtle pygame PyQt5 PyQt6 PySide6 kivy ipywidgets"
 _ORNAMENTS = "matplotlib seaborn IPython colorama termcolor pyfiglet playsound winsound tqdm"
 _PANDAS_PLOTS = "pandas.plotting._matplotlib"
-_EVENT_LOOPS = ("mainloop", "event.get", "event.wait", "event.poll", ".exec", ".exec_", ".done")
+_WAITS = re.compile(r"(mainloop|event\.(get|wait|poll)|\.exec_?|\.done|\.showinfo|\.askyesno)$")
 _WIDGETS = re.compile("button|btn|label|lbl|canvas")
 
 
@@ -22,7 +22,7 @@ class Prop:
     """Takes any use, and does nothing."""
 
     _name = ""
-    on_event_loop: Callable[[], None] = staticmethod(lambda: None)
+    on_wait: Callable[[], None] = staticmethod(lambda: None)
 
     def __init__(self, *_: object, **__: object) -> None:
         pass
@@ -35,8 +35,8 @@ class Prop:
         return part
 
     def __call__(self, *placed: Any, **named: Any) -> Any:
-        if self._name.endswith(_EVENT_LOOPS):
-            Prop.on_event_loop()
+        if _WAITS.search(self._name):
+            Prop.on_wait()
         if self._name.endswith("Button"):
             return Button(named.get("text", ""))
         if self._name.endswith(("tqdm", "trange")) and placed:
@@ -100,11 +100,11 @@ class _Bar(Prop):
 class Scenery:
     """An import hook. It changes the whole process, so it is for a worker only."""
 
-    def __init__(self, starred: Iterable[str], on_event_loop: Callable[[], None]) -> None:
+    def __init__(self, starred: Iterable[str], on_wait: Callable[[], None]) -> None:
         """`from tkinter import *` gives the names in `starred`."""
         self._starred = list(starred)
         self.has_window = False
-        Prop.on_event_loop = on_event_loop
+        Prop.on_wait = on_wait
         sys.meta_path.insert(0, self)
         os.system = lambda command: 0  # scripts use it to clear the screen
         sleep, main = time.sleep, threading.current_thread()

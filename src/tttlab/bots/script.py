@@ -10,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tttlab.bots.dice import Dice
 from tttlab.bots.leash import Leash
 from tttlab.bots.menus import likely_answers
+from tttlab.bots.reach import Reach
 from tttlab.bots.reading import Unreadable
 from tttlab.bots.scenery import Scenery
 from tttlab.bots.script_run import ScriptRun
@@ -65,16 +67,20 @@ class Script:
     def top_level(self, answers: Sequence[str] = ()) -> ScriptRun:
         run = ScriptRun(self._path, self._tree, self._scenery, self._leash, answers)
         run.execute([each for each in self._tree.body if not _is_main_block(each)])
+        run.has_main_to_run = bool(self._main)
         return run
 
     def _with_main_block(self, run: ScriptRun) -> ScriptRun:
         sys.modules["__main__"] = run.module
+        run.has_main_to_run = False
         run.execute(self._main)
         return run
 
     def stages(self) -> Iterator[ScriptRun]:
         """Run it a little further each time. Most players are there before any training."""
-        yield (run := self.top_level())
+        run = self.top_level()
+        with Dice(Reach([])).borrowed():  # so that the main block trains as if nobody had looked
+            yield run
         try:
             if self._main:
                 yield self._with_main_block(run)

@@ -47,6 +47,7 @@ class ScriptRun:
         """The variables of the functions in which it was waiting."""
         self.spent_locals: dict[str, Any] = {}
         """Those of the functions, such as main, that the top level has called to their end."""
+        self.has_main_to_run = False
         self.waits_at = 0
         """The line of the first prompt that got no answer."""
         self.mishaps: list[str] = []

@@ -13,7 +13,7 @@ from tttlab.bots import alphabets, evidence, roles
 from tttlab.bots.alphabets import Alphabet
 from tttlab.bots.asking import Asker, Call
 from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, Marks
-from tttlab.bots.leash import Overrun, Stopped, Waits
+from tttlab.bots.leash import Overrun, Stopped
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.trials import EVERY, FEW, MANY, SOME, Trial
 from tttlab.worker import tell
@@ -96,7 +96,7 @@ class Search:
                     continue
                 self.failed.append(trial)
                 self._wasted += time.process_time() - began
-                if trial.error and isinstance(trial.error[0], Overrun | Waits):
+                if trial.error and isinstance(trial.error[0], Overrun):
                     break  # it finds no free field, whatever the marks are
 
     def _try_way(self, way: int, alphabet: Alphabet, seconds: float) -> list[Trial]:

@@ -47,6 +47,7 @@ def _from_variables(
     variables = run.variables
     setting = players.Setting(leash, pins, Clues(run.tree, variables))
     setting.may_yet_train = may_yet_train
+    setting.has_main_to_run = may_yet_train and run.has_main_to_run
     setting.seeks_learner = name is None and setting.clues.trains
     try:
         found = (

@@ -119,12 +119,18 @@ def _value(value: Any) -> float:
     return -math.inf if math.isnan(number) else float(number)
 
 
+def _move(name: Any) -> Any:
+    """It may also be a board that holds only the new mark."""
+    is_board = isinstance(name, tuple) and len(name) == FIELDS and name.count(0) == FIELDS - 1
+    return int(np.flatnonzero(name)[0]) if is_board else move_name(name)
+
+
 def _said(move: Any, value: Any) -> tuple[Any, bool]:
     """A dict of values by move, a move or a number; and whether it was a list by field."""
     if move is not None:
         return {move: _value(value)}, False
     if isinstance(value, Mapping):
-        values = {move_name(name): _value(each) for name, each in value.items()}
+        values = {_move(name): _value(each) for name, each in value.items()}
         if None in values:
             raise Unreadable(f"{str(list(value))[:60]} are not all moves")
         return values, False

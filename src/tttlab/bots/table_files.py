@@ -8,11 +8,13 @@ import json
 import pickle
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from tttlab.bots.table_entries import CODES
 from tttlab.bots.table_keys import literal, split_key
 from tttlab.errors import InputError
 from tttlab.formats.policy_csv import DELIMITERS, LINES_BEFORE_HEADER
@@ -20,6 +22,7 @@ from tttlab.formats.text import read_text
 from tttlab.game.rules import FIELDS
 
 MAX_MEGABYTES = 50
+_ARRAY_SIZES = (CODES, CODES * FIELDS)
 _PICKLES = (".pkl", ".pickle", ".p")
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", *_PICKLES)
 
@@ -116,7 +119,7 @@ def open_binary(path: Path) -> Any:
 
 
 def open_text(path: Path) -> Any:
-    """JSON, a printed dict, or the rows of a CSV file."""
+    """JSON, a printed dict, an array, or the rows of a CSV file."""
     text = read_text(path, MAX_MEGABYTES).strip("\n")
     is_json = path.suffix.lower() == ".json"
     if is_json or text.lstrip().startswith("{"):
@@ -127,8 +130,13 @@ def open_text(path: Path) -> Any:
                 return ast.literal_eval(text.strip())
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 raise InputError(f"{path} is not valid JSON: {error}.") from error
+    lines = text.split("\n")
+    if len(lines) == CODES:  # as np.savetxt writes an array
+        with suppress(ValueError):
+            if (array := np.loadtxt(line.replace(",", " ") for line in lines)).size in _ARRAY_SIZES:
+                return array
     try:
-        return _csv_rows(text.split("\n"), path)
+        return _csv_rows(lines, path)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}.") from error
 

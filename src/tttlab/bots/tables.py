@@ -71,6 +71,8 @@ def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
     if not seat:  # values are seldom written from the second player's view
         readings = [each for each in readings if each.moves != AFTER_LOWEST] or readings
     readings = _near_best(readings, lambda reading: reading.coverage)
+    if (leader := evidence.clear_leader([each.gain for each in readings])) is not None:
+        return [readings[leader]]
     usual_first = sorted(readings, key=lambda each: (each.roles[2] != 2, each.roles[0] != seat))
     return list({each.policy.tobytes(): each for each in reversed(usual_first)}.values())[::-1]
 
@@ -114,9 +116,10 @@ def _notes(reading: TableReading) -> Iterator[str]:
         yield f"{seat} it lacks some values in {_positions(gaps)}. Those count as 0."
     tied = reached & reading.has_row & (reading.best.sum(axis=1) > 1)
     if tied.any() and reading.ties == "random":
+        wins = chances(replace(reading, ties="lowest").policy, RANDOM_POLICY, reading.seat)["win"]
         yield (
             f"{seat} its best values tie in {_positions(tied)}, and it is taken to choose "
-            "among them at random. With --ties lowest it chooses as max and argmax do."
+            f"among them at random. With --ties lowest, as in max and argmax, it wins {wins:.2%}."
         )
 
 
@@ -152,10 +155,9 @@ def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool =
         if len(rivals) > 1:
             is_usual = mark_name(rivals[0].marks.own).upper() == rules.MARKS[seat]
             same_moves = len({(each.moves, each.mirrored) for each in rivals}) == 1
-            leads = rivals[0].roles[0] == seat and evidence.leads_clearly([r.gain for r in rivals])
-            if not growing and not leads and not (is_usual and same_moves):
+            if not growing and not (is_usual and same_moves):
                 raise Unreadable(_question(rivals))
-            if not is_usual and not leads:
+            if not is_usual:
                 notes.append(f"The first reading is taken, though {_question(rivals)}")
         if rivals and _is_others(rivals[0]) and not pins.moves:
             notes.append(
