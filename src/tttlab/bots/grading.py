@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from tttlab.bots import evidence, roles
-from tttlab.bots.conventions import MARK_PAIRS, Marks, mark_name
+from tttlab.bots.conventions import Marks, mark_name
 from tttlab.bots.finding import NoPlayer, NotYetTrained, find_player
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reading import Bot, Unreadable, described, flags, whole_agent
+from tttlab.bots.rivals import counts_on_other_seat, is_usual, rivals_by_seat, scripts_mark
 from tttlab.bots.search import Search, looks_ahead
 from tttlab.bots.sweep import Sweep, sweep
-from tttlab.bots.trials import SOME, Trial
+from tttlab.bots.trials import Trial
 from tttlab.errors import InputError, suggest
 from tttlab.exact.outcomes import chances
 from tttlab.game.fieldsets import RANDOM_POLICY
@@ -22,67 +23,7 @@ from tttlab.game.rules import MARKS, SEATS
 from tttlab.worker import PlayerError
 
 _MOST_RIVALS = 4
-_UNSOUND = 0.9
 _COURSE: dict[str, Any] = {"board": "list", "marks": "X,O,space", "plays": "X,O", "moves": "0-8"}
-
-
-def _is_usual(trial: Trial) -> bool:
-    """Whether it has the mark that usually goes with its seat."""
-    own, other, _ = trial.asker.marks
-    return ((other, own) if trial.seat else (own, other)) in MARK_PAIRS
-
-
-def _counts_on_other_seat(trial: Trial, others: list[Trial]) -> bool:
-    """Late in a game the seat makes no odds to a search, unless it takes one mark to start."""
-    is_alike = bool(others) and others[0].asker.marks == trial.asker.marks
-    return is_alike and others[0].soundness == 1 and trial.soundness < _UNSOUND
-
-
-def _look(trial: Trial) -> tuple[Any, ...]:
-    own, other, empty = trial.asker.marks
-    return trial.asker.form, {own, other}, empty
-
-
-def _scripts_mark(search: Search, trial: Trial) -> Any:
-    """Which of this reading's marks the script gives the bot. None if it does not show that."""
-    name, call = search.player.name.rpartition(".")[2], trial.asker.call
-    return search.setting.clues.own_mark(name, call.reach, trial.asker.marks[:2])
-
-
-def _rivals(search: Search) -> dict[int, list[Trial]]:
-    """For each seat, the readings between which the evidence cannot choose."""
-    hints: dict[Any, Any] = {}
-
-    def is_hinted(trial: Trial) -> bool:
-        pair = frozenset(trial.asker.marks[:2])
-        if pair not in hints:
-            hints[pair] = _scripts_mark(search, trial)
-        return not trial.asker.call.is_told_mark and hints[pair] == trial.asker.marks.own
-
-    fits = {
-        seat: sorted(trials, key=lambda trial: (not is_hinted(trial), not _is_usual(trial)))
-        for seat, trials in search.fits.items()
-    }
-    best = {seat: search.best(trials) for seat, trials in fits.items()}
-    # The board looks the same in both seats, so the seat in which it plays better decides how.
-    lead = max(
-        (trials[0] for trials in best.values()), key=lambda t: (t.sees_marks, t.skill(SOME).sum())
-    )
-    for seat in best.keys() - {lead.seat}:
-        looks = [_look(trial) for trial in best[lead.seat]]
-        if alike := [trial for trial in fits[seat] if _look(trial) in looks]:
-            best[seat] = search.best(alike)
-    # A bot that works out whose turn it is agrees with its script in one seat. One that agrees
-    # in none plays worse than it might, and the script is right.
-    if not any(is_hinted(trial) for trials in best.values() for trial in trials):
-        for seat, trials in fits.items():
-            pairs = {frozenset(trial.asker.marks[:2]) for trial in best[seat]}
-            hinted = [t for t in trials if is_hinted(t) and frozenset(t.asker.marks[:2]) in pairs]
-            best[seat] = search.best(hinted) if hinted else best[seat]
-    for seat, trials in best.items():
-        told = [trial for trial in trials if trial.asker.call.is_told_mark and _is_usual(trial)]
-        best[seat] = [trial for trial in trials if is_hinted(trial)] or told or trials
-    return best
 
 
 def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
@@ -95,7 +36,7 @@ def _reading(trials: dict[int, Trial], notes: list[str]) -> dict[str, Any]:
 def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
     """The reading that it settles on is left first among the `rivals`."""
     seat, first = rivals[0].seat, rivals[0].asker
-    if is_live and _is_usual(rivals[0]) and len(rivals) > 1:
+    if is_live and is_usual(rivals[0]) and len(rivals) > 1:
         is_lettered = mark_name(first.marks.own).upper() in MARKS
         has_dict = any(isinstance(each.value, dict) for each in first.call.tables)
         if has_dict and not is_lettered:  # too young a table must not end the training
@@ -174,7 +115,7 @@ def _require_scripts_mark(search: Search, graded: dict[int, Trial]) -> None:
     trial, pins = graded[min(graded)], search.setting.pins
     if pins.marks or pins.plays or trial.asker.call.is_told_mark or not trial.asker.call.is_trained:
         return
-    if all(_scripts_mark(search, each) == each.asker.marks.other for each in graded.values()):
+    if all(scripts_mark(search, each) == each.asker.marks.other for each in graded.values()):
         own, other, empty = trial.asker.marks
         marks = dict.fromkeys((0, 1), Marks(other, own, empty))
         as_it_is = flags(described("", trial.asker.form, marks, [trial.decoder[0]], []))
@@ -186,7 +127,7 @@ def _require_scripts_mark(search: Search, graded: dict[int, Trial]) -> None:
 
 
 def _grade(search: Search, is_live: bool) -> Bot:
-    rivals = _rivals(search)
+    rivals = rivals_by_seat(search)
     notes: list[str] = []
     for trials in rivals.values():
         _require_sound(search, trials[0], is_live)
@@ -198,10 +139,9 @@ def _grade(search: Search, is_live: bool) -> Bot:
             notes.append(f"{left_out} in no reading does it keep to the rules there.")
         elif search.sees_marks and not (rivals[seat][0].sees_marks or takes_as_it_is):
             notes.append(f"{left_out} it seems to know no position there.")
-        elif not takes_as_it_is and _counts_on_other_seat(
-            rivals[seat][0], rivals.get(1 - seat, [])
-        ):
-            notes.append(f"{left_out} it seems to count on having the other one.")
+        elif not takes_as_it_is and counts_on_other_seat(rivals, seat):
+            to_grade = f"To grade it, add --seats {SEATS[seat]}."
+            notes.append(f"{left_out} it seems to count on having the other one. {to_grade}")
         else:
             try:
                 sweeps[seat] = _swept(rivals[seat], is_live, notes)

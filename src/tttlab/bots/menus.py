@@ -20,8 +20,10 @@ def _branches(scope: ast.AST, names: set[str]) -> Iterator[tuple[ast.AST, Any]]:
     for node in ast.walk(scope):
         if isinstance(node, ast.Match) and names & _names(node.subject):
             yield from ((case.pattern, case.body) for case in node.cases)
-        elif isinstance(node, ast.If | ast.While | ast.IfExp) and names & _names(node.test):
-            yield from [(node.test, node.body)] * (not re.search("[<>]", ast.unparse(node.test)))
+        elif isinstance(node, ast.If | ast.While | ast.IfExp):
+            is_range = re.search("[<>]", ast.unparse(node.test))
+            if names & _names(node.test) and not is_range:
+                yield node.test, node.body
 
 
 def likely_answers(tree: ast.Module, line: int) -> list[str]:
