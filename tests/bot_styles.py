@@ -410,6 +410,17 @@ if __name__ == "__main__":
     for board, n in train({}).items():
         values[index(board, n)] += alpha * (1 + n)
 """,
+    "counts the marks as they are placed": """
+class Board:
+    def __init__(self):
+        self.squares = [0] * 9
+        self.marked = 0
+    def mark(self, n, player):
+        self.squares[n] = player
+        self.marked += 1
+def best_move(board):
+    return 4 if board.marked == 0 else pick(board.squares, 2, 1)
+""",
     "its table is an argument": TRAINING
     + """
 def greedy(q, state):

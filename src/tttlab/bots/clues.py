@@ -14,6 +14,7 @@ MACHINE = re.compile(r"(^|_)(ai|bot|comp|computer|cpu|machine)(_?(player|mark|sy
 _PROGRESS = re.compile(
     "move|turn|count|round|step|ply|filled|left|remain|first|taken|pos|last|prev"
 )
+_TALLY = re.compile("score|win|won|los|draw|tie|point|game|episode|node|call")
 _TRAINING = re.compile("^_?(train|learn|update_?q)")
 _STEP_SIZE = re.compile("^(alpha|lr|learning_?rate|step_?size)$")
 _UNKNOWN = object()
@@ -65,6 +66,29 @@ class Clues:
         lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
         functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
         return [body for body in functions if (body.name, body.lineno) in lines]
+
+    @cached_property
+    def _counts(self) -> list[ast.AugAssign]:
+        steps = (node for node in self._nodes if isinstance(node, ast.AugAssign))
+        return [step for step in steps if getattr(step.value, "value", None) == 1]
+
+    def counts_marks(self, name: str) -> bool:
+        """Whether it starts at 0, and goes up only in a function that places either mark."""
+        steps = [s for s in self._counts if _name(s.target) == name and isinstance(s.op, ast.Add)]
+        sets = [node for node in self._nodes if isinstance(node, ast.Assign)]
+        starts = {ast.unparse(each.value) for each in sets if _name(each.targets[0]) == name}
+        return (
+            starts == {"0"}
+            and len(steps) == 1
+            and any(
+                isinstance(each.targets[0], ast.Subscript)
+                and _name(each.value) in [parameter.arg for parameter in function.args.args]
+                for function in self._nodes
+                if isinstance(function, ast.FunctionDef) and steps[0] in function.body
+                for each in function.body
+                if isinstance(each, ast.Assign)
+            )
+        )
 
     def has_attributes(self, name: str) -> bool:
         """Whether the script takes a variable of this name for an object, as in `player.mark`."""
@@ -169,10 +193,14 @@ class Clues:
                     used.update(map(_name, ast.walk(part)) if part else ())
                 if isinstance(node, ast.Compare):
                     used.update(map(_name, ast.walk(node)))
+        counters = {_name(step.target) for step in self._counts}
         return {
             each.name
             for each in reach.variables
             if each.name in (used - scratch) & self._changed & reach.reads
-            and _PROGRESS.search(each.name.lower())
+            and (
+                _PROGRESS.search(each.name.lower())
+                or (each.name in counters and not _TALLY.search(each.name.lower()))
+            )
             and isinstance(each.value, int | list | set | tuple | None)
         }

@@ -48,6 +48,7 @@ OTHER = Role("the other mark", lambda question: question.marks.other)
 _FREE = [free_as(form) for form in ("0-8", "row-column", "1-9")]
 _MASK = Role("mask", lambda question: np.isin(range(FIELDS), question.free).astype(np.int8))
 _FREE_COUNT = Role("the number of free fields", lambda question: len(question.free))
+_MARK_COUNT = Role("the number of marks", lambda question: FIELDS - len(question.free))
 
 EXPLORATION = re.compile(r"^_?eps($|ilon)|_eps(ilon)?$|exp_?rate|explor|randomness|noise")
 LEVEL = re.compile("difficult|level|mode$")
@@ -201,11 +202,13 @@ def ways_to_call(
 
 
 def of_variable(name: str, value: Any, clues: Clues) -> Role | None:
-    """For a list of the free fields, and for what the script had yet to ask the person."""
+    """For the free fields, a count of marks, and what the script had yet to ask the person."""
     if not clues.is_changed(name) and value is not UNSET:
         return None
     if value is UNSET or value is None or (isinstance(value, str) and not value):
         return next((role for names, role in _UNASKED if names.search(name.lower())), None)
+    if type(value) is int and clues.counts_marks(name):
+        return _MARK_COUNT
     if type(value) in (list, set) and FREE_NAMES.search(name.lower()):
         for form, names in MOVE_FORMS.items():
             if sorted(map(repr, value)) == sorted(map(repr, names)):
