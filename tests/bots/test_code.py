@@ -152,6 +152,20 @@ def play(board):
 
 
 @pytest.mark.slow
+def test_a_learner_whose_main_block_fails_is_graded_with_a_word_on_that(read):
+    script = """
+Q, alpha = train({}), 0.1
+def greedy(state):
+    return Q[state]
+if __name__ == "__main__":
+    1 / 0
+"""
+    target = read(TRAINING + script, ":greedy")
+    assert_is_the_strategy(target)
+    assert "main block fails with ZeroDivisionError" in target.warnings[0]
+
+
+@pytest.mark.slow
 def test_the_answers_that_a_menu_got_are_named(read):
     notes = read(SCRIPTS["trains behind a menu"]).warnings
     assert notes == ("Its first prompts were answered with '1' and '5000'.",)

@@ -83,10 +83,8 @@ def of_its_code(call: Call, is_thorough: bool) -> Alphabet:
         if type(value) in (str, int) and len(str(value)) < 3 and _MARK_NAMES.search(name.lower())
     ]
     cells = call.setting.clues.cells_written()
-    for some in (
-        marks[:5],
-        [cell for cell in cells if cell not in empties[:1] and str(cell).strip()],
-    ):
+    placed = [cell for cell in cells if cell not in empties[:1] and str(cell).strip()]
+    for some in (marks[:5], placed):
         pairs += [p for p in combinations(dict.fromkeys(some), 2) if type(p[0]) is type(p[1])]
     empties += [v for name, v in variables.items() if re.search("empty|blank", name.lower())]
     empties += cells

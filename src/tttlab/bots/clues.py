@@ -31,6 +31,14 @@ def _set_afresh(node: ast.AST) -> list[ast.expr]:
     return [each for target in node.targets for each in getattr(target, "elts", [target])]
 
 
+def _places_argument(function: ast.FunctionDef) -> bool:
+    parameters = [parameter.arg for parameter in function.args.args]
+    sets = (each for each in function.body if isinstance(each, ast.Assign))
+    return any(
+        isinstance(s.targets[0], ast.Subscript) and _name(s.value) in parameters for s in sets
+    )
+
+
 class Clues:
     def __init__(self, tree: ast.AST | None = None, variables: Mapping[str, Any] | None = None):
         self._nodes = list(ast.walk(tree)) if tree else []
@@ -77,18 +85,10 @@ class Clues:
         steps = [s for s in self._counts if _name(s.target) == name and isinstance(s.op, ast.Add)]
         sets = [node for node in self._nodes if isinstance(node, ast.Assign)]
         starts = {ast.unparse(each.value) for each in sets if _name(each.targets[0]) == name}
-        return (
-            starts == {"0"}
-            and len(steps) == 1
-            and any(
-                isinstance(each.targets[0], ast.Subscript)
-                and _name(each.value) in [parameter.arg for parameter in function.args.args]
-                for function in self._nodes
-                if isinstance(function, ast.FunctionDef) and steps[0] in function.body
-                for each in function.body
-                if isinstance(each, ast.Assign)
-            )
-        )
+        if starts != {"0"} or len(steps) != 1:
+            return False
+        functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
+        return any(steps[0] in each.body and _places_argument(each) for each in functions)
 
     def has_attributes(self, name: str) -> bool:
         """Whether the script takes a variable of this name for an object, as in `player.mark`."""

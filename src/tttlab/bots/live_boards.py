@@ -53,9 +53,8 @@ def live_board(name: str, value: Any) -> LiveBoard | None:
             (empty, count), *others = Counter(cells).most_common()
         except (LookupError, TypeError, AttributeError):
             continue
-        spare = (
-            value[0] if BOARD_FORMS[form].has_spare else list(value) if form == BY_NAMES else None
-        )
+        keys = list(value) if form == BY_NAMES else None
+        spare = value[0] if BOARD_FORMS[form].has_spare else keys
         if len(cells) != FIELDS or (empty is not None and not _is_cell(empty)):
             return None
         if len(others) <= 2 and (is_named or count >= FIELDS - 1):

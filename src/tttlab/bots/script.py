@@ -85,6 +85,7 @@ class Script:
             if self._main:
                 yield self._with_main_block(run)
         except PlayerError as crash:
+            run.crash = f"Its main block fails with {crash.__cause__!r}."
             run.mishaps.append(str(crash))
             return
         if run.spent_locals:

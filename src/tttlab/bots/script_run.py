@@ -50,6 +50,8 @@ class ScriptRun:
         self.has_main_to_run = False
         self.waits_at = 0
         """The line of the first prompt that got no answer."""
+        self.crash = ""
+        """The error that cut it short, perhaps before all its training."""
         self.mishaps: list[str] = []
         """What went wrong on the way, and may be why there is no player."""
 
@@ -90,7 +92,8 @@ class ScriptRun:
         if isinstance(cause, SystemExit) and not cause.code:
             self.mishaps.append(f"It exits in line {self._keep_locals(cause)}.")
         elif self._scenery.is_to_blame(cause):
-            self.mishaps.append(f"It stops in line {self._keep_locals(cause)}: {cause}.")
+            self.crash = f"It stops in line {self._keep_locals(cause)}: {cause!r}."
+            self.mishaps.append(self.crash)
         else:
             raise PlayerError("\n".join([str(error), *self.mishaps])) from cause
         return True

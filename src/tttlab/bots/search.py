@@ -61,6 +61,8 @@ class Search:
         if not call.takes_board:
             return list(dict.fromkeys(live)) if call.boards else []
         pinned = self.setting.pins.board
+        if pinned == BY_NAMES and pinned not in live:  # the names are not known
+            return []
         others = (n for n, form in BOARD_FORMS.items() if not form.of_buttons and n != BY_NAMES)
         return [pinned] if pinned else list(dict.fromkeys([*live, *others]))
 

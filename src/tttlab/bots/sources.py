@@ -72,23 +72,30 @@ def _from_variables(
         raise
 
 
+def _told(bot: Bot, run: ScriptRun) -> Bot:
+    """With notes on how far its script was run."""
+    if run.crash:
+        bot.reading["notes"].append(f"{run.crash} It is graded as it was before that.")
+    if answers := " and ".join(map(repr, run.answers)):
+        bot.reading["notes"].insert(0, f"Its first prompts were answered with {answers}.")
+    return bot
+
+
 def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
     """Runs in the worker."""
     with leashed() as leash:
         source = script.Script(path, leash)
         for run in source.stages():
             try:
-                bot = _from_variables(run, name, pins, leash, may_yet_train=True)
+                return _told(_from_variables(run, name, pins, leash, may_yet_train=True), run)
             except NoPlayer as error:
                 if not run.answers:
-                    refusal, mishaps = error, run.mishaps
-                continue
-            if answers := " and ".join(map(repr, run.answers)):
-                bot.reading["notes"].insert(0, f"Its first prompts were answered with {answers}.")
-            return bot
+                    refusal, unanswered = error, run
         if isinstance(refusal, NotYetTrained):
-            return _from_variables(source.top_level(), name, pins, leash, may_yet_train=False)
-        raise NoPlayer("\n".join([str(refusal), *mishaps]), needs_glue=refusal.needs_glue)
+            bot = _from_variables(source.top_level(), name, pins, leash, may_yet_train=False)
+            return _told(bot, unanswered)
+        message = "\n".join([str(refusal), *unanswered.mishaps])
+        raise NoPlayer(message, needs_glue=refusal.needs_glue)
 
 
 def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
