@@ -166,6 +166,21 @@ if __name__ == "__main__":
 
 
 @pytest.mark.slow
+def test_a_loop_in_any_progress_bar_runs_whole(read):
+    script = """
+import tqdm.auto
+from tqdm import tnrange, tqdm_notebook
+for bar in (tqdm_notebook(range(5)), tnrange(5), tqdm.auto.tqdm(iterable=range(5))):
+    assert list(bar) == [0, 1, 2, 3, 4]
+def move(board):
+    return pick(board, "O", "X")
+"""
+    target = read(script, ":move")
+    assert_is_the_strategy(target)
+    assert not target.warnings
+
+
+@pytest.mark.slow
 def test_the_answers_that_a_menu_got_are_named(read):
     notes = read(SCRIPTS["trains behind a menu"]).warnings
     assert notes == ("Its first prompts were answered with '1' and '5000'.",)

@@ -39,8 +39,10 @@ class Prop:
             Prop.on_wait()
         if self._name.endswith("Button"):
             return Button(named.get("text", ""))
-        if self._name.endswith(("tqdm", "trange")) and placed:
-            return _Bar(range(*placed) if self._name.endswith("trange") else placed[0])
+        if self._name.startswith("tqdm"):  # it has many names, and each must run the whole loop
+            if self._name.endswith("range"):
+                return _Bar(range(*placed))
+            return _Bar(placed[0] if placed else named.get("iterable", ()))
         return Prop()
 
     def __reduce__(self) -> tuple[Any, ...]:
