@@ -20,7 +20,7 @@ _STEP_SIZE = re.compile("^(alpha|lr|learning_?rate|step_?size)$")
 _UNKNOWN = object()
 
 
-def _name(node: ast.AST) -> str | None:
+def name_of(node: ast.AST) -> str | None:
     return getattr(node, "id", None) or getattr(node, "attr", None)
 
 
@@ -35,7 +35,7 @@ def _places_argument(function: ast.FunctionDef) -> bool:
     parameters = [parameter.arg for parameter in function.args.args]
     sets = (each for each in function.body if isinstance(each, ast.Assign))
     return any(
-        isinstance(s.targets[0], ast.Subscript) and _name(s.value) in parameters for s in sets
+        isinstance(s.targets[0], ast.Subscript) and name_of(s.value) in parameters for s in sets
     )
 
 
@@ -45,10 +45,10 @@ class Clues:
         self.variables = variables or {}
         self.constants = [node.value for node in self._nodes if isinstance(node, ast.Constant)]
         stores = (n for n in self._nodes if isinstance(getattr(n, "ctx", None), ast.Store))
-        self._changed = {name for name, n in Counter(map(_name, stores)).items() if n > 1}
+        self._changed = {name for name, n in Counter(map(name_of, stores)).items() if n > 1}
         for node in self._nodes:
             if isinstance(node, ast.Attribute) and node.attr in ("append", "remove", "pop", "add"):
-                self._changed.add(_name(node.value))
+                self._changed.add(name_of(node.value))
 
     def is_changed(self, name: str) -> bool:
         return name in self._changed
@@ -60,7 +60,7 @@ class Clues:
 
     @cached_property
     def has_step_size(self) -> bool:
-        names = {name.lower() for name in map(_name, self._nodes) if name}
+        names = {name.lower() for name in map(name_of, self._nodes) if name}
         return any(map(_STEP_SIZE.search, names - ({"alpha"} if "beta" in names else set())))
 
     def written_elsewhere(self, reach: Reach) -> set[str | None]:
@@ -68,7 +68,9 @@ class Clues:
         own = {id(node) for body in self._bodies(reach) for node in ast.walk(body)}
         stores = (n for n in self._nodes if isinstance(n, ast.Subscript) and id(n) not in own)
         written = (node for node in stores if isinstance(node.ctx, ast.Store))
-        return {_name(node.value) or _name(getattr(node.value, "value", node)) for node in written}
+        return {
+            name_of(node.value) or name_of(getattr(node.value, "value", node)) for node in written
+        }
 
     def _bodies(self, reach: Reach) -> list[ast.FunctionDef]:
         lines = {(each.__name__, each.__code__.co_firstlineno) for each in reach.functions}
@@ -82,9 +84,9 @@ class Clues:
 
     def counts_marks(self, name: str) -> bool:
         """Whether it starts at 0, and goes up only in a function that places either mark."""
-        steps = [s for s in self._counts if _name(s.target) == name and isinstance(s.op, ast.Add)]
+        steps = [s for s in self._counts if name_of(s.target) == name and isinstance(s.op, ast.Add)]
         sets = [node for node in self._nodes if isinstance(node, ast.Assign)]
-        starts = {ast.unparse(each.value) for each in sets if _name(each.targets[0]) == name}
+        starts = {ast.unparse(each.value) for each in sets if name_of(each.targets[0]) == name}
         if starts != {"0"} or len(steps) != 1:
             return False
         functions = (node for node in self._nodes if isinstance(node, ast.FunctionDef))
@@ -93,11 +95,13 @@ class Clues:
     def has_attributes(self, name: str) -> bool:
         """Whether the script takes a variable of this name for an object, as in `player.mark`."""
         attributes = (node for node in self._nodes if isinstance(node, ast.Attribute))
-        return any(_name(each.value) == name and not hasattr(str, each.attr) for each in attributes)
+        return any(
+            name_of(each.value) == name and not hasattr(str, each.attr) for each in attributes
+        )
 
     def _value(self, node: ast.expr, known: Mapping[str, Any]) -> Any:
         """The value of a constant, or of a name that keeps its value."""
-        if (name := _name(node)) is not None:
+        if (name := name_of(node)) is not None:
             return known.get(name, _UNKNOWN) if not self.is_changed(name) else _UNKNOWN
         try:
             return ast.literal_eval(node)
@@ -119,7 +123,7 @@ class Clues:
         bodies = [n for n in self._nodes if isinstance(n, ast.FunctionDef) and n.name == function]
         inner = {id(node) for body in bodies for node in ast.walk(body)}
         calls = (node for node in self._nodes if isinstance(node, ast.Call))
-        return [call for call in calls if _name(call.func) == function and id(call) not in inner]
+        return [call for call in calls if name_of(call.func) == function and id(call) not in inner]
 
     def arguments(self, function: str, index: int, parameter: str) -> list[Any]:
         """The fixed values that the script passes for a parameter. If some vary, only objects."""
@@ -152,13 +156,13 @@ class Clues:
             yield statement
             targets = getattr(statement, "targets", [])
             answer = {
-                _name(n) for t in targets if not isinstance(t, ast.Subscript) for n in ast.walk(t)
+                name_of(n) for t in targets if not isinstance(t, ast.Subscript) for n in ast.walk(t)
             }
             answer -= {None, "self"}
             after = [n for n in simple if 0 < n.lineno - statement.lineno <= 4]
             for later in sorted(after, key=lambda node: node.lineno):
-                if answer & set(map(_name, ast.walk(later))):
-                    if answer & {_name(each) for each in getattr(later, "targets", [])}:
+                if answer & set(map(name_of, ast.walk(later))):
+                    if answer & {name_of(each) for each in getattr(later, "targets", [])}:
                         break  # the name now holds something else, such as the person's move
                     yield later
 
@@ -168,7 +172,7 @@ class Clues:
         placed = []
         for statement in self._placings(function):
             value = getattr(statement, "value", None)
-            is_placing = not isinstance(value, ast.Call) or _name(value.func) not in (
+            is_placing = not isinstance(value, ast.Call) or name_of(value.func) not in (
                 function,
                 "print",
             )
@@ -188,12 +192,12 @@ class Clues:
         for body in self._bodies(reach):
             for node in ast.walk(body):
                 if body.name == reach.functions[0].__name__:
-                    scratch.update(map(_name, _set_afresh(node)))
+                    scratch.update(map(name_of, _set_afresh(node)))
                 for part in (getattr(node, each, None) for each in ("test", "iter", "slice")):
-                    used.update(map(_name, ast.walk(part)) if part else ())
+                    used.update(map(name_of, ast.walk(part)) if part else ())
                 if isinstance(node, ast.Compare):
-                    used.update(map(_name, ast.walk(node)))
-        counters = {_name(step.target) for step in self._counts}
+                    used.update(map(name_of, ast.walk(node)))
+        counters = {name_of(step.target) for step in self._counts}
         return {
             each.name
             for each in reach.variables

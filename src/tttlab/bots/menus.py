@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from tttlab.bots.clues import name_of
+
 _LEAVING = ("q", "quit", "exit")
 _TAKES_ENTER = re.compile(r"^input\(|default|press enter|\) or ", re.IGNORECASE)
 _NUMBER_OF_GAMES = re.compile(r"\b[1-9]\d*000\b")
 
 
 def _names(node: ast.AST) -> set[str]:
-    names = (getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node))
-    return {name for name in names if name and name != "self"}
+    return {name for name in map(name_of, ast.walk(node)) if name and name != "self"}
 
 
 def _branches(scope: ast.AST, names: set[str]) -> Iterator[tuple[ast.AST, Any]]:
