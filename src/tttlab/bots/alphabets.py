@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tttlab.bots.asking import Call
 from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, Numbered, named_mark
 from tttlab.bots.live_boards import LiveBoard, live_board
-from tttlab.bots.table_keys import split_key
+from tttlab.bots.tables.keys import split_key
 from tttlab.game.rules import MARKS
 
 _ALWAYS_TRIED = (" ", 0, None, "", ".")

@@ -20,7 +20,7 @@ from tttlab.errors import InputError, suggest
 from tttlab.exact.outcomes import chances
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import MARKS, SEATS
-from tttlab.worker import PlayerError
+from tttlab.usercode import PlayerError
 
 _MOST_RIVALS = 4
 _COURSE: dict[str, Any] = {"board": "list", "marks": "X,O,space", "plays": "X,O", "moves": "0-8"}

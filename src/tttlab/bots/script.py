@@ -18,7 +18,7 @@ from tttlab.bots.reading import Unreadable
 from tttlab.bots.scenery import Scenery
 from tttlab.bots.script_run import ScriptRun
 from tttlab.formats.text import read_text
-from tttlab.worker import PlayerError
+from tttlab.usercode import PlayerError
 
 SUFFIXES = (".py", ".ipynb")
 MAX_MEGABYTES = 20

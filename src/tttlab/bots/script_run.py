@@ -17,7 +17,7 @@ import numpy as np
 from tttlab.bots.leash import Leash, Stopped
 from tttlab.bots.roles import UNSET, is_unasked
 from tttlab.bots.scenery import Prop, Scenery
-from tttlab.worker import PlayerError, attempt, tell
+from tttlab.usercode import PlayerError, attempt, tell
 
 _DEFINITIONS = (
     ast.FunctionDef,

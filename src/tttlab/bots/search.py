@@ -16,7 +16,7 @@ from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, Marks
 from tttlab.bots.leash import Overrun, Stopped
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.trials import EVERY, FEW, MANY, SOME, Trial
-from tttlab.worker import tell
+from tttlab.usercode import tell
 
 _QUICK, _SLOW = 0.1, 3.0
 """Seconds for an answer with two or three free fields, at first and if then nothing fits."""

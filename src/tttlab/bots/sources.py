@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.bots import players, script, table_files
+from tttlab.bots import players, script
 from tttlab.bots.clues import Clues
 from tttlab.bots.companions import with_companions
 from tttlab.bots.conventions import Marks
@@ -16,14 +16,15 @@ from tttlab.bots.grading import grade
 from tttlab.bots.leash import Leash, leashed
 from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
 from tttlab.bots.script_run import ScriptRun
-from tttlab.bots.tables import is_table, read_table
+from tttlab.bots.tables import files as table_files
+from tttlab.bots.tables.meaning import is_table, read_table
 from tttlab.errors import InputError
 from tttlab.files import scratch_folder
 from tttlab.formats.policy_csv import ForeignLayout, read_policy
 from tttlab.game.rules import EMPTY, MARKS, SEATS
 from tttlab.game.tables import MOVER
 from tttlab.invocation import command_line
-from tttlab.worker import PlayerError, Worker
+from tttlab.usercode import PlayerError, Worker
 
 TIMEOUT = 600.0
 MEGABYTES = 2000

@@ -16,8 +16,8 @@ from tttlab.bots.roles import is_exploration_rate
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS, SEATS
 from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Policy
-from tttlab.worker import PlayerError, attempt, tell
-from tttlab.worker.calls import users_lines
+from tttlab.usercode import PlayerError, attempt, tell
+from tttlab.usercode.calls import users_lines
 
 SAMPLES, _REPEATS = 16, 4
 _SAMPLES_A_GAME, _SECONDS_A_GAME = 3000, 2.0

@@ -18,7 +18,7 @@ from tttlab.recording.records import default_experiment, flattened, require_stor
 from tttlab.tracking.address import resolve_address
 from tttlab.training.plan import Plan, Rewards
 from tttlab.training.training import SIDES
-from tttlab.worker import OverdueError, PlayerError, Worker
+from tttlab.usercode import OverdueError, PlayerError, Worker
 
 WORKER = Worker()
 """Where this process runs its jobs' own code, from their check to their last episode."""

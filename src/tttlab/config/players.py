@@ -22,7 +22,7 @@ from tttlab.training.entrant import Entrant, Rule, as_entrant
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS
 from tttlab.training.snapshot import Snapshot, new_policy, start_from
 from tttlab.training.training import SIDES
-from tttlab.worker import watching
+from tttlab.usercode import watching
 
 SELF, FIXED = "self", "fixed"  # the two targets that name no function
 

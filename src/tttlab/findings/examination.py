@@ -13,7 +13,7 @@ from tttlab.files import scratch_folder
 from tttlab.findings import play_probes, update_probes
 from tttlab.findings.finding import Finding
 from tttlab.findings.pupil import Setup
-from tttlab.worker import PlayerError, Worker, tell
+from tttlab.usercode import PlayerError, Worker, tell
 
 TIMEOUT = 120.0
 _PATIENCE = 10.0

@@ -17,7 +17,7 @@ from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
 from tttlab.game import rules
 from tttlab.game.solver import minimax_values
 from tttlab.game.tables import ALL_BOARDS, FORFEIT, MOVER, OPEN, OUTCOME, OUTCOMES, SUCCESSOR
-from tttlab.worker import attempt
+from tttlab.usercode import attempt
 
 Opponent = Callable[[int, random.Random], int]
 Payments = Mapping[str, float | None]

@@ -17,7 +17,7 @@ from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.curves import Curves
 from tttlab.training.training import Training, metrics_of
-from tttlab.worker import OverdueError, stop_requested, tell
+from tttlab.usercode import OverdueError, stop_requested, tell
 
 SKIPPED = "SKIPPED"  # it is finished already
 ELSEWHERE = "ELSEWHERE"  # another process is running it

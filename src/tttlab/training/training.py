@@ -17,7 +17,7 @@ from tttlab.training.entrant import Entrant
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
 from tttlab.training.snapshot import Snapshot, new_policy
-from tttlab.worker import watching
+from tttlab.usercode import watching
 
 SIDES = ("agent", "opponent")
 KEPT_SEEDS = 20

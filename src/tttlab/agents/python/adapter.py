@@ -25,7 +25,7 @@ from tttlab.game.tables import (
     Floats,
     Policy,
 )
-from tttlab.worker import attempt
+from tttlab.usercode import attempt
 
 if TYPE_CHECKING:
     from tttlab.agents.python.recipe import PythonClass

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.errors import SettingError, suggest
-from tttlab.worker import PlayerError, watching
+from tttlab.usercode import PlayerError, watching
 
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 

@@ -20,7 +20,7 @@ from tttlab.agents.traits import Settings, Traits, having
 from tttlab.errors import SettingError, suggest
 from tttlab.game.rules import FIELDS, MARKS
 from tttlab.game.tables import OFF_BOARD, Floats, Integers
-from tttlab.worker import PlayerError, watching
+from tttlab.usercode import PlayerError, watching
 
 
 @dataclass(frozen=True)

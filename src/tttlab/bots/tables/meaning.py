@@ -20,8 +20,8 @@ from tttlab.bots.reading import (
     flags,
     whole_agent,
 )
-from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, entries_of
-from tttlab.bots.table_reading import CHOICE, Mask, Table, TableReading
+from tttlab.bots.tables.entries import CODES, MOVES, POSITION_VALUES, entries_of
+from tttlab.bots.tables.reading import CHOICE, Mask, Table, TableReading
 from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
 from tttlab.game import rules

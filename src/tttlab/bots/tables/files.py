@@ -14,8 +14,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from tttlab.bots.table_entries import CODES
-from tttlab.bots.table_keys import literal, split_key
+from tttlab.bots.tables.entries import CODES
+from tttlab.bots.tables.keys import literal, split_key
 from tttlab.errors import InputError
 from tttlab.formats.policy_csv import DELIMITERS, LINES_BEFORE_HEADER
 from tttlab.formats.text import read_text

@@ -10,7 +10,7 @@ import numpy as np
 
 from tttlab.bots.conventions import move_name
 from tttlab.bots.reading import Unreadable
-from tttlab.bots.table_keys import Key, base_three, literal, split_key
+from tttlab.bots.tables.keys import Key, base_three, literal, split_key
 from tttlab.game.rules import FIELDS
 
 CODES = 3**FIELDS

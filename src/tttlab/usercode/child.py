@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import IO, Any, NoReturn
 
 from tttlab.errors import LabError
-from tttlab.worker.calls import OverdueError, PlayerError, under_way, users_lines
+from tttlab.usercode.calls import OverdueError, PlayerError, under_way, users_lines
 
 TICK = 0.1
 """Time is counted in ticks, so that a machine that sleeps uses up nobody's patience."""

@@ -13,7 +13,7 @@ from tttlab.bots.reading import (
     AFTER_HIGHEST,
     Unreadable,
 )
-from tttlab.bots.table_entries import CODES, MOVES, POSITION_VALUES, Entries
+from tttlab.bots.tables.entries import CODES, MOVES, POSITION_VALUES, Entries
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.rules import FIELDS
 from tttlab.game.symmetry import SYMMETRIES

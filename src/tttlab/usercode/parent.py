@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
-from tttlab.worker.calls import OverdueError, PlayerError
-from tttlab.worker.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK
+from tttlab.usercode.calls import OverdueError, PlayerError
+from tttlab.usercode.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK
 
 _Result = TypeVar("_Result")
 _Messages = queue.SimpleQueue[tuple[int | None, Any]]
@@ -52,7 +52,7 @@ class Worker:
         import psutil  # slow to import, and most commands start no worker
 
         self._process = psutil.Popen(
-            [sys.executable, "-P", "-c", "from tttlab.worker.child import serve; serve()"],
+            [sys.executable, "-P", "-c", "from tttlab.usercode.child import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if self._quiet else None,

@@ -1,0 +1,1 @@
+"""Saved tables of values or moves, in the layouts that people use."""
