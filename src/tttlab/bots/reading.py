@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,9 @@ from tttlab.training.snapshot import Snapshot
 ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY)
 AFTER_HIGHEST, AFTER_LOWEST = "highest-after", "lowest-after"
 """A table of positions is played by moving to the one with the highest or the lowest value."""
+
+Basis = Literal["declared", "played", "inferred"]
+"""What a reading rests on: the user's or the format's word, the program's own games, or neither."""
 
 CHOICES = {
     "board": tuple(BOARD_FORMS),
@@ -118,11 +121,13 @@ def described(
     marks: Mapping[int, Marks],
     moves: Sequence[str],
     notes: Sequence[str],
+    basis: Basis = "inferred",
 ) -> dict[str, Any]:
     """A reading as `check --json` prints it. `marks` has an entry for each seat that is covered."""
     some = marks[min(marks)]
     return {
         "call": what,
+        "basis": basis,
         "board": board,
         "marks": ",".join(map(mark_name, some)),
         "plays": ",".join(dict.fromkeys(mark_name(marks[seat].own) for seat in sorted(marks))),

@@ -10,25 +10,21 @@ import numpy as np
 from tttlab.bots import players, script
 from tttlab.bots.clues import Clues
 from tttlab.bots.companions import with_companions
-from tttlab.bots.conventions import Marks
 from tttlab.bots.finding import NoPlayer, NotYetTrained
 from tttlab.bots.grading import grade
 from tttlab.bots.leash import Leash, leashed
-from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
+from tttlab.bots.reading import Bot, Pins, Unreadable
 from tttlab.bots.script_run import ScriptRun
-from tttlab.bots.tables import files as table_files
-from tttlab.bots.tables.meaning import is_table, read_table
+from tttlab.bots.tables import SUFFIXES as TABLE_SUFFIXES
+from tttlab.bots.tables import is_table, read_table, read_table_file
 from tttlab.errors import InputError
 from tttlab.files import scratch_folder
-from tttlab.formats.policy_csv import ForeignLayout, read_policy
-from tttlab.game.rules import EMPTY, MARKS, SEATS
-from tttlab.game.tables import MOVER
 from tttlab.invocation import command_line
 from tttlab.usercode import PlayerError, Worker
 
 TIMEOUT = 600.0
 MEGABYTES = 2000
-SUFFIXES = (*script.SUFFIXES, *table_files.SUFFIXES)
+SUFFIXES = (*script.SUFFIXES, *TABLE_SUFFIXES)
 _GLUE = """
 A few lines of glue can say how to call it. Add them to {where}:
 
@@ -99,27 +95,6 @@ def _read_script(path: Path, name: str | None, pins: Pins) -> Bot:
         raise NoPlayer(message, needs_glue=refusal.needs_glue)
 
 
-def _read_table(path: Path, name: str | None, pins: Pins) -> Bot:
-    if table_files.is_binary(path):
-        return read_table(table_files.open_binary(path), pins, name)
-    if path.suffix.lower() == ".json" or pins.marks or pins.plays:
-        return read_table(table_files.open_text(path), pins, name)
-    try:
-        table = read_policy(path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
-    except ForeignLayout:
-        return read_table(table_files.open_text(path), pins, name)
-    seats = [seat for seat in table.seats if seat in pins.wanted_seats]
-    if not seats:
-        raise Unreadable(f"it does not cover the {pins.seats} seat", needs_glue=False)
-    known = (table.policy.any(axis=1) | (np.arange(len(MOVER)) == 0)) & np.isin(MOVER, seats)
-    marks = {seat: Marks(MARKS[seat], MARKS[1 - seat], EMPTY) for seat in seats}
-    notes = [
-        f"The {SEATS[seat]} seat is left out: it has {gap}." for seat, gap in table.gaps.items()
-    ]
-    reading = described("a policy table", None, marks, [("0-8", "1-9")[table.first_field]], notes)
-    return Bot(whole_agent(table.policy, known), known, seats, reading)
-
-
 def _glue(path: Path) -> str:
     where, task = "the end of the file", "set up the board as your bot expects it, and ask the bot"
     if path.suffix.lower() not in script.SUFFIXES:
@@ -135,7 +110,7 @@ def read_file(
     """The bot, and the files that it came from. Code runs on a copy of them, in a worker."""
     try:
         if path.suffix.lower() not in script.SUFFIXES:
-            return _read_table(path, name, pins), {path.name: path.read_bytes()}
+            return read_table_file(path, name, pins), {path.name: path.read_bytes()}
         files = {each.relative_to(path.parent).as_posix(): each for each in with_companions(path)}
         with scratch_folder() as folder:
             for relative, file in files.items():
