@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from tttlab.agents.minimax import minimax as minimax
     from tttlab.agents.negamax import negamax as negamax
     from tttlab.agents.proof_numbers import proof_numbers as proof_numbers
-    from tttlab.agents.python.course import Board as Board
-    from tttlab.agents.python.course import Player as Player
-    from tttlab.agents.python.recipe import python as python
     from tttlab.agents.qlearn import qlearn as qlearn
     from tttlab.agents.random import random as random
     from tttlab.agents.sarsa import sarsa as sarsa
@@ -29,6 +26,9 @@ if TYPE_CHECKING:
     from tttlab.api import BOARDS as BOARDS
     from tttlab.api import train as train
     from tttlab.api import train_policy as train_policy
+    from tttlab.course.protocol import Board as Board
+    from tttlab.course.protocol import Player as Player
+    from tttlab.course.recipe import python as python
     from tttlab.errors import InputError as InputError
     from tttlab.recording.track import track as track
     from tttlab.reporting.tidy import load_curves as load_curves
@@ -41,15 +41,15 @@ else:
     # listens for Ctrl-C before anything slow has begun.
     _HOMES = {name: f"agents.{name}" for name in _RULES.split()} | {
         "BOARDS": "api",
-        "Board": "agents.python.course",
+        "Board": "course.protocol",
         "InputError": "errors",
-        "Player": "agents.python.course",
+        "Player": "course.protocol",
         "Rewards": "training.plan",
         "as_policy": "targets.api",
         "evaluate": "targets.api",
         "load_curves": "reporting.tidy",
         "load_policy": "targets.api",
-        "python": "agents.python.recipe",
+        "python": "course.recipe",
         "track": "recording.track",
         "train": "api",
         "train_policy": "api",

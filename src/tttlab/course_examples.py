@@ -5,7 +5,7 @@ tttlab agent=python agent.source=tttlab.course_examples:NextTurn agent.eval_attr
 
 import numpy as np
 
-from tttlab.agents.python.course import Player
+from tttlab.course.protocol import Player
 
 rng = np.random.default_rng(0)
 

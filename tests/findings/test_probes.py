@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tttlab.agents.python.loading import find_source
+from tttlab.course.loading import find_source
 from tttlab.findings.examination import examine
 from tttlab.findings.finding import CODES
 from tttlab.findings.history import hardly_explores

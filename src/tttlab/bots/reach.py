@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.agents.python.loading import GENERATORS
 from tttlab.bots.scenery import Button
+from tttlab.course.loading import GENERATORS
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     f"{Path(__file__).parents[1]}{os.sep}",
 )
-_COURSE = ("course_examples.py", "course.py")
+_COURSE = ("course_examples.py", "protocol.py")
 _ATOMS = (int, float, str, bytes, type(None), np.generic, Enum)
 _LARGE = 32
 _IMPLICIT = {"__call__", "__getitem__", "__setitem__", "__hash__", "__eq__", "__str__", "__iter__"}

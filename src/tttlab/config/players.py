@@ -14,8 +14,8 @@ import tttlab
 from tttlab import checks
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import copied, parts
-from tttlab.agents.python.recipe import PythonClass
 from tttlab.agents.traits import Traits, defaults_of, traits_of
+from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.loop.code_files import outside_files
 from tttlab.training.entrant import Entrant, Rule, as_entrant

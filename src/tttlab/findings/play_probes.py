@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from tttlab.agents.python.course import BLANK
+from tttlab.course.protocol import BLANK
 from tttlab.exact.mistakes import cost, right_moves
 from tttlab.exact.outcomes import chances
 from tttlab.findings.finding import Finding, either, inline

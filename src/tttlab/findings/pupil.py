@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.agents.python.copies import homes_of, set_attributes
-from tttlab.agents.python.course import BLANK, as_move
-from tttlab.agents.python.loading import GENERATORS, Source, load_class
+from tttlab.course.copies import homes_of, set_attributes
+from tttlab.course.loading import GENERATORS, Source, load_class
+from tttlab.course.protocol import BLANK, as_move
 from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
 from tttlab.game import rules
 from tttlab.game.solver import minimax_values

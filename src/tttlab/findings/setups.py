@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from tttlab.agents.python.loading import Source, find_source
+from tttlab.course.loading import Source, find_source
 from tttlab.errors import LabError
 from tttlab.findings.pupil import Setup
 from tttlab.game.rules import MARKS

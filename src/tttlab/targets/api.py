@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Never
 import numpy as np
 
 from tttlab import checks
-from tttlab.agents.python.recipe import PythonClass
 from tttlab.bots.reading import Pins
 from tttlab.bots.sources import read_object
 from tttlab.bots.tables.entries import CODES
+from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability, opening_forfeit

@@ -13,10 +13,10 @@ import numpy as np
 
 from tttlab import checks
 from tttlab.agents.interface import Agent
-from tttlab.agents.python.adapter import PythonAgent
-from tttlab.agents.python.course import BLANK, as_move
-from tttlab.agents.python.loading import Source, find_source, load_class
 from tttlab.agents.traits import Settings, Traits, having
+from tttlab.course.adapter import PythonAgent
+from tttlab.course.loading import Source, find_source, load_class
+from tttlab.course.protocol import BLANK, as_move
 from tttlab.errors import SettingError, suggest
 from tttlab.game.rules import FIELDS, MARKS
 from tttlab.game.tables import OFF_BOARD, Floats, Integers

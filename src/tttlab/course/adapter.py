@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.agents.python.copies import copies
-from tttlab.agents.python.course import BLANK, as_move
+from tttlab.course.copies import copies
+from tttlab.course.protocol import BLANK, as_move
 from tttlab.errors import LabError
 from tttlab.game.rules import EMPTY, FIELDS, MARKS
 from tttlab.game.tables import (
@@ -28,7 +28,7 @@ from tttlab.game.tables import (
 from tttlab.usercode import attempt
 
 if TYPE_CHECKING:
-    from tttlab.agents.python.recipe import PythonClass
+    from tttlab.course.recipe import PythonClass
 
 
 @cache

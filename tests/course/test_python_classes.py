@@ -9,7 +9,7 @@ from support import after, runs_in
 import tttlab
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import Clock
-from tttlab.agents.python.adapter import PythonAgent
+from tttlab.course.adapter import PythonAgent
 from tttlab.game.tables import LEGAL
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.agents.python.loading import GENERATORS
-from tttlab.agents.python.rewind import Rewinder, copied_parts
+from tttlab.course.loading import GENERATORS
+from tttlab.course.rewind import Rewinder, copied_parts
 
 _Home = type | dict[str, Any]
 

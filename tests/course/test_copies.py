@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tttlab.agents.python.copies import copies
-from tttlab.agents.python.loading import find_source, load_class
+from tttlab.course.copies import copies
+from tttlab.course.loading import find_source, load_class
 
 SIZE = 50
 Key = namedtuple("Key", "number")

@@ -1,1 +1,0 @@
-"""Plain Python classes with `field` and `reward` methods, run as agents."""
