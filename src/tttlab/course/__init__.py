@@ -1,1 +1,1 @@
-"""Classes written for the course's `field` and `reward` protocol. They play 3×3 only."""
+"""Classes written for the course's `field` and `reward` protocol. They play tic-tac-toe only."""
