@@ -11,7 +11,7 @@ from tttlab import minimax
 from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
-from tttlab.reporting.duels import LEGEND, head_to_head, kept_policies
+from tttlab.reporting.duels import LEGEND, duel_text, head_to_head, kept_policies
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import first_episode
 
@@ -65,6 +65,7 @@ def write(study: Study) -> None:
     trained = {name: kept_policies(study.store, groups[name, "true"]) for name in LEARNERS}
     kept = len(trained["qlearn"])
     trained |= {"minimax": [minimax().chances], "random": [RANDOM_POLICY]}
+    wins = head_to_head(list(trained.values()))
     study.publish(
         "A league of the learners",
         """How many games against itself does each learner need until nothing can beat it? Each is
@@ -95,13 +96,13 @@ def write(study: Study) -> None:
         gets random ties there, or all its seeds would play the same games. A finer grid may do
         better for any learner, and a learner with fewer settings has fewer combinations.""",
         "## Each against each",
-        f"""The table gives the exact wins / losses in percent of the row, which moves first, over
-        all pairs of each learner's {kept} lowest seeds with symmetry. {LEGEND}""",
+        f"""These results are over all pairs of each learner's {kept} lowest seeds with symmetry.
+        {LEGEND}""",
         table(
             ["", *trained],
             [
-                [name, *row]
-                for name, row in zip(trained, head_to_head(trained.values()), strict=True)
+                [name, *(duel_text(wins, row, column) for column in range(len(trained)))]
+                for row, name in enumerate(trained)
             ],
         ),
     )

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from tttlab.reporting.analysis import analyse
-from tttlab.reporting.groups import Collection, Group, Part
-from tttlab.reporting.settings import varied_settings
+from tttlab.reporting.groups import Collection, Group, Part, label
 from tttlab.tracking.run import FINISHED, Run
 from tttlab.training.checkpoints import EXACT, RATES
 
@@ -27,9 +26,11 @@ def group():
 
 @pytest.fixture
 def analysed():
+    """The analysis of groups of one game."""
+
     def make(groups, *arguments):
-        for each, varied in zip(groups, varied_settings([g.settings for g in groups]), strict=True):
-            each.varied = varied
-        return analyse(Collection("tttlab", groups, []), *arguments)
+        label(groups)
+        (analysis,) = analyse(Collection("tttlab", groups, []), *arguments)
+        return analysis
 
     return make

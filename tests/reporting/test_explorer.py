@@ -112,14 +112,39 @@ def test_no_mashing_of_controls_beats_minimax(explorer, page):
 
 
 @pytest.mark.slow
-def test_a_replay_is_nobodys_win(explorer, page, flawed):
+def test_a_replay_numbers_its_moves_marks_the_mistake_and_leaves_a_live_board(
+    explorer, page, flawed
+):
     explorer.open(flawed)
     page.get_by_text("Replay the game that beats it").click()
     explorer.press(8, 7)
-    page.get_by_text("Replay: The agent (O) loses.").wait_for()
+    page.get_by_text("Replay: The agent (O) loses, through move 2.").wait_for()
     line = losing_line(flawed, 1)
     assert [explorer.board[move] for move in line] == list("XO" * 5)[: len(line)]
     assert explorer.board.count(".") == 9 - len(line)
+    numbers = [explorer.field(move).locator("i").inner_text() for move in line]
+    assert numbers == [f"{n + 1}." for n in range(len(line))]
+    assert page.locator("#board button", has_text="mistake").get_attribute("data-field") == "1"
+
+    explorer.field(4).click()
+    assert explorer.board == "........."
+    explorer.press(*line[::2])
+    assert explorer.status == "You win."
+
+
+@pytest.mark.slow
+def test_a_replay_obeys_step_by_step(explorer, page, flawed):
+    page.clock.install()
+    explorer.open(flawed)
+    explorer.press("s", "r", "a")
+    page.clock.run_for(5000)
+    assert explorer.board == "....X...."
+    assert explorer.field(1).inner_text().split() == ["100%", "loses"]
+    explorer.press("a", "a", "u")
+    assert explorer.board == ".O..X...."
+    explorer.press("s")
+    page.clock.run_for(5000)
+    assert "loses, through move 2" in explorer.status
 
 
 @pytest.mark.slow
@@ -129,7 +154,7 @@ def test_the_page_holds_the_policy_and_finds_the_same_losses_as_check(explorer, 
     silent[0] /= 2  # half the time it names no field
     for policy in (*map(random_policy, range(6)), silent, sharp):
         explorer.open(policy)
-        assert page.evaluate("losingLines") == [losing_line(policy, seat) for seat in (0, 1)]
+        assert page.evaluate("refutations") == [losing_line(policy, seat) for seat in (0, 1)]
         held = np.array(page.evaluate("boards => boards.map(chances)", tttlab.BOARDS[::20]))
         assert np.abs(held[:, :9] - policy[::20]).max() < 0.005
     assert held.max(axis=1).min() > 0.9998  # rounding has not made its rare moves common

@@ -70,7 +70,7 @@ def test_an_edited_class_is_another_configuration(lab, cli):
             "agent=python", "agent.source=mine.py:P", "episodes=5", "agent.samples=2", "resume=true"
         )
     groups = collect(open_store(resolve_address(None), writing=False), None).groups
-    assert [list(each.varied) for each in groups] == [["agent.code"], ["agent.code"]]
+    assert [list(each.telling) for each in groups] == [["agent.code"], ["agent.code"]]
 
 
 def test_load_curves_gives_every_row_with_typed_settings(lab, cli):
@@ -128,13 +128,33 @@ def test_a_run_with_none_of_the_later_metrics_ranks_beside_a_new_one(lab, cli):
     stripped = old.curves.drop(columns=["exact/win", "exact/exploitability"])
     stripped.to_parquet(old.artifacts / "curves.parquet")
 
-    assert "96.8 / 0" in cli("report", "--reach", "80%").out  # 75257/77760
+    assert "87.3 / 0" in cli("report", "--reach", "80%").out  # 75257/77760, 2645/3402
     perfect, random = summary(lab / "report")
     assert float(random["mean"]) == pytest.approx((737 / 1260 + 121 / 420) / 2)
     assert (perfect["reach"], random["reach"]) == ("100.0", "inf")
     assert (perfect["exact/exploitability"], random["exact/exploitability"]) == ("0.0", "")
     shown = cli("report", "--metric", "exact/exploitability")
-    assert "Left out: agent=random, which has no exact/exploitability" in shown.err
+    assert "Left out: random, which has no exact/exploitability" in shown.err
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_figures")
+def test_a_baseline_may_be_any_run_and_a_given_name_is_its_label(lab, cli):
+    cli("agent=random", "seeds=5", "tracking.run_name=Chance", "tracking.experiment=other", *SMALL)
+    cli("-m", "agent=minimax,score", "seeds=5", *SMALL)
+    shown = cli("report", "--baseline", "Chance")
+    assert "The baseline, Chance" in shown.err
+    perfect, _, chance = summary(lab / "report")
+    assert (perfect["verdict"], chance["verdict"]) == ("better", "baseline")
+    gap = (75257 / 77760 + 2645 / 3402 - 737 / 1260 - 121 / 420) / 2
+    assert float(perfect["difference"]) == pytest.approx(gap)
+
+    score = runs_in(lab)[-1]
+    assert "The baseline" not in cli("report", "--baseline", score.id[:8]).err
+    assert [row["verdict"] for row in summary(lab / "report")][1] == "baseline"
+    assert "Did you mean Chance" in cli("report", "--baseline", "Chanse", code=2).err
+    query(lab, "UPDATE runs SET status = 'FAILED' WHERE run_uuid = ?", score.id)
+    assert "unfinished" in cli("report", "--baseline", score.id, code=2).err
 
 
 @pytest.mark.parametrize("value", ["90", "0,9", "nan", "-0.1", "", "ninety", "9%0"])
@@ -155,12 +175,12 @@ def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
     shown = cli("report", "--reach", "0.8")
     assert "end after 500 to 530 episodes" in shown.err
     assert "pools runs from 2 versions of its loop" in shown.err
-    assert "96.8 / 0" in shown.out
+    assert "87.3 / 0" in shown.out
     mine, built_in = summary(lab / "report")
     assert (mine["agent"], mine["seeds"], mine["reach_seeds"]) == ("mine", "2", "2")
     assert float(mine["mean"]) == pytest.approx((75257 / 77760 + 2645 / 3402) / 2)
     assert built_in["agent"] == "random"
-    with pytest.warns(UserWarning, match="agent=mine"):
+    with pytest.warns(UserWarning, match="mine"):
         own = tttlab.load_curves().query("agent == 'mine'")
     assert own["episode"].tolist() == [0, 100, 500, 0, 130, 530]
     assert own["win_rate"].isna().tolist() == [True, False, False, True, True, False]

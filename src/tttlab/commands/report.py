@@ -8,17 +8,17 @@ from tttlab.commands.main import DONE
 from tttlab.commands.terminal import Parser, print_table, say
 from tttlab.errors import InputError
 from tttlab.reporting.analysis import Analysis, analyse
-from tttlab.reporting.duels import duel_rows
+from tttlab.reporting.duels import add_duels
 from tttlab.reporting.groups import collect
 from tttlab.reporting.labels import joined
-from tttlab.reporting.ranking import WINS
+from tttlab.reporting.metrics import WINS
+from tttlab.reporting.overview import overview_table
 from tttlab.reporting.settings import shared_settings
-from tttlab.reporting.tables import tables
+from tttlab.reporting.tables import VERDICT, Cell, Table, tables
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store, store_as_input
 
 _MOST_LINES = 20
-_UNWRAPPED = ("#", "Seeds", "Mean (%)", "Gap to 1")
 
 
 def _share(text: str) -> float:
@@ -37,19 +37,50 @@ def _print_paragraph(text: str) -> None:
     print(textwrap.fill(text, width, break_on_hyphens=False))
 
 
+def _say_notes(notes: list[str]) -> None:
+    for note in notes[:_MOST_LINES]:
+        say(note)
+    if len(notes) > _MOST_LINES:
+        say(f"… and {len(notes) - _MOST_LINES:,} more notes, which the page lists.")
+
+
+def _text(cell: Cell) -> str:
+    value, details = cell[0], "; ".join(cell[1:])
+    return f"{value} ({details})" if details and details[0] != "±" else " ".join(cell)
+
+
+def _print_table(table: Table) -> None:
+    """A wide one is printed in pieces, each with the names of the rows."""
+    print(f"\n{table.title}")
+    pieces: list[dict[str, list[str]]] = []
+    names = table.names[:_MOST_LINES]
+    room, beside_names = (
+        0,
+        shutil.get_terminal_size((120, 0)).columns - min(max(map(len, names)), 36),
+    )
+    for heading, cells in table.columns.items():
+        texts = [_text(cell) for cell in cells[:_MOST_LINES]]
+        width = max(map(len, [heading, *texts])) + 2
+        if width > room and heading != VERDICT:
+            pieces.append({"Configuration": names})
+            room = beside_names
+        pieces[-1][heading], room = texts, room - width
+    for piece in pieces:
+        print()
+        words = [n for n, heading in enumerate(piece) if not n or heading == VERDICT]
+        print_table(list(piece), zip(*piece.values(), strict=True), words)
+    if len(table.names) > _MOST_LINES:
+        print(f"… and {len(table.names) - _MOST_LINES:,} more.")
+    _print_paragraph(" ".join(table.notes))
+
+
 def _print_results(analysis: Analysis) -> None:
-    _print_paragraph(f"Experiment {analysis.experiment}")
-    for owners, shared in shared_settings(
-        [each.group.settings for each in analysis.ranked]
-    ).items():
-        _print_paragraph(f"Shared by {owners}: {joined(shared)}")
+    _say_notes(analysis.notes)
     for table in tables(analysis):
-        print(f"\n{table.title}\n")
-        texts = [n for n, name in enumerate(table.headings) if name not in _UNWRAPPED]
-        print_table(table.headings, table.rows[:_MOST_LINES], texts)
-        if len(table.rows) > _MOST_LINES:
-            print(f"… and {len(table.rows) - _MOST_LINES:,} more.")
-        _print_paragraph(table.note)
+        _print_table(table)
+    print()
+    for kinds, shared in shared_settings([each.group.settings for each in analysis.ranked]).items():
+        _print_paragraph(f"Shared by {kinds}: {joined(shared)}")
 
 
 def run(arguments: list[str]) -> int:
@@ -63,7 +94,8 @@ def run(arguments: list[str]) -> int:
         metavar="KEY=VALUE",
         help="keep only these runs; KEY is a config key, name, run or sweep; a,b means a or b",
     )
-    add("--metric", default=WINS, help=f"rank by this metric (default: {WINS})")
+    add("--metric", default=WINS, help=f"rank by this, or by area/METRIC (default: {WINS})")
+    add("--baseline", metavar="RUN", help="judge against this run's configuration, not the first")
     add("--reach", metavar="VALUE", help="count the games until it first reaches, say, 0.9")
     add("--out", type=Path, default=Path("report"), metavar="DIR", help="default: report")
     parser.add_store_option()
@@ -72,15 +104,20 @@ def run(arguments: list[str]) -> int:
 
     with store_as_input():
         store = open_store(resolve_address(options.uri), writing=False)
-        analysis = analyse(collect(store, options.experiment, options.filter), options.metric, goal)
-        analysis.duels = duel_rows(store, [each.group for each in analysis.ranked], analysis.notes)
-    for note in analysis.notes[:_MOST_LINES]:
-        say(note)
-    if len(analysis.notes) > _MOST_LINES:
-        say(f"… and {len(analysis.notes) - _MOST_LINES:,} more notes, which the page lists.")
-    _print_results(analysis)
+        collection = collect(store, options.experiment, options.filter, options.baseline)
+        analyses = analyse(collection, options.metric, goal)
+        for analysis in analyses:
+            add_duels(store, analysis)
+    print(f"Experiment {collection.experiment}", flush=True)
+    _say_notes(collection.notes)
+    if len(analyses) > 1:
+        _print_table(overview_table(analyses))
+    for analysis in analyses:
+        if len(analyses) > 1:
+            print(f"\n== {analysis.game} ==", flush=True)
+        _print_results(analysis)
 
     from tttlab.reporting.report import write_report  # matplotlib is slow to import
 
-    print(f"\nReport: {write_report(analysis, options.out).absolute()}")
+    print(f"\nReport: {write_report(collection, analyses, options.out).absolute()}")
     return DONE

@@ -5,6 +5,7 @@ COLOURS = (
     *("#882255", "#999933", "#332288"),
 )
 GREY = "#999999"
+FADED = "#c8c8c8"
 GRID = "#e8e8e8"
 OUTCOME_COLOURS = {
     "win": "#0072B2",

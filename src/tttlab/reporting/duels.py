@@ -1,20 +1,24 @@
 """Who beats whom: the exact results of sets of policies against each other."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice, product
+from collections.abc import Sequence
+from itertools import permutations, product
 
 import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import meet, new_reach
 from tttlab.game.tables import INVALID, LOSS, OPPONENT_INVALID, OUTCOMES, WIN, Floats, Policy
+from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.groups import Group
 from tttlab.tracking.reading import load_agent
 from tttlab.tracking.store import Store
 from tttlab.training.training import KEPT_SEEDS
 
 MOST_PLAYERS = 10
-LEGEND = "The rest are draws, and an invalid move loses. 0 means never, and 0.0 less than 0.05."
+LEGEND = (
+    "Each cell holds the row's exact wins / losses in percent, as the mean of both seats. The rest "
+    "are draws, and an invalid move loses. 0 means never, and 0.0 less than 0.05."
+)
 
 
 def kept_policies(store: Store, group: Group) -> list[Policy]:
@@ -25,7 +29,7 @@ def kept_policies(store: Store, group: Group) -> list[Policy]:
         for seed in part.seeds.tolist()
         if seed - int(part.run.params["seed"]) < KEPT_SEEDS
     }
-    lowest = islice(sorted(kept), KEPT_SEEDS)
+    lowest = sorted(kept)[:KEPT_SEEDS]
     return [load_agent(store, kept[seed], "agent", seed).policy for seed in lowest]
 
 
@@ -44,26 +48,30 @@ def duel(firsts: Sequence[Policy], seconds: Sequence[Policy]) -> tuple[float, fl
     return mean[WIN] + mean[OPPONENT_INVALID], mean[LOSS] + mean[INVALID]
 
 
-def head_to_head(players: Iterable[Sequence[Policy]]) -> list[list[str]]:
-    """Wins / losses in percent, with a row for each player in the first seat."""
-    players = list(players)
-    return [
-        [
-            " / ".join(f"{100 * share:.1f}" if share else "0" for share in duel(row, column))
-            for column in players
-        ]
-        for row in players
-    ]
+def head_to_head(players: Sequence[Sequence[Policy]]) -> Floats:
+    """How often each row beats each column, as the mean of both seats."""
+    results = np.zeros((len(players), len(players), 2))
+    for row, column in permutations(range(len(players)), 2):
+        results[row, column] = duel(players[row], players[column])
+    return (results[:, :, 0] + results[:, :, 1].T) / 2
 
 
-def duel_rows(store: Store, groups: Sequence[Group], notes: list[str]) -> list[list[str]]:
-    """`head_to_head` for a report. If there is none, a note says why."""
+def duel_text(wins: Floats, row: int, column: int) -> str:
+    if row == column:
+        return ""
+    shares = wins[row, column], wins[column, row]
+    return " / ".join(f"{100 * share:.1f}" if share else "0" for share in shares)
+
+
+def add_duels(store: Store, analysis: Analysis) -> None:
+    """If there can be none, a note says why."""
+    groups = [each.group for each in analysis.ranked]
     if len(groups) > MOST_PLAYERS:
-        notes.append(f"For a head-to-head table, --filter down to {MOST_PLAYERS} configurations.")
-    if not 1 < len(groups) <= MOST_PLAYERS:
-        return []
-    try:
-        return head_to_head(kept_policies(store, group) for group in groups)
-    except InputError as error:
-        notes.append(f"There is no head-to-head table: {error}")
-        return []
+        analysis.notes.append(
+            f"For a head-to-head table, --filter down to {MOST_PLAYERS} configurations."
+        )
+    elif len(groups) > 1:
+        try:
+            analysis.duels = head_to_head([kept_policies(store, group) for group in groups])
+        except InputError as error:
+            analysis.notes.append(f"There is no head-to-head table: {error}")

@@ -27,7 +27,8 @@ def _packed(array: NDArray[Any]) -> str:
 @cache
 def _game() -> dict[str, object]:
     worth = (minimax_values()[_ORDER][_FREE] + 1).astype(np.uint8)
-    return {"side": SIDE, "lines": LINES, "minimax": _packed(worth)}
+    rules = {"rows": SIDE, "columns": SIDE, "gravity": False, "misere": False}
+    return rules | {"lines": LINES, "minimax": _packed(worth)}
 
 
 def explorer_page(agent: Snapshot, title: str) -> str:
@@ -42,4 +43,4 @@ def explorer_page(agent: Snapshot, title: str) -> str:
         "values": None if values is None else _packed(values[_ORDER][_FREE].astype("<f4")),
         "estimated": agent.estimated,
     }
-    return render("explorer.html", title=title, data=data)
+    return render("explorer.html", title=title, game="3×3, 3 in a row wins", data=data)

@@ -3,28 +3,30 @@
 import csv
 import io
 import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
 
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.ranking import NOISE, ONE_START, TOO_FEW, Estimate, Ranked, metric_title
-from tttlab.reporting.settings import column_of
-from tttlab.reporting.tables import difference_text, estimate_text
+from tttlab.reporting.labels import joined
+from tttlab.reporting.metrics import metric_name
+from tttlab.reporting.ranking import Estimate, Ranked
+from tttlab.reporting.settings import column_of, varied_keys
+from tttlab.reporting.tables import VERDICT, Cell, Table, median_of
 
-_MARKS = {NOISE: r"$^\dagger$", TOO_FEW: "$^*$", ONE_START: r"$^\ddagger$"}
+_PAGE, _LETTER = 345, 4.2  # the widths, in points, of an article's text and of a small letter
+_GREEK = {
+    letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "\n": " ",
-        "−": "$-$",
-        "–": "--",
-        "±": r"$\pm$",
-    }
+    | {character: f"${character}$" for character in "<>|"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"[": "{[}", "=": r"=\allowbreak{}", "\n": " ", "−": "$-$", "–": "--", "±": r"$\pm$"}
+    | _GREEK
 )
 
 
@@ -36,66 +38,84 @@ def _inert(cell: object) -> object:
 
 
 def _cells(name: str, estimate: Estimate | None) -> dict[str, object]:
-    cells: dict[str, object] = dict.fromkeys((name, f"{name}_low", f"{name}_high"), "")
-    if estimate is not None:
-        edges = () if estimate.interval is None else estimate.interval
-        cells |= zip(cells, (estimate.value, *edges), strict=False)
-    return cells
+    value, interval = (estimate.value, estimate.interval) if estimate else ("", None)
+    low, high = ("", "") if interval is None else interval
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
-def csv_table(analysis: Analysis) -> str:
-    ranked = analysis.ranked
-    varied = dict.fromkeys(key for each in ranked for key in each.group.varied)
-    metrics = dict.fromkeys(name for each in ranked for name in each.group.curves)
+def csv_table(analyses: Sequence[Analysis]) -> str:
+    groups = [each.group for analysis in analyses for each in analysis.ranked]
+    varied = varied_keys([group.settings for group in groups])
+    metrics = dict.fromkeys(name for group in groups for name in group.curves)
 
-    def row(each: Ranked) -> dict[str, object]:
-        group = each.group
-        names = {"rank": each.rank, "configuration": group.label}
+    def row(analysis: Analysis, each: Ranked) -> dict[str, object]:
+        group, by_area = each.group, analysis.area_of(each)
+        names: dict[str, object] = {"game": analysis.game} if len(analyses) > 1 else {}
+        names["rank"] = each.rank
+        is_plain = group.telling and not group.name  # then with whole keys, as --filter takes them
+        names["configuration"] = joined(group.telling) if is_plain else group.label
         results = {
             "seeds": len(group.seeds),
-            "metric": metric_title(analysis.metric),
-            **_cells("mean", each.final),
-            **_cells("difference", each.difference),
+            "metric": metric_name(analysis.metric),
+            **_cells("mean", each.result),
+            **_cells("difference", each.gap),
             "verdict": each.verdict,
             **{name: group.final(name).mean() if name in group.curves else "" for name in metrics},
-            **_cells("area", analysis.areas.get(each.rank)),
+            **_cells("area", by_area.result if by_area else None),
         }
-        if reach := analysis.reaches.get(each.rank):
-            results |= {**_cells("reach", reach.games), "reach_seeds": reach.seeds}
+        if analysis.goal is not None:
+            games = analysis.games_to_goal(each, analysis.goal)
+            results |= {
+                **_cells("reach", median_of(games)),
+                "reach_seeds": np.isfinite(games).sum(),
+            }
         taken = [*names, *results]
         return names | {column_of(k, taken): group.settings.get(k, "") for k in varied} | results
 
-    rows = [row(each) for each in ranked]
+    rows = [row(analysis, each) for analysis in analyses for each in analysis.ranked]
     text = io.StringIO()
     csv.writer(text).writerows(map(_inert, line) for line in (rows[0], *map(dict.values, rows)))
     return f"\N{BYTE ORDER MARK}{text.getvalue()}"  # the mark makes Excel read it as UTF-8
 
 
-def latex_table(analysis: Analysis) -> str:
-    """Narrow enough for an article's page, so the verdict is a mark."""
+def _latex_cell(cell: Cell) -> str:
+    value, *details = (text.translate(_LATEX) for text in cell)
+    lines = r"\\".join([value, *(rf"\scriptsize {text}" for text in details)])
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}" if details else value
 
-    def line(each: Ranked) -> str:
-        cells = each.group.label, estimate_text(each.final), difference_text(each)
-        label, mean, gap = (cell.translate(_LATEX) for cell in cells)
-        gap += _MARKS.get(each.verdict, "")
-        return rf"\raggedright {label} & {len(each.group.seeds):,} & {mean} & {gap} \\"
 
-    used = {each.verdict for each in analysis.ranked}
-    notes = [r"Brackets and $\pm$ give 95\% intervals. Those of the gaps hold all at once."]
-    notes += [
-        f"{mark} {verdict.capitalize()}." for verdict, mark in _MARKS.items() if verdict in used
-    ]
-    comments = [f"Final {metric_title(analysis.metric)}. Needs no package.", *analysis.notes]
+def latex_table(table: Table, comments: Sequence[str]) -> str:
+    """A tabular that needs no package. The names get the room that an article's page has left."""
+    taken = sum(
+        _LETTER * (9 if heading == VERDICT else max(map(len, chain([heading], *cells)))) + 6
+        for heading, cells in table.columns.items()
+    )
+    names = max(min(_LETTER * max(map(len, table.names)) + 10, _PAGE - taken), 13 * _LETTER)
+    kinds = "".join(
+        f"p{{{9 * _LETTER:.0f}pt}}" if each == VERDICT else "r" for each in table.columns
+    )
+
+    def line(name: str, cells: Sequence[Cell]) -> str:
+        texts = [rf"\raggedright {name.translate(_LATEX)}"]
+        for heading, cell in zip(table.columns, cells, strict=True):
+            texts.append((r"\raggedright " if heading == VERDICT else "") + _latex_cell(cell))
+        return " & ".join(texts) + r" \tabularnewline"
+
+    notes = " ".join([f"{table.title}.", *table.notes]).translate(_LATEX)
+    across = (
+        rf"\multicolumn{{{len(table.columns) + 1}}}{{@{{}}p{{{0.9 * (names + taken):.0f}pt}}@{{}}}}"
+    )
     return "\n".join(
         [
             *(f"% {' '.join(comment.split())}" for comment in comments),
-            r"{\footnotesize\begin{tabular}{@{}p{0.28\linewidth}rll@{}}",
+            r"{\footnotesize\setlength{\tabcolsep}{3pt}%",
+            rf"\begin{{tabular}}{{@{{}}p{{{names:.0f}pt}}{kinds}@{{}}}}",
             r"\hline",
-            r"Configuration & Seeds & Mean (\%) & Gap to the first \\",
+            line("Configuration", [[heading] for heading in table.columns]),
             r"\hline",
-            *map(line, analysis.ranked),
+            *(line(*row) for row in table.rows),
             r"\hline",
-            *(rf"\multicolumn{{4}}{{@{{}}l}}{{{note}}} \\" for note in notes),
+            rf"{across}{{\raggedright {notes}}}",
             "\\end{tabular}}\n",
         ]
     )

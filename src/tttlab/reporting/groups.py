@@ -1,6 +1,6 @@
 """Stored runs, pooled into one group for each configuration."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,13 +10,14 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.game.tables import Floats, Integers
-from tttlab.reporting.labels import counted, joined
+from tttlab.reporting.labels import brief, counted
 from tttlab.reporting.selection import experiment_runs, narrowed
-from tttlab.reporting.settings import varied_settings
+from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import settings_of
-from tttlab.tracking.reading import load_curves
+from tttlab.tracking.reading import find_run, load_curves
 from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
 from tttlab.tracking.store import Store
+from tttlab.training.training import SIDES
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Part:
     def without(self, seeds: set[int]) -> "Part":
         kept = ~np.isin(self.seeds, list(seeds))
         if kept.all():
-            return self
+            return self  # a copy would double the memory that many seeds need
         curves = {metric: values[kept] for metric, values in self.curves.items()}
         return Part(self.run, self.seeds[kept], self.episodes, curves)
 
@@ -48,11 +49,17 @@ class Part:
         return np.array([np.interp(episodes, own, row, left=np.nan) for row in values])
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
+    """One configuration on one game."""
+
     settings: dict[str, str]
     parts: list[Part]  # the latest first
-    varied: dict[str, str] = field(default_factory=dict)  # what tells it from the other groups
+    game: str = "tictactoe"
+    name: str = ""  # that the user gave to one of its runs
+    telling: dict[str, str] = field(default_factory=dict)  # the settings that tell it from others
+    label: str = ""
+    is_baseline: bool = False
 
     @property
     def runs(self) -> list[Run]:
@@ -84,18 +91,31 @@ class Group:
         return self.curves[metric][:, -1]
 
     @property
-    def window(self) -> int | None:
-        """Unknown for a user's own loop, whose param of that name may mean anything."""
-        return None if LOOP_TAG in self.runs[0].tags else int(self.settings["window"])
-
-    @property
     def estimated(self) -> bool:
         return any(np.any(part.curves.get("exact/estimated", 0)) for part in self.parts)
 
     @property
-    def label(self) -> str:
-        players = [self.settings[side] for side in ("agent", "opponent") if side in self.settings]
-        return (joined(self.varied) or "-vs-".join(players)) + " (estimated)" * self.estimated
+    def identity(self) -> str:
+        """What it is called if it has no name. It is the same on every game."""
+        players = [self.settings[side] for side in SIDES if side in self.settings]
+        return brief(self.telling) or "-vs-".join(players)
+
+
+def label(groups: Sequence[Group]) -> None:
+    """Give each group its telling settings and its label, which is unique within its game."""
+    games = {group.game for group in groups}
+    telling = set().union(
+        *(telling_keys([g.settings for g in groups if g.game == game]) for game in games)
+    )
+    named = Counter((group.game, group.name) for group in groups)
+    for group in groups:
+        group.telling = told(group.settings, telling)
+        if group.name and named[group.game, group.name] == 1:
+            group.label = group.name
+        else:
+            group.label = f"{group.name} {group.identity}".strip()
+        if group.estimated:
+            group.label += " (estimated)"
 
 
 @dataclass
@@ -153,28 +173,46 @@ def _remarks(group: Group) -> Iterator[str]:
         )
 
 
-def collect(store: Store, experiment: str | None, filters: Sequence[str] = ()) -> Collection:
-    """With no `experiment`, that of the latest run."""
+def _configuration(run: Run) -> tuple[str, frozenset[tuple[str, str]]]:
+    return "tictactoe", frozenset(settings_of(run.params, run.tags).items())
+
+
+def collect(
+    store: Store, experiment: str | None, filters: Sequence[str] = (), baseline: str | None = None
+) -> Collection:
+    """With no `experiment`, that of the latest run. `baseline` names a run of any experiment."""
     experiment, runs = experiment_runs(store, experiment)
+    runs, notes = narrowed(runs, filters), []
+    base = None if baseline is None else find_run(store, baseline)
+    if base and _configuration(base) not in map(_configuration, runs):
+        runs.append(base)
+        notes.append(f"The baseline, {base}, was added to the runs that were asked for.")
     with ThreadPoolExecutor(4 if store.address.is_server else 1) as pool:
-        results = list(pool.map(lambda run: _read(store, run), narrowed(runs, filters)))
-    notes = [each for each in results if isinstance(each, str)]
+        results = list(pool.map(lambda run: _read(store, run), runs))
+    notes += [each for each in results if isinstance(each, str)]
     parts = [each for each in results if isinstance(each, Part)]
     if not parts:
         raise InputError(
             "\n".join([f"{experiment!r} has no finished run to report on.", *notes[:10]])
         )
 
-    pooled: dict[tuple[tuple[str, str], ...], list[Part]] = defaultdict(list)
+    pooled = defaultdict(list)
     for part in parts:
-        pooled[tuple(sorted(settings_of(part.run.params, part.run.tags).items()))].append(part)
-    groups = [Group(dict(key), list(_once_each(each))) for key, each in reversed(pooled.items())]
-    for group, varied in zip(groups, varied_settings([g.settings for g in groups]), strict=True):
-        group.varied = varied
+        pooled[_configuration(part.run)].append(part)
+    groups = {}
+    for (game, settings), own in reversed(pooled.items()):
+        name = ""
+        groups[game, settings] = Group(dict(sorted(settings)), list(_once_each(own)), game, name)
+    label(list(groups.values()))
+    if base and _configuration(base) not in groups:
+        raise InputError(f"--baseline: run {base} is unfinished or damaged.")
+    for group in groups.values():
+        group.is_baseline = bool(base and group.identity == groups[_configuration(base)].identity)
         notes += _remarks(group)
 
-    if repeated := sum(len(part.seeds) for part in parts) - sum(len(g.seeds) for g in groups):
+    used = sum(len(group.seeds) for group in groups.values())
+    if repeated := sum(len(part.seeds) for part in parts) - used:
         notes.append(f"{counted(repeated, 'repeated seed')} counted once, from the latest run.")
     if len({part.run.tags[CODE_TAG] for part in parts if CODE_TAG in part.run.tags}) > 1:
         notes.append("These runs were made by different versions of tttlab's learning code.")
-    return Collection(experiment, groups, notes)
+    return Collection(experiment, list(groups.values()), notes)

@@ -1,6 +1,6 @@
 """Names for configurations and numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from tttlab.exact.ceilings import ceilings
 from tttlab.game.tables import OUTCOMES
@@ -24,13 +24,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def ranks_text(ranks: Iterable[int]) -> str:
+def ranges_text(numbers: Collection[int]) -> str:
     """Neighbours are written as a range."""
-    ranks = sorted(ranks)
-    firsts = [rank for rank in ranks if rank - 1 not in ranks]
-    lasts = [rank for rank in ranks if rank + 1 not in ranks]
-    runs = (f"{a}–{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
-    return f"rank{'s' * (len(ranks) > 1)} {', '.join(runs)}"
+    firsts = sorted(number for number in numbers if number - 1 not in numbers)
+    lasts = sorted(number for number in numbers if number + 1 not in numbers)
+    return ", ".join(f"{a}–{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
+
+
+def ranks_text(ranks: Collection[int]) -> str:
+    return f"{'ranks' if len(ranks) > 1 else 'rank'} {ranges_text(ranks)}"
 
 
 def short_number(number: float, _position: object = None) -> str:
@@ -63,3 +65,9 @@ def ceiling_labels(seat: int) -> dict[str, float]:
 
 def joined(settings: Settings) -> str:
     return " ".join(f"{key}={value}" for key, value in settings.items())
+
+
+def brief(settings: Settings) -> str:
+    """`joined`, where a key with no prefix is the agent's, and its kind stands alone."""
+    pairs = (f"{key.removeprefix('agent.')}={value}" for key, value in settings.items())
+    return " ".join(pairs).removeprefix("agent=")

@@ -1,96 +1,101 @@
-"""A report's figure of results, with a row for each configuration."""
+"""A report's figures of who leads and by how much, with a row for each configuration."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import blended_transform_factory
 
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.captions import Look, add_legend, interval_note, name, wrapped
 from tttlab.reporting.colours import COLOURS
-from tttlab.reporting.curve_figures import MOST_SHOWN
-from tttlab.reporting.labels import short_number
-from tttlab.reporting.ranking import EXPLOITABILITY, WORSE, Estimate, Ranked, metric_title
-from tttlab.reporting.tables import games, points
+from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
+from tttlab.reporting.metrics import curve_of, directed, result_name, value_text
+from tttlab.reporting.overview import across_games
+from tttlab.reporting.ranking import BASELINE, BETTER, WORSE, Ranked
 
-_IN_THE_RUNNING: Look = {"color": COLOURS[0], "marker": "o", "ms": 4.5}
-_WORSE: Look = {"color": COLOURS[1], "marker": "x", "ms": 4.5}
-_UNJUDGED: Look = {"color": "#555555", "marker": "o", "ms": 3.5}
-_Column = tuple[str, Mapping[int, Estimate], Mapping[int, Look], Callable[[float], str]]
+_MOST_ROWS = 30
+_UNDECIDED = "not shown to be worse"
+_MARKS: dict[str, dict[str, Any]] = {
+    BASELINE: {"color": "black", "marker": "D", "ms": 3},
+    BETTER: {"color": COLOURS[2], "marker": "^", "ms": 3.5},
+    _UNDECIDED: {"color": COLOURS[0], "marker": "o", "ms": 3.5},
+    WORSE: {"color": COLOURS[1], "marker": "o", "ms": 3.5, "mfc": "white"},
+}
 
 
-def _column(
-    axes: Axes,
-    title: str,
-    estimates: Mapping[int, Estimate],
-    looks: Mapping[int, Look],
-    text: Callable[[float], str],
-) -> None:
+def _mark(each: Ranked) -> str:
+    word = each.verdict.partition(" ")[0]
+    return word if word in _MARKS else _UNDECIDED
+
+
+def _panel(axes: Axes, places: Sequence[Ranked | None], metric: str) -> None:
     """The numbers stand beside the marks, as one outlier can squeeze all others together."""
-    beside = axes.get_yaxis_transform()
-    for rank, look in looks.items():
-        estimate = estimates.get(rank)
-        number = text(estimate.value) if estimate else "–"
-        axes.text(1.02, rank, number, transform=beside, va="center", size=8)
-        if estimate:
-            axes.plot(estimate.value, rank, **look)
-        if estimate and estimate.interval is not None:
-            low, high = estimate.interval
-            axes.plot([low, high], [rank, rank], color=look["color"])
-            if low < high == math.inf:
-                arrow = {"arrowstyle": "->", "color": look["color"]}
-                axes.annotate("", (1, rank), (low, rank), beside, "data", arrow)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=text is games))
-    axes.xaxis.set_major_formatter(PercentFormatter(1) if text is points else short_number)
-    if text is points:
-        left, right = axes.get_xlim()
-        axes.set_xlim(max(left, -0.02), min(right, 1.02))
-    elif not any(math.isfinite(each.value) for each in estimates.values()):
-        axes.set_xticks([])
-    axes.set_title(wrapped(title, 30), fontsize=9)
-    axes.tick_params(left=False)  # or the numbers would pass for the next panel's
+    for row, each in enumerate(places):
+        if each is None:
+            continue
+        mark, value = _MARKS[_mark(each)], each.result.value
+        if each.result.interval is not None:
+            axes.plot(each.result.interval, [row, row], color=mark["color"])
+        axes.plot(value, row, clip_on=False, zorder=3, **mark)
+        beside = axes.get_yaxis_transform()
+        weight = "bold" if each.rank == 1 else None
+        axes.text(
+            1.04, row, value_text(metric, value), transform=beside, va="center", weight=weight
+        )
+    value_axis(axes, "x", metric)
+    axes.set(yticks=[], facecolor="none")
+    axes.grid(False)
     axes.spines["left"].set_visible(False)
 
 
-def _look(each: Ranked) -> Look:
-    return _WORSE if each.verdict.startswith(WORSE) else _IN_THE_RUNNING
+def _rows(
+    title: str, names: Sequence[str], columns: Mapping[str, Sequence[Ranked | None]], metric: str
+) -> Figure:
+    """Each name has a line of its own, above its marks, so that long ones fit."""
+    left_out = f" The first {_MOST_ROWS} of {len(names):,}." if len(names) > _MOST_ROWS else ""
+    names = [wrapped(name, LETTERS, 2) for name in names[:_MOST_ROWS]]
+    row_height = 0.39 if any("\n" in name for name in names) else 0.28
+    size = max(WIDTH, 1.13 * len(columns)), 0.4 + row_height * len(names)
+    figure, panels = style.panels(1, len(columns), size, sharey=True)
+    for axes, (heading, places) in zip(panels, columns.items(), strict=True):
+        _panel(axes, places[:_MOST_ROWS], metric)
+        axes.set_title(heading, loc="left", weight="bold")
+    first, foot = panels[0], 0.08 / row_height  # the room beneath a row's marks
+    first.set_ylim(len(names) - 1 + foot, foot - 1)
+    across = blended_transform_factory(figure.transFigure, first.transData)
+    for row, name in enumerate(names):
+        place = 0, row - 0.7 * foot
+        first.text(
+            *place, name, transform=first.get_yaxis_transform(), va="bottom", in_layout=False
+        )
+        if row % 2 == 0:
+            stripe = Rectangle((0, row + foot), 1, -1, transform=across, fc="#f1f1f1", zorder=-1)
+            figure.add_artist(stripe).set_in_layout(False)
+
+    shown = [each for places in columns.values() for each in places[:_MOST_ROWS] if each]
+    used = set(map(_mark, shown))
+    legend = [(name, Line2D([], [], **mark)) for name, mark in _MARKS.items() if name in used]
+    note = interval_note("Bars", shown) + left_out
+    return caption(figure, title, legend if len(legend) > 1 else [], note)
 
 
 def ranking_figure(analysis: Analysis) -> Figure:
-    shown = analysis.ranked[:MOST_SHOWN]
-    labels = [wrapped(name(each), 56) for each in shown]
-    plain = {each.rank: _UNJUDGED for each in shown}
-    finals = {each.rank: each.final for each in shown}
-    judged = {each.rank: _look(each) for each in shown}
-    columns: list[_Column] = [(f"Final {metric_title(analysis.metric)}", finals, judged, points)]
-    if analysis.span:
-        title = f"Area under its curve, episodes {' to '.join(map(short_number, analysis.span))}"
-        columns.append((title, analysis.areas, plain, points))
-    if analysis.goal is not None:
-        medians = {rank: reach.games for rank, reach in analysis.reaches.items()}
-        columns.append((f"Median games to {100 * analysis.goal:g}%", medians, plain, games))
-    if analysis.exploitabilities and analysis.metric != EXPLOITABILITY:
-        title = "Final exploitability"
-        columns.append((title, analysis.exploitabilities, plain, points))
+    """The results, and beside final ones their areas, each with verdicts of their own."""
+    ranked, metric = analysis.ranked, analysis.metric
+    columns: dict[str, Sequence[Ranked | None]] = {}
+    if curve_of(metric) == metric:
+        columns["At the end"] = ranked
+    if analysis.by_area:
+        columns["Area under the curve"] = [analysis.area_of(each) for each in ranked]
+    return _rows(directed(curve_of(metric)), list(map(str, ranked)), columns, metric)
 
-    lines = [label.splitlines() for label in labels]
-    width = 0.5 + 0.065 * max(len(line) for each in lines for line in each) + 2.7 * len(columns)
-    height = 1 + (0.1 + 0.13 * max(map(len, lines))) * len(shown)
-    figure, panels = style.panels(1, len(columns), (max(width, 7), height), sharey=True)
-    for axes, column in zip(panels, columns, strict=True):
-        _column(axes, *column)
-    figure.set_layout_engine("constrained", wspace=0.08)
-    panels[0].set_yticks(list(finals), labels, fontsize=8)
-    panels[0].set_ylim(len(shown) + 0.6, 0.4)
 
-    total = len(analysis.ranked)
-    part = f" The best {len(shown)} of {total:,}." if len(shown) < total else ""
-    has_bars = any(reach.games.interval is not None for reach in analysis.reaches.values())
-    medians_note = " For games, of the median; an arrow leads to never." * has_bars
-    verdicts = [("not shown to be worse", _IN_THE_RUNNING), ("worse beyond noise", _WORSE)]
-    entries = verdicts if _WORSE in judged.values() else []
-    add_legend(figure, entries, interval_note(shown, "Bars") + medians_note + part)
-    return figure
+def overview_figure(analyses: Sequence[Analysis]) -> Figure:
+    """A panel for each game. Where the order holds, the marks of each step the same way."""
+    rows, metric = across_games(analyses), analyses[0].metric
+    columns = {str(each.game): [row[n] for _, row in rows] for n, each in enumerate(analyses)}
+    return _rows(result_name(metric), [label for label, _ in rows], columns, metric)

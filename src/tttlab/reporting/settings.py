@@ -3,10 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tttlab.agents.qlearn import qlearn
+from tttlab.agents.traits import defaults_of
 from tttlab.reporting.labels import Settings
 from tttlab.training.training import SIDES
 
 _TEXTS = ("code", "load", "source")  # a digest or a run's id may look like a number
+# What a user's rule or class gets from tttlab. Its other settings are its own.
+_INHERITED = {
+    *defaults_of(qlearn),
+    *("load", "load_seed", "load_side", "frozen", "code", "tell_result", "samples", "eval_attrs"),
+}
 
 
 def _owner(settings: Settings, key: str) -> str:
@@ -14,39 +21,69 @@ def _owner(settings: Settings, key: str) -> str:
     return settings.get("opponent" if key.startswith("opponent.") else "agent", "")
 
 
-def varied_settings(configurations: Sequence[Settings]) -> list[dict[str, str]]:
-    """For each configuration, all its settings that another has set otherwise.
+def _keys(configurations: Sequence[Settings]) -> list[str]:
+    return sorted({key for each in configurations for key in each})
+
+
+def varied_keys(configurations: Sequence[Settings]) -> list[str]:
+    """The settings that two configurations have set otherwise, the players first.
 
     A missing key is a difference only between players of one kind: that score has no alpha is
     said already by its name.
     """
-    keys = dict.fromkeys([*SIDES, *sorted({key for each in configurations for key in each})])
-    values: dict[str, set[str]] = defaultdict(set)
-    lacking: dict[str, set[str]] = defaultdict(set)
-    for each in configurations:
-        for key in keys:
-            if key in each:
-                values[key].add(each[key])
+
+    def varies(key: str) -> bool:
+        having = [each for each in configurations if key in each]
+        owners = {_owner(each, key) for each in having}
+        values = {each.get(key) for each in configurations if _owner(each, key) in owners}
+        return len(values) > 1
+
+    return [key for key in dict.fromkeys([*SIDES, *_keys(configurations)]) if varies(key)]
+
+
+def telling_keys(configurations: Sequence[Settings]) -> set[tuple[str, str]]:
+    """The settings that labels show, each with the kind of player for which they do.
+
+    A player's setting tells only among players of its kind, or else an epsilon that a rule never
+    reads would be in its label. Where kinds differ, a user's rule also shows its own settings.
+    """
+    varied, telling = varied_keys(configurations), set()
+    values = defaultdict(set)
+    for key in _keys(configurations):
+        side, _, name = key.partition(".")
+        for each in configurations:
+            kind = _owner(each, key)
+            values[kind, key].add(each.get(key))
+            if side in SIDES and name:
+                is_own = f"{side}.code" in each and name.partition(".")[0] not in _INHERITED
+                tells = len(values[kind, key]) > 1 or (side in varied and is_own)
             else:
-                lacking[key].add(_owner(each, key))
-    varied = [
-        key
-        for key in keys
-        if len(values[key]) > 1
-        or any(key in each and _owner(each, key) in lacking[key] for each in configurations)
-    ]
-    return [{key: each[key] for key in varied if key in each} for each in configurations]
+                tells = key in varied
+            if tells:
+                telling.add((kind, key))
+    return telling
+
+
+def told(settings: Settings, telling: set[tuple[str, str]]) -> dict[str, str]:
+    """Those of a configuration's settings that are among the `telling_keys`, the players first."""
+    keys = [key for key in dict.fromkeys([*SIDES, *sorted(settings)]) if key in settings]
+    return {key: settings[key] for key in keys if (_owner(settings, key), key) in telling}
 
 
 def shared_settings(configurations: Sequence[Settings]) -> dict[str, dict[str, str]]:
-    """All other settings, by who has them: "all", or the names of some players."""
-    varied = {key for each in varied_settings(configurations) for key in each}
+    """The settings that do not vary among players of a kind, by who has them: "all", or kinds."""
     shared: dict[str, dict[str, str]] = defaultdict(dict, all={})
-    for key in sorted({key for each in configurations for key in each} - varied):
-        having = [each for each in configurations if key in each]
-        owners = ", ".join(sorted({_owner(each, key) for each in having}))
-        shared["all" if len(having) == len(configurations) else owners][key] = having[0][key]
-    return {owners: settings for owners, settings in shared.items() if settings}
+    for key in _keys(configurations):
+        values = defaultdict(set)
+        for each in configurations:
+            values[_owner(each, key)].add(each.get(key))
+        for value in sorted({each[key] for each in configurations if key in each}):
+            kinds = sorted(kind for kind in values if values[kind] == {value})
+            if len(kinds) == len(values):
+                shared["all"][key] = value
+            elif kinds and key not in SIDES:
+                shared[", ".join(kinds)][key] = value
+    return {kinds: settings for kinds, settings in shared.items() if settings}
 
 
 def typed(key: str, text: str) -> bool | int | float | str | None:

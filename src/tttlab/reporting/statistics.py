@@ -90,9 +90,10 @@ class Comparison:
 def compare(samples: Sequence[Scores]) -> Comparison:
     """Intervals for all pairs, of which any misses its true difference with at most 5% in all.
 
-    The best is known only afterwards, so every pair takes a share of that risk (Bonferroni). A pair
-    gets the wider of Welch's interval and Student's: Welch's alone would trust a few seeds that
-    happen to agree, and Student's alone a quiet sample beside a noisy one.
+    The best is known only afterwards, and a baseline may be picked afterwards, so every pair takes
+    a share of that risk (Bonferroni). A pair gets the wider of Welch's interval and Student's:
+    Welch's alone would trust a few seeds that happen to agree, and Student's alone a quiet sample
+    beside a noisy one.
     """
     from scipy import special
 

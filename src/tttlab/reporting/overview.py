@@ -1,0 +1,56 @@
+"""Whether the order of the configurations holds from game to game."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+from tttlab.reporting.analysis import Analysis
+from tttlab.reporting.metrics import heading, result_name
+from tttlab.reporting.ranking import Ranked
+from tttlab.reporting.tables import Table, mean_cell
+
+
+def across_games(analyses: Sequence[Analysis]) -> list[tuple[str, list[Ranked | None]]]:
+    """Each configuration's label and its place on each game, in the order of the first game."""
+    games = [{each.group.identity: each for each in analysis.ranked} for analysis in analyses]
+    labels: dict[str, str] = {}
+    for game in games:
+        for identity, each in game.items():
+            labels.setdefault(identity, each.group.label)
+    return [(label, [game.get(identity) for game in games]) for identity, label in labels.items()]
+
+
+def _conclusion(analyses: Sequence[Analysis]) -> str:
+    """A reversal counts only if each of its two gaps is beyond noise."""
+    compared = is_reordered = False
+    for (one, ones), (other, others) in permutations(across_games(analyses), 2):
+        pairs = [(a, b) for a, b in zip(ones, others, strict=True) if a and b]
+        ahead = [a.group.game for a, b in pairs if a.rank in b.worse_than]
+        behind = [a.group.game for a, b in pairs if b.rank in a.worse_than]
+        if ahead and behind:
+            return (
+                f"The order does not hold: {one} is better than {other} on {ahead[0]}, and worse "
+                f"on {behind[0]}."
+            )
+        compared |= len(pairs) > 1
+        is_reordered |= len({a.rank < b.rank for a, b in pairs}) > 1
+    if not compared:
+        return "No two games share two configurations, so there is no order to compare."
+    if is_reordered:
+        return "The order changes, but no pair is shown to swap places: more seeds may tell."
+    return "The order is the same on every game. The verdicts say which gaps are beyond noise."
+
+
+def overview_table(analyses: Sequence[Analysis]) -> Table:
+    metric, rows = analyses[0].metric, across_games(analyses)
+    columns = {
+        analysis.game: [
+            [f"{each.rank}: {mean_cell(each.result, metric)[0]}", each.verdict] if each else ["–"]
+            for each in (places[n] for _, places in rows)
+        ]
+        for n, analysis in enumerate(analyses)
+    }
+    legend = (
+        f"A cell holds the rank within its game, the {heading('mean', metric)} and the verdict."
+    )
+    title = f"{result_name(metric)}, on each game"
+    return Table(title, [label for label, _ in rows], columns, [_conclusion(analyses), legend])
