@@ -87,7 +87,7 @@ def _latex_cell(cell: Cell) -> str:
 def latex_table(table: Table, comments: Sequence[str]) -> str:
     """A tabular that needs no package. The names get the room that an article's page has left."""
     taken = sum(
-        _LETTER * (9 if heading == VERDICT else max(map(len, chain([heading], *cells)))) + 6
+        _LETTER * (9 if heading == VERDICT else max(map(len, chain([heading], *cells)))) + 5
         for heading, cells in table.columns.items()
     )
     names = max(min(_LETTER * max(map(len, table.names)) + 10, _PAGE - taken), 13 * _LETTER)
@@ -108,7 +108,7 @@ def latex_table(table: Table, comments: Sequence[str]) -> str:
     return "\n".join(
         [
             *(f"% {' '.join(comment.split())}" for comment in comments),
-            r"{\footnotesize\setlength{\tabcolsep}{3pt}%",
+            r"{\footnotesize\setlength{\tabcolsep}{2.5pt}%",
             rf"\begin{{tabular}}{{@{{}}p{{{names:.0f}pt}}{kinds}@{{}}}}",
             r"\hline",
             line("Configuration", [[heading] for heading in table.columns]),
