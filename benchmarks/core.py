@@ -12,8 +12,10 @@ import tttlab
 from tttlab.agents.estimates import Estimates
 from tttlab.agents.qlearn import QLearner
 from tttlab.exact.outcomes import GRADES, grade, new_reach
-from tttlab.game.fieldsets import FREE, RANDOM_POLICY, pick
-from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR
+from tttlab.game.fieldsets import pick
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import tables_of
+from tttlab.game.tictactoe import FREE, LEGAL, OPEN, RANDOM_POLICY, SUCCESSOR
 from tttlab.loop.compiler import compiled
 
 ALPHA, EPSILON = 0.1, 0.2
@@ -91,7 +93,12 @@ def peers():
         )
 
         # The uniform policy reaches every position, so it is the slowest to grade.
-        arguments = (RANDOM_POLICY.copy(), new_reach(), np.empty(len(GRADES)))
+        arguments = (
+            tables_of(TICTACTOE),
+            RANDOM_POLICY.copy(),
+            new_reach(TICTACTOE),
+            np.empty(len(GRADES)),
+        )
         fast_grade = compiled(grade, *arguments)
         times = medians(
             {

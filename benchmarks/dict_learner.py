@@ -2,7 +2,7 @@
 
 import random
 
-from tttlab.game.rules import LINES
+from tttlab.game.tictactoe import LINES
 
 OTHERS = [[[f for f in line if f != move] for line in LINES if move in line] for move in range(9)]
 

@@ -1,5 +1,6 @@
 defaults:
   - _self_
+  - game: tictactoe
   - rewards: win_loss
   - agent: qlearn
   - opponent: random  # any agent, or self
@@ -8,7 +9,7 @@ defaults:
 # These keys come with this file, and `tttlab --cfg job` prints their values:
 #   episodes, seed, seeds  the run's length, its first seed, and how many replicates it holds
 #   window                 games in the trailing window of win_rate and its kin
-#   checkpoints            how many, or a list of episode counts
+#   checkpoints            how many, or a list of episode counts; null is 100, or 10 on a large game
 #   seat, swap_every       the agent's: first, second or alternate; episodes between swaps
 #   resume                 skip a job that is finished or still being run
 #   objective              the metric that a job returns to a search

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from study import Study, games, main, table, with_interval
 
 from tttlab import minimax
-from tttlab.game.fieldsets import RANDOM_POLICY
 from tttlab.game.tables import Floats
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting import style
 from tttlab.reporting.duels import LEGEND, duel_text, head_to_head, kept_policies
 from tttlab.reporting.groups import Group

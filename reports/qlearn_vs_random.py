@@ -3,8 +3,8 @@
 import numpy as np
 from study import COURSE, Study, band_note, draw_seeds, main, table, with_interval
 
-from tttlab.game.rules import FIELDS, SEATS
-from tttlab.game.tables import LEGAL, OPEN
+from tttlab.game.rules import SEATS
+from tttlab.game.tictactoe import FIELDS, LEGAL, OPEN
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import middle_range

@@ -3,9 +3,10 @@
 import numpy as np
 
 from tttlab.game import rules
-from tttlab.game.tables import OPEN_BOARDS
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import LINES, OPEN_BOARDS
 
-LINES = "LINES = " + repr(rules.LINES)
+LINES = "LINES = " + repr(LINES)
 PICK = f"""
 {LINES}
 def pick(cells, me, you):
@@ -21,7 +22,7 @@ def pick(cells, me, you):
 def own_move(board):
     """Win, else block, else the first free field of a list."""
     me = rules.turn(board) % 2
-    wanted = rules.threats(board, "XO"[me]) + rules.threats(board, "OX"[me])
+    wanted = TICTACTOE.threats(board, "XO"[me]) + TICTACTOE.threats(board, "OX"[me])
     return (wanted + [n for n in (4, 0, 8, 2, 6, 1, 3, 5, 7) if board[n] == "."])[0]
 
 

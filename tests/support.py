@@ -14,8 +14,9 @@ import pandas as pd
 import pytest
 
 from tttlab.agents.interface import Clock, Game
-from tttlab.game import rules
-from tttlab.game.tables import LEGAL, OUTCOME, OUTCOMES, POSITION, SUCCESSOR
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import OUTCOMES
+from tttlab.game.tictactoe import LEGAL, OUTCOME, POSITION, START, SUCCESSOR
 from tttlab.training.plan import Rewards
 
 ROOT = Path(__file__).parents[1]
@@ -37,9 +38,9 @@ AGENTS = (
 
 
 def board_after(*moves):
-    board = rules.START
+    board = START
     for move in moves:
-        board = rules.after(board, move)
+        board = TICTACTOE.after(board, move)
     return board
 
 

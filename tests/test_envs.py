@@ -11,7 +11,7 @@ from support import after
 
 import tttlab
 from tttlab.envs import MASKS, OBSERVATIONS
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.tictactoe import RANDOM_POLICY
 
 ID = "tttlab/TicTacToe-v0"
 LOWEST_FREE = MASKS.argmax(axis=1)

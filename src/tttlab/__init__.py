@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from tttlab.course.protocol import Player as Player
     from tttlab.course.recipe import python as python
     from tttlab.errors import InputError as InputError
+    from tttlab.game.rules import Rules as Rules
     from tttlab.recording.track import track as track
     from tttlab.reporting.tidy import load_curves as load_curves
     from tttlab.targets.api import as_policy as as_policy
@@ -45,6 +46,7 @@ else:
         "InputError": "errors",
         "Player": "course.protocol",
         "Rewards": "training.plan",
+        "Rules": "game.rules",
         "as_policy": "targets.api",
         "evaluate": "targets.api",
         "load_curves": "reporting.tidy",

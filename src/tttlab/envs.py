@@ -14,9 +14,21 @@ from tttlab import checks
 from tttlab.agents.fixed import fixed
 from tttlab.errors import InputError, SettingError
 from tttlab.exact.outcomes import opening_forfeit
-from tttlab.game import rules, tables
-from tttlab.game.rules import FIELDS, MARKS, SEATS, SIDE
-from tttlab.game.tables import ALL_BOARDS, FORFEIT, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOMES, Policy
+from tttlab.game import tables
+from tttlab.game.rules import MARKS, SEATS, TICTACTOE
+from tttlab.game.tables import OUTCOMES, Policy
+from tttlab.game.tictactoe import (
+    ALL_BOARDS,
+    FIELDS,
+    FORFEIT,
+    LEGAL,
+    MOVER,
+    OFF_BOARD,
+    OPEN,
+    OUTCOME,
+    SIDE,
+    SUCCESSOR,
+)
 from tttlab.targets import resolve
 from tttlab.targets.api import as_policy
 from tttlab.training.plan import Plan, Rewards
@@ -48,8 +60,8 @@ _SEEN: list[list[Observation]] = [list(planes) for planes in _PLANES]
 _FREE: list[NDArray[np.int8]] = list(
     np.pad(LEGAL, [(0, len(ALL_BOARDS) - OPEN), (0, 0)]).astype(np.int8)
 )
-_SUCCESSOR: list[list[int]] = tables.SUCCESSOR.tolist()
-_OUTCOME: list[list[int]] = tables.OUTCOME.tolist()
+_SUCCESSOR: list[list[int]] = SUCCESSOR.tolist()
+_OUTCOME: list[list[int]] = OUTCOME.tolist()
 _MOST_TURNS = (FIELDS + 1) // 2
 
 
@@ -77,7 +89,7 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         seat = Plan(seat=seat).seat
         self._seats = [SEATS.index(seat)] if seat in SEATS else list(range(len(SEATS)))
         policy = _opponent_policy(opponent, [1 - own for own in self._seats])
-        self._cumulative: list[list[float]] = fixed(policy).cumulative.tolist()
+        self._cumulative: list[list[float]] = fixed(TICTACTOE, policy).cumulative.tolist()
         table = _reward_table(rewards)
         self._rewards: list[float] = [getattr(table, outcome) for outcome in OUTCOMES]
         self._step_reward = table.step
@@ -127,7 +139,7 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         if self.render_mode is None:
             gymnasium.logger.warn('There is nothing to render. Pass render_mode="ansi" to make().')
             return None
-        text = "".join(f"{' '.join(row)}\n" for row in rules.rows(ALL_BOARDS[self._position]))
+        text = "".join(f"{' '.join(row)}\n" for row in TICTACTOE.grid(ALL_BOARDS[self._position]))
         return text if self.render_mode == "ansi" else print(text)
 
     def _answer(self, position: int) -> int:

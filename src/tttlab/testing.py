@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tttlab.agents.interface import Agent, copied
+from tttlab.agents.interface import Agent, copied, game_of
 from tttlab.agents.random import random
 from tttlab.agents.table import rank_all, tables_in
 from tttlab.api import train
@@ -22,14 +22,16 @@ def _require(kept: object, complaint: str) -> None:
 
 def check_agent(agent: Agent) -> None:
     """Raise AssertionError, with the reason, if `agent` breaks the contract."""
-    episodes = 200
+    episodes, game = 200, game_of(agent)
 
     # Uncompiled first: there an index out of range is an exception and not a crash.
     uncompiled = np.zeros((1, len(RATES + EXACT)))
-    replicate = Replicate(agent, random(), Plan(episodes=episodes), 1)
+    replicate = Replicate(agent, random(game=game), Plan(game=game, episodes=episodes), 1)
     replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes)
-    replicate.agent.policy(policy := new_policy() * np.nan)
-    _require(is_policy(policy), "policy() must fill every row with probabilities that add up to 1.")
+    replicate.agent.policy(policy := new_policy(game) * np.nan)
+    _require(
+        is_policy(game, policy), "policy() must fill every row with probabilities that add up to 1."
+    )
     for table in tables_in(replicate.agent):
         rank_all(ranked := copied(table))
         _require(np.array_equal(table.greedy, ranked.greedy), "Write to a Table with store() only.")

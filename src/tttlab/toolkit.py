@@ -3,9 +3,9 @@
 from tttlab.agents.estimates import Estimates, q_settings
 from tttlab.agents.interface import Agent, Clock, Game, Step
 from tttlab.agents.table import Table, new_table
-from tttlab.game.fieldsets import FREE, pick, spread
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import DRAW, INVALID, LOSS, OPEN, OPPONENT_INVALID, SUCCESSOR, WIN
+from tttlab.game.fieldsets import pick, spread
+from tttlab.game.tables import DRAW, INVALID, LOSS, OPPONENT_INVALID, WIN
+from tttlab.game.tictactoe import FIELDS, FREE, OPEN, SUCCESSOR
 
 __all__ = [
     "DRAW",

@@ -9,9 +9,10 @@ import tttlab
 from tttlab.bots.reading import Pins, flags
 from tttlab.bots.sources import read_object
 from tttlab.exact.search import turns_reached
+from tttlab.game.rules import TICTACTOE
 from tttlab.targets import resolve
 
-REACHED = [at for seat in (0, 1) for at in turns_reached(POLICY, seat)]
+REACHED = [at for seat in (0, 1) for at in turns_reached(TICTACTOE, POLICY, seat)]
 
 
 def quick_first(styles, count):

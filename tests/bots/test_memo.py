@@ -10,7 +10,7 @@ from bot_styles import LINES
 from tttlab.bots import sweep
 from tttlab.bots.reading import Pins
 from tttlab.bots.sources import read_object
-from tttlab.game.solver import minimax_values
+from tttlab.game.tictactoe import MINIMAX_VALUES
 
 MINIMAX = f"""
 import os, random
@@ -53,7 +53,7 @@ def graded(monkeypatch):
 
 def test_plain_minimax_plays_as_the_solver_in_a_tenth_of_the_calls(graded):
     bot, calls = graded("pass")
-    best = minimax_values().argmax(axis=1)
+    best = MINIMAX_VALUES.argmax(axis=1)
     assert np.array_equal(bot.agent.policy.argmax(axis=1)[bot.known], best[bot.known])
     assert calls < 549_946 / 10  # the size of the game tree
 

@@ -12,8 +12,8 @@ import tttlab
 from tttlab.bots.reading import Pins
 from tttlab.exact.search import turns_reached
 from tttlab.game import rules
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import LEGAL, MOVER, POSITION
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import LEGAL, MINIMAX_VALUES, MOVER, POSITION
 from tttlab.targets import resolve
 
 BOARDS = tttlab.BOARDS
@@ -113,7 +113,7 @@ def test_one_table_gives_one_policy_however_it_was_saved(read, name):
 @pytest.mark.parametrize("view", ["of the mover", "of X"])
 def test_values_of_positions_are_played_by_looking_one_move_ahead(read, view):
     table = {
-        text(rules.after(board, move)): minimax_values()[at, move]
+        text(TICTACTOE.after(board, move)): MINIMAX_VALUES[at, move]
         * (-1 if view == "of X" and MOVER[at] else 1)
         for at, board in enumerate(BOARDS)
         for move in rules.free_fields(board)
@@ -126,13 +126,13 @@ def test_a_table_with_one_of_each_set_of_symmetric_boards_is_unfolded(read):
         grid = np.array(list(board)).reshape(3, 3)
         return ["".join(np.rot90(g, n).ravel()) for g in (grid, grid.T) for n in range(4)]
 
-    values = np.where(LEGAL, minimax_values(), 0).tolist()
+    values = np.where(LEGAL, MINIMAX_VALUES, 0).tolist()
     table = {board: values[at] for at, board in enumerate(BOARDS) if board == min(turned(board))}
     assert np.allclose(read("q.json", table).agent.policy, tttlab.minimax().chances)
 
 
 def test_gaps_and_ties_are_counted_and_what_was_assumed_is_said(read):
-    table = {BOARDS[at]: VALUES[at].tolist() for at in turns_reached(POLICY, 0)}
+    table = {BOARDS[at]: VALUES[at].tolist() for at in turns_reached(TICTACTOE, POLICY, 0)}
     del table["O...X...."]
     table[".O..X...."] = [1, 0, 1, 0, 0, 0, 0, 0, 0]
     target = read("q.json", table)

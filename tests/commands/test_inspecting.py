@@ -6,12 +6,17 @@ from support import SMALL, query, runs_in
 
 import tttlab
 from tttlab.exact.search import turns_reached
-from tttlab.game.tables import ALL_BOARDS, LEGAL
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import ALL_BOARDS, LEGAL
 
 
 def write_moves(path, moves, seats=(0, 1)):
     policy = np.eye(9)[moves]
-    rows = [f"{ALL_BOARDS[at]},{moves[at]}" for seat in seats for at in turns_reached(policy, seat)]
+    rows = [
+        f"{ALL_BOARDS[at]},{moves[at]}"
+        for seat in seats
+        for at in turns_reached(TICTACTOE, policy, seat)
+    ]
     path.write_text("\n".join(["board,move", *rows]))
     return path
 

@@ -31,8 +31,10 @@ def test_every_agent_sits_on_either_side_with_the_defaults_of_the_api(name):
     composed = Composer([]).load([f"agent={name}", f"opponent={name}"])
     assert composed.agent == composed.opponent
     for key, parameter in inspect.signature(getattr(tttlab, name)).parameters.items():
-        assert composed.agent[key] == parameter.default
-    assert {key: composed[key] for key in asdict(Plan())} == asdict(Plan())
+        given = tttlab.Rules(**composed.game) if key == "game" else composed.agent[key]
+        assert given == parameter.default
+    defaults = asdict(Plan()) | {"checkpoints": Plan.checkpoints}  # the game settles their number
+    assert {key: composed[key] for key in defaults} == defaults
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,13 @@ import tttlab
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import Clock
 from tttlab.course.adapter import PythonAgent
-from tttlab.game.tables import LEGAL
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import LEGAL
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
 
 COURSE = tttlab.Rewards(win=2, draw=1, loss=-2)
-LOWEST_FREE = fixed(np.eye(9)[LEGAL.argmax(axis=1)])
+LOWEST_FREE = fixed(TICTACTOE, np.eye(9)[LEGAL.argmax(axis=1)])
 
 
 @pytest.fixture

@@ -11,7 +11,9 @@ import tttlab
 from tttlab.exact.ceilings import best_response, ceilings
 from tttlab.exact.mistakes import losing_turn, mistakes
 from tttlab.exact.outcomes import GRADES, chances, exploitability, grade, new_reach
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import tables_of
+from tttlab.game.tictactoe import RANDOM_POLICY
 
 close = partial(pytest.approx, abs=1e-12)
 BEST_FIRST = (F(191, 192), F(1, 192), 0)
@@ -32,12 +34,12 @@ FACTS = {
         (F(254, 315), F(61, 315), 0),
     ),
     "most wins": (
-        lambda seat: best_response(seat, loss=-1e-9)[1],
+        lambda seat: np.eye(9)[best_response(TICTACTOE, seat, loss=-1e-9)[1]],
         BEST_FIRST,
         (F(887, 945), F(43, 945), F(1, 63)),
     ),
     "most wins unbeaten": (
-        lambda seat: best_response(seat, loss=0, unbeaten=True)[1],
+        lambda seat: np.eye(9)[best_response(TICTACTOE, seat, loss=0, unbeaten=True)[1]],
         BEST_FIRST,
         (F(866, 945), F(79, 945), 0),
     ),
@@ -48,13 +50,13 @@ FACTS = {
 @pytest.mark.parametrize("name", FACTS)
 def test_known_results_against_random(name, seat):
     policy, *expected = FACTS[name]
-    results = chances(policy(seat), RANDOM_POLICY, seat)
+    results = chances(TICTACTOE, policy(seat), RANDOM_POLICY, seat)
     assert list(results.values()) == pytest.approx([*expected[seat], 0, 0], abs=1e-13)
 
 
 def test_ceilings():
-    assert ceilings(0) == pytest.approx([191 / 192] * 3, abs=1e-13)
-    assert ceilings(1) == pytest.approx([887 / 945, 866 / 945, 874 / 945], abs=1e-13)
+    assert ceilings(TICTACTOE, 0) == pytest.approx([191 / 192] * 3, abs=1e-13)
+    assert ceilings(TICTACTOE, 1) == pytest.approx([887 / 945, 866 / 945, 874 / 945], abs=1e-13)
 
 
 def test_minimax_with_full_noise_is_random():
@@ -99,7 +101,7 @@ def brute_force(policy, seat):
 
 
 def logged(policy):
-    grade(policy, new_reach(), out := np.empty(len(GRADES)))
+    grade(tables_of(TICTACTOE), policy, new_reach(TICTACTOE), out := np.empty(len(GRADES)))
     return dict(zip(GRADES, out.tolist(), strict=True))
 
 
@@ -112,7 +114,7 @@ def test_random_policies_agree_with_brute_force(seed):
         expected, shortest, gain = truths[seat]
         for outcome, chance in zip(("win", "draw", "loss", "invalid"), expected, strict=True):
             assert [row[outcome], metrics[f"{name}/{outcome}"]] == close([chance, chance])
-        assert exploitability(policy, seat) == close(gain)
+        assert exploitability(TICTACTOE, policy, seat) == close(gain)
         assert row["unbeatable"] == (shortest == np.inf)
         line = row["losing_line"] or []
         assert len(line) == (0 if row["unbeatable"] else shortest)
@@ -193,7 +195,7 @@ def test_the_logged_exploitability_is_openspiels(openspiel_game):
 def test_one_planted_mistake_is_found_and_named(before, move, kind, chance, cost, right):
     policy = tttlab.minimax(ties="lowest").chances.copy()
     policy[after(*before)] = np.eye(9)[move]
-    found = mistakes(policy, len(before) % 2)
+    found = mistakes(TICTACTOE, policy, len(before) % 2)
     if right is None:
         assert found == []
     else:
@@ -203,5 +205,5 @@ def test_one_planted_mistake_is_found_and_named(before, move, kind, chance, cost
 
 
 def test_the_losing_move_is_the_one_that_gave_up_the_draw():
-    assert losing_turn([4, 1, 0, 8, 6, 3, 2], 1) == 1
-    assert losing_turn([4, 0, 8, 4], 1) == 3
+    assert losing_turn(TICTACTOE, [4, 1, 0, 8, 6, 3, 2], 1) == 1
+    assert losing_turn(TICTACTOE, [4, 0, 8, 4], 1) == 3

@@ -9,12 +9,13 @@ from support import runs_in
 import tttlab.course_examples
 from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.findings import diagnose
-from tttlab.game.tables import LEGAL
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import LEGAL
 from tttlab.targets import Target, resolve
 from tttlab.training.snapshot import Snapshot
 
-LOWEST_FREE = Target("lowest", Snapshot(np.eye(9)[LEGAL.argmax(axis=1)]))
-ALWAYS_CENTRE = Target("centre", Snapshot(np.eye(9)[np.full(len(LEGAL), 4)]))
+LOWEST_FREE = Target("lowest", Snapshot(TICTACTOE, np.eye(9)[LEGAL.argmax(axis=1)]))
+ALWAYS_CENTRE = Target("centre", Snapshot(TICTACTOE, np.eye(9)[np.full(len(LEGAL), 4)]))
 QUICK = ("episodes=200", "checkpoints=[]", "agent=python", "agent.samples=2")
 
 
@@ -54,7 +55,7 @@ def test_results_against_another_player(capsys):
 
 
 def test_answers_that_vary_give_no_proof(capsys):
-    agent = Snapshot(tttlab.minimax().chances, estimated=True)
+    agent = Snapshot(TICTACTOE, tttlab.minimax().chances, estimated=True)
     diagnosis = diagnose(Target("bot", agent, reading={"samples": 24}))
     assert diagnosis["first"]["unbeatable"] is False
     print_diagnosis(diagnosis)

@@ -13,7 +13,7 @@ from tttlab.findings.history import hardly_explores
 from tttlab.findings.memory import ATTRIBUTE, changes, leaves, spelled
 from tttlab.findings.pupil import Setup
 from tttlab.findings.setups import TOLD_REWARDS
-from tttlab.game.tables import LEGAL, SUCCESSOR
+from tttlab.game.tictactoe import LEGAL, SUCCESSOR
 
 LEARNERS = Path(__file__).with_name("learners.py")
 STYLES = {style.__name__: style for style in runpy.run_path(str(LEARNERS))["STYLES"]}

@@ -9,13 +9,14 @@ from support import random_policy
 import tttlab
 from tttlab.exact.search import turns_reached
 from tttlab.formats.policy_csv import policy_csv, read_policy
-from tttlab.game.tables import ALL_BOARDS
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import ALL_BOARDS
 
 POLICY = random_policy(0)
-PLAIN = policy_csv(POLICY)
+PLAIN = policy_csv(TICTACTOE, POLICY)
 PERFECT = tttlab.minimax(ties="lowest").chances
 MOVES = "board,move\n" + "".join(
-    f"{ALL_BOARDS[at]},{PERFECT[at].argmax()}\n" for at in turns_reached(PERFECT, 0)
+    f"{ALL_BOARDS[at]},{PERFECT[at].argmax()}\n" for at in turns_reached(TICTACTOE, PERFECT, 0)
 )
 
 
@@ -25,7 +26,7 @@ def read(tmp_path):
         (tmp_path / "bot.csv").write_bytes(
             content.encode() if isinstance(content, str) else content
         )
-        return read_policy(tmp_path / "bot.csv")[:2]
+        return read_policy(TICTACTOE, tmp_path / "bot.csv")[:2]
 
     return read
 
@@ -70,7 +71,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, way):
 
 
 def test_rounded_probabilities_are_renormalised(read):
-    policy, _ = read(policy_csv(POLICY.round(2)).replace(",off_board", ",ignored"))
+    policy, _ = read(policy_csv(TICTACTOE, POLICY.round(2)).replace(",off_board", ",ignored"))
     assert np.allclose(policy.sum(axis=1), 1)
     assert np.abs(policy - POLICY).max() < 0.02
 
@@ -112,7 +113,7 @@ def test_a_bad_table_gets_a_message_with_the_row_or_the_board(read, content, mes
 def test_naming_no_field_on_the_empty_board_survives_a_round_trip(read):
     policy = PERFECT.copy()
     policy[0] *= 0.75
-    assert tttlab.evaluate(read(policy_csv(policy))[0]).loc["first", "invalid"] == 0.25
+    assert tttlab.evaluate(read(policy_csv(TICTACTOE, policy))[0]).loc["first", "invalid"] == 0.25
 
 
 @given(st.integers(0, len(MOVES)), st.text(max_size=5))
@@ -120,7 +121,7 @@ def test_no_damage_gives_anything_but_a_policy_or_a_message(tmp_path_factory, pl
     file = tmp_path_factory.getbasetemp() / "damaged.csv"
     file.write_text(MOVES[:place] + junk + MOVES[place + 1 :], encoding="utf-8")
     try:
-        policy = read_policy(file).policy
+        policy = read_policy(TICTACTOE, file).policy
     except tttlab.InputError as error:
         message = str(error)
     else:
@@ -137,7 +138,7 @@ def test_the_word_board_in_a_spare_cell_drops_no_row(read):
 def test_moves_may_count_from_one_and_forced_ones_need_no_row(read):
     rows = [row.split(",") for row in MOVES.split()[1:] if row[:9].count(".") > 1]
     from_one = "board,move\n" + "".join(f"{board},{int(move) + 1}\n" for board, move in rows)
-    reached = list(turns_reached(PERFECT, 0))
+    reached = list(turns_reached(TICTACTOE, PERFECT, 0))
     assert np.array_equal(read(from_one)[0][reached], PERFECT[reached])
 
 

@@ -6,10 +6,11 @@ from support import random_policy
 
 from tttlab import InputError
 from tttlab.formats.saved_agent import read_agent, write_agent
+from tttlab.game.rules import TICTACTOE
 from tttlab.training.snapshot import Snapshot
 
 POLICY = random_policy(1)
-AGENT = Snapshot(POLICY, POLICY * 3, (POLICY * 100).astype(int), False, 12)
+AGENT = Snapshot(TICTACTOE, POLICY, POLICY * 3, (POLICY * 100).astype(int), False, 12)
 
 
 @pytest.fixture

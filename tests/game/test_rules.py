@@ -5,20 +5,10 @@ import numpy as np
 import pytest
 
 from tttlab.game import rules
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.symmetry import move_classes, position_classes
-from tttlab.game.tables import (
-    ALL_BOARDS,
-    DRAW,
-    LEGAL,
-    LOSS,
-    MOVER,
-    OPEN,
-    OUTCOME,
-    POSITION,
-    SUCCESSOR,
-    TURN,
-    WIN,
-)
+from tttlab.game.tables import DRAW, LOSS, WIN
+from tttlab.game.tictactoe import ALL_BOARDS, LEGAL, MOVER, OPEN, OUTCOME, POSITION, SUCCESSOR, TURN
 
 
 def test_positions():
@@ -44,10 +34,10 @@ def test_every_position_comes_before_its_successors():
 
 
 def test_symmetry():
-    classes = position_classes()
+    classes = position_classes(TICTACTOE)
     assert (len(set(classes)), len(set(classes[OPEN:]))) == (765, 138)
     corner, edge, centre = (0, 1, 4)
-    assert move_classes()[0].tolist() == [
+    assert move_classes(TICTACTOE)[0].tolist() == [
         corner,
         edge,
         corner,
@@ -61,7 +51,9 @@ def test_symmetry():
 
 
 def test_menace_has_304_and_289_boxes():
-    boxes = [set(position_classes()[:OPEN][(seat == MOVER) & (TURN < 8)]) for seat in (0, 1)]
+    boxes = [
+        set(position_classes(TICTACTOE)[:OPEN][(seat == MOVER) & (TURN < 8)]) for seat in (0, 1)
+    ]
     assert [len(each) for each in boxes] == [304, 289]
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import tttlab
-from tttlab.game.tables import INVALID, LOSS, OPPONENT_INVALID, WIN
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import INVALID, LOSS, OPPONENT_INVALID, WIN, tables_of
 from tttlab.loop.episodes import Match, play_episodes
 
 
@@ -20,7 +21,15 @@ class Scripted:
 def play(agent, opponent, start, stop, swap_every=1):
     rewards = np.array([1.0, 0, -1, -10, 5])
     match = Match(
-        rewards, 0.0, 0, swap_every, stop, np.zeros(3, int), np.zeros(10, int), np.zeros(9, int)
+        tables_of(TICTACTOE),
+        rewards,
+        0.0,
+        0,
+        swap_every,
+        stop,
+        np.zeros(3, int),
+        np.zeros(10, int),
+        np.zeros(9, int),
     )
     play_episodes(agent, opponent, None, None, match, start, stop)
 

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numba
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from tttlab.agents.estimates import epsilon_greedy
 from tttlab.agents.table import new_table, write_and_rank
 from tttlab.game.fieldsets import random_bits
+from tttlab.game.rules import Rules
 from tttlab.loop.compiler import compiled
 
 
@@ -37,18 +40,27 @@ def test_the_generator_fits_a_helper_that_names_its_types():
     assert drawn == np.random.Generator(np.random.SFC64(3)).random()
 
 
-@pytest.fixture(scope="module")
-def vectorised():
-    return compiled(lambda v, p, m, x: write_and_rank(v, p, m, x), np.zeros((3, 9)), 0, 0, 0.0)
+def ranked(game, values, position, move, value):
+    return write_and_rank(game, values, position, move, value)
+
+
+@cache
+def vectorised(game):
+    return compiled(ranked, game, np.zeros((3, game.moves)), 0, 0, 0.0)
 
 
 VALUES = st.sampled_from([0.0, 1.0, -1.0, -np.inf, np.nan]) | st.floats()
 
 
-@given(row=st.lists(VALUES, min_size=9, max_size=9), move=st.integers(0, 8), value=VALUES)
-def test_ranking_with_vectors_equals_the_plain_form(vectorised, row, move, value):
-    fast, plain = (np.array([[9.0] * 9, row, [9.0] * 9]) for _ in range(2))
-    results = [vectorised(fast, 1, move, value), write_and_rank(plain, 1, move, value)]
+@pytest.mark.parametrize(
+    "moves", [9, *(pytest.param(n, marks=pytest.mark.slow) for n in (3, 4, 5, 6, 7, 12, 16))]
+)
+@given(data=st.data(), value=VALUES)
+def test_ranking_with_vectors_equals_the_plain_form(moves, data, value):
+    game, move = Rules(1, moves), data.draw(st.integers(0, moves - 1))
+    row = data.draw(st.lists(VALUES, min_size=moves, max_size=moves))
+    fast, plain = (np.array([[9.0] * moves, row, [9.0] * moves]) for _ in range(2))
+    results = [vectorised(game)(game, fast, 1, move, value), ranked(game, plain, 1, move, value)]
     assert np.array_equal(*results, equal_nan=True)
     assert np.array_equal(fast, plain, equal_nan=True)
 

@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 from support import ROOT, SMALL, finish, query, runs_in
 
 import tttlab
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.recording import track as tracking
 from tttlab.tracking.failures import StoreError
 from tttlab.tracking.store import Store

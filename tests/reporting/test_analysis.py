@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tttlab
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting.analysis import analyse
 from tttlab.reporting.duels import duel, duel_text, head_to_head
 from tttlab.reporting.exports import csv_table

@@ -4,15 +4,18 @@ from support import after, random_policy
 
 import tttlab
 from tttlab.exact.search import losing_line
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import LEGAL
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import LEGAL, RANDOM_POLICY
 from tttlab.reporting.explorer import explorer_page
 from tttlab.training.snapshot import Snapshot
 
 
 def test_the_page_stays_under_200_kb_with_any_agent():
     values = np.random.default_rng(0).normal(size=LEGAL.shape)
-    assert len(explorer_page(Snapshot(random_policy(1), values), "x" * 200).encode()) < 200_000
+    assert (
+        len(explorer_page(Snapshot(TICTACTOE, random_policy(1), values), "x" * 200).encode())
+        < 200_000
+    )
 
 
 class Explorer:
@@ -21,7 +24,7 @@ class Explorer:
 
     def open(self, policy, title="agent", **kept):
         self.page.goto("about:blank")
-        self.page.set_content(explorer_page(Snapshot(policy, **kept), title))
+        self.page.set_content(explorer_page(Snapshot(TICTACTOE, policy, **kept), title))
 
     def field(self, number):
         return self.page.locator(f"[data-field='{number}']")
@@ -67,7 +70,7 @@ def test_a_visitor_plays_at_once_and_the_agent_answers(explorer, page, flawed):
     page.get_by_text("Undo", exact=True).click()
     assert explorer.board == ".O..X...."
 
-    explorer.press("u", *losing_line(flawed, 1)[::2])
+    explorer.press("u", *losing_line(TICTACTOE, flawed, 1)[::2])
     assert explorer.status == "You win."
     page.get_by_text("Play second").click()
     explorer.press("u")
@@ -119,7 +122,7 @@ def test_a_replay_numbers_its_moves_marks_the_mistake_and_leaves_a_live_board(
     page.get_by_text("Replay the game that beats it").click()
     explorer.press(8, 7)
     page.get_by_text("Replay: The agent (O) loses, through move 2.").wait_for()
-    line = losing_line(flawed, 1)
+    line = losing_line(TICTACTOE, flawed, 1)
     assert [explorer.board[move] for move in line] == list("XO" * 5)[: len(line)]
     assert explorer.board.count(".") == 9 - len(line)
     numbers = [explorer.field(move).locator("i").inner_text() for move in line]
@@ -154,7 +157,9 @@ def test_the_page_holds_the_policy_and_finds_the_same_losses_as_check(explorer, 
     silent[0] /= 2  # half the time it names no field
     for policy in (*map(random_policy, range(6)), silent, sharp):
         explorer.open(policy)
-        assert page.evaluate("refutations") == [losing_line(policy, seat) for seat in (0, 1)]
+        assert page.evaluate("refutations") == [
+            losing_line(TICTACTOE, policy, seat) for seat in (0, 1)
+        ]
         held = np.array(page.evaluate("boards => boards.map(chances)", tttlab.BOARDS[::20]))
         assert np.abs(held[:, :9] - policy[::20]).max() < 0.005
     assert held.max(axis=1).min() > 0.9998  # rounding has not made its rare moves common

@@ -7,8 +7,7 @@ import pytest
 from bot_styles import MOVES, POLICY, own_move
 
 import tttlab
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import LEGAL
+from tttlab.game.tictactoe import LEGAL, RANDOM_POLICY
 
 GRADES = ["win", "draw", "loss", "invalid"]
 

@@ -8,7 +8,7 @@ from support import finish
 
 import tttlab
 from tttlab.loop import compiler
-from tttlab.training import training
+from tttlab.training import sizes, training
 from tttlab.training.checkpoints import RATES
 from tttlab.training.plan import Plan
 
@@ -44,7 +44,7 @@ def test_a_seed_is_the_same_alone_among_others_on_any_threads_and_at_any_checkpo
         return curves.query("seed == 7 and episode in (1500, 3000)").reset_index(drop=True)
 
     alone = seed_seven(1, seed=7, checkpoints=[1500])
-    monkeypatch.setattr(training, "_WAVE", 4)
+    monkeypatch.setattr(sizes, "_WAVE", 4)
     monkeypatch.setattr(training, "_SLICE_CHECKPOINTS", 3)
     monkeypatch.setattr(training, "_SLICE_SECONDS", 0)
     pd.testing.assert_frame_equal(

@@ -22,6 +22,7 @@ from tttlab.agents.schedules import (
 from tttlab.agents.table import INITIAL_VALUE, TIES, Table, new_table
 from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import pick, spread
+from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.game.tables import Policy
 
 GAMMA = 1.0  # the discount for each of the agent's own moves
@@ -75,10 +76,13 @@ def action_values(
     mask_illegal: bool = False,  # true: choices and targets skip taken fields
     ties: str = TIES,
     symmetry: bool = False,  # share values between rotated and mirrored boards
+    game: Rules | str = TICTACTOE,
 ) -> Estimates:
     """A Q table, with the schedules by which it learns and explores."""
     return Estimates(
-        new_table(initial_value, ties=ties, mask_illegal=mask_illegal, symmetry=symmetry),
+        new_table(
+            initial_value, ties=ties, mask_illegal=mask_illegal, symmetry=symmetry, game=game
+        ),
         new_alpha(alpha, alpha_power),
         checks.number("gamma", gamma, 0, 1),
         new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
@@ -100,9 +104,9 @@ def _taking_settings_of(
             further = {each.name: kwargs.pop(each.name) for each in own if each.name in kwargs}
             return finish(build(*args, **kwargs), **further)
 
-        shared = inspect.signature(build).parameters.values()
-        named = [each.replace(kind=each.KEYWORD_ONLY) for each in own]
-        vars(factory)["__signature__"] = inspect.Signature([*shared, *named])
+        named = {each.name: each.replace(kind=each.KEYWORD_ONLY) for each in own}
+        parameters = {**inspect.signature(build).parameters, **named}
+        vars(factory)["__signature__"] = inspect.Signature(list(parameters.values()))
         return having(_traits)(factory)
 
     return decorate

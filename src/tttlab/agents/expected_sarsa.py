@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tttlab.agents.estimates import Estimates, q_settings
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.game.fieldsets import chance
-from tttlab.game.rules import FIELDS
 from tttlab.game.tables import Policy
 
 
@@ -23,7 +22,7 @@ class ExpectedSarsa(NamedTuple):
         for turn in game.turns():
             step = game.step(turn)
             mean = 0.0
-            for field in range(FIELDS):
+            for field in range(table.rules.moves):
                 weight = chance(table.allowed[step.next_position], field)
                 if weight:
                     mean += weight * table.values[step.next_position, field]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import OPEN, Floats, Policy, read_only
+from tttlab.game.rules import Rules
+from tttlab.game.tables import Floats, Policy, read_only
 
 
 class Fixed(NamedTuple):
+    rules: Rules
     chances: Policy
     cumulative: Floats
 
@@ -19,7 +20,7 @@ class Fixed(NamedTuple):
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         drawn, move = rng.random(), 0
-        for field in range(FIELDS):
+        for field in range(self.rules.moves):
             move += int(self.cumulative[position, field] <= drawn)
         return move
 
@@ -27,12 +28,12 @@ class Fixed(NamedTuple):
         pass
 
     def policy(self, out: Policy) -> None:
-        for position in range(OPEN):
-            for field in range(FIELDS):
+        for position in range(len(out)):
+            for field in range(self.rules.moves):
                 out[position, field] = self.chances[position, field]
 
 
-def fixed(policy: Policy) -> Fixed:
+def fixed(game: Rules, policy: Policy) -> Fixed:
     cumulative = policy.cumsum(axis=1)
     cumulative[cumulative > 1 - 1e-12] = 1.0  # rounding must not leave room for another move
-    return Fixed(read_only(np.array(policy, order="C")), read_only(cumulative))
+    return Fixed(game, read_only(np.array(policy, order="C")), read_only(cumulative))

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from tttlab.game.tables import Integers, Policy
+from tttlab.game.rules import TICTACTOE, Rules, require_same_game
+from tttlab.game.tables import LOSS, WIN, Integers, Policy
 
 Rng = np.random.Generator
 
@@ -55,8 +56,16 @@ class Game(NamedTuple):
         )
 
 
+def last_result(game: Game) -> int:
+    """1, 0 or -1 for the player who made the last move, unless that was invalid."""
+    own = int(game.outcome == WIN) - int(game.outcome == LOSS)
+    return -own if game.length % 2 == game.seat else own
+
+
 class Agent(Protocol):
     """A NamedTuple of settings and arrays with these methods, which must not allocate arrays.
+
+    It says which game it plays by holding that game's Rules, as a Table and Tables do.
 
     An agent learns once a game is over. No position occurs twice in a game, so for a table of
     one-step updates that equals learning after each step. It does not where positions of one game
@@ -64,7 +73,7 @@ class Agent(Protocol):
     """
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
-        """The field to take. Anything but a free field ends the game as an invalid move."""
+        """The move to make. Anything but a legal one ends the game as an invalid move."""
 
     def learn(self, game: Game, rng: Rng) -> None:
         """Hear how a game went. Called once per game for each of its two players."""
@@ -81,6 +90,14 @@ def parts(whole: object) -> list[Any]:
     if not (isinstance(whole, tuple) and hasattr(whole, "_fields")):
         return []
     return [whole, *(part for field in whole for part in parts(field))]
+
+
+def game_of(agent: object) -> Rules:
+    """The game that an agent was built for. One that holds no Rules plays tic-tac-toe."""
+    games = [field for part in parts(agent) for field in part if isinstance(field, Rules)]
+    for game in games[1:]:
+        require_same_game(games[0], "One part of the agent", game, "another")
+    return games[0] if games else TICTACTOE
 
 
 def copied(part: _Part) -> _Part:

@@ -11,9 +11,9 @@ import numpy as np
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.agents.table import Table, new_table, rank_all
 from tttlab.agents.traits import Traits, having
-from tttlab.game.rules import FIELDS
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.symmetry import move_classes
-from tttlab.game.tables import DRAW, LEGAL, LOSS, OPEN, TURN, WIN, Floats, Policy, read_only
+from tttlab.game.tables import DRAW, LOSS, WIN, Floats, Policy, batches, read_only, tables_of
 
 
 class Menace(NamedTuple):
@@ -25,13 +25,13 @@ class Menace(NamedTuple):
 
     def total(self, position: int) -> float:
         total = 0.0
-        for field in range(FIELDS):
+        for field in range(self.beads.rules.moves):
             total += self.weight(position, field)
         return total
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         drawn, passed, move = rng.random() * self.total(position), 0.0, 0
-        for field in range(FIELDS - 1):
+        for field in range(self.beads.rules.moves - 1):
             passed += self.weight(position, field)
             move += int(passed <= drawn)
         return move
@@ -43,23 +43,27 @@ class Menace(NamedTuple):
             beads = self.beads.values[step.position, step.move] + gain
             self.beads.store(step.position, step.move, beads, 1)
             if self.beads.best[step.position] == 0:
-                for field in range(FIELDS):
-                    if LEGAL[step.position, field]:
+                for field in range(self.beads.rules.moves):
+                    if self.beads.allowed[step.position] >> field & 1:
                         self.beads.store(step.position, field, 1.0, 0)
 
     def policy(self, out: Policy) -> None:
-        for position in range(OPEN):
+        for position in range(len(out)):
             total = self.total(position)
-            for field in range(FIELDS):
+            for field in range(self.beads.rules.moves):
                 out[position, field] = self.weight(position, field) / total
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def menace(*, symmetry: bool = True) -> Menace:
+def menace(*, symmetry: bool = True, game: Rules | str = TICTACTOE) -> Menace:
     """Michie's matchboxes, which start with 4, 3, 2 and 1 beads a move from first to fourth."""
-    beads = new_table(symmetry=symmetry)
-    beads.values[:] += np.maximum(4 - TURN // 2, 1)[:, None]
+    game = as_game(game)
+    beads = new_table(symmetry=symmetry, game=game)
+    share = np.ones_like(beads.values)
+    for rows in batches(game):
+        beads.values[rows] += max(4 - int(tables_of(game).turn[rows.start]) // 2, 1)
+        if symmetry:
+            colours = move_classes(game, rows)
+            share[rows] /= (colours[:, :, None] == colours[:, None, :]).sum(axis=2)
     rank_all(beads)
-    colours = move_classes()
-    alike = (colours[:, :, None] == colours[:, None, :]).sum(axis=2)
-    return Menace(beads, read_only(1.0 / alike if symmetry else np.ones((OPEN, FIELDS))))
+    return Menace(beads, read_only(share))

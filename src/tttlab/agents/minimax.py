@@ -6,8 +6,10 @@ from tttlab import checks
 from tttlab.agents.fixed import Fixed, fixed
 from tttlab.agents.table import TIES
 from tttlab.agents.traits import Settings, Traits, having
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.fieldsets import random_policy
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.solver import minimax_values
+from tttlab.game.tables import batches, policy_shape
 
 
 def _traits(settings: Settings) -> Traits:
@@ -16,11 +18,17 @@ def _traits(settings: Settings) -> Traits:
 
 
 @having(_traits)
-def minimax(*, ties: str = TIES, noise: float = 0.0) -> Fixed:
-    """A player that never loses, but for a random move with probability `noise`."""
+def minimax(*, ties: str = TIES, noise: float = 0.0, game: Rules | str = TICTACTOE) -> Fixed:
+    """A player that makes no mistake, but for a random move with probability `noise`."""
     noise = checks.number("noise", noise, 0, 1)
-    values = minimax_values()
-    best = values == values.max(axis=1, keepdims=True)
-    if checks.one_of("ties", ties, ("lowest", "random")) == "lowest":
-        best &= np.cumsum(best, axis=1) == 1
-    return fixed((1 - noise) * best / best.sum(axis=1, keepdims=True) + noise * RANDOM_POLICY)
+    ties = checks.one_of("ties", ties, ("lowest", "random"))
+    game = as_game(game)
+    policy = np.empty(policy_shape(game))
+    for rows in batches(game):
+        values = minimax_values(game, rows)
+        best = values == values.max(axis=1, keepdims=True)
+        if ties == "lowest":
+            best &= np.cumsum(best, axis=1) == 1
+        perfect = (1 - noise) * best / best.sum(axis=1, keepdims=True)
+        policy[rows] = perfect + noise * random_policy(game, rows)
+    return fixed(game, policy)

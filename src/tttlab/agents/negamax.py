@@ -10,12 +10,12 @@ It knows the legal moves and where they lead, and learns who wins only from game
 
 from typing import NamedTuple
 
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Game, Rng, last_result
 from tttlab.agents.table import TIES, Table, new_table
 from tttlab.agents.traits import Traits, having
-from tttlab.game.fieldsets import chance, pick, spread
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import DRAW, INVALID, OPPONENT_INVALID, Policy
+from tttlab.game.fieldsets import pick, spread
+from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import INVALID, OPPONENT_INVALID, Policy
 
 
 class Negamax(NamedTuple):
@@ -24,8 +24,8 @@ class Negamax(NamedTuple):
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         best, fields = 0.0, 0
-        for field in range(FIELDS):
-            if chance(self.most.greedy[position], field):
+        for field in range(self.most.rules.moves):
+            if self.most.greedy[position] >> field & 1:
                 # The bonus favours moves still in doubt, and among those the rarely visited.
                 in_doubt = self.least.values[position, field] < self.most.values[position, field]
                 bonus = in_doubt + 1 / (2 + self.least.visits[position, field])
@@ -37,7 +37,7 @@ class Negamax(NamedTuple):
     def learn(self, game: Game, rng: Rng) -> None:
         if game.outcome == INVALID or game.outcome == OPPONENT_INVALID:
             return  # a forfeit says nothing about who would have won
-        least = most = 0.0 if game.outcome == DRAW else 1.0
+        least = most = float(last_result(game))
         for turn in range(game.length - 1, -1, -1):
             position, move = int(game.positions[turn]), int(game.moves[turn])
             least = max(least, self.least.values[position, move])  # a loaded table may know more
@@ -50,9 +50,9 @@ class Negamax(NamedTuple):
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def negamax(*, ties: str = TIES, symmetry: bool = True) -> Negamax:
+def negamax(*, ties: str = TIES, symmetry: bool = True, game: Rules | str = TICTACTOE) -> Negamax:
     """A learner that solves the game from the games that it plays, fastest against itself."""
     return Negamax(
-        least=new_table(-1.0, ties=ties, symmetry=symmetry, afterstates=True),
-        most=new_table(1.0, symmetry=symmetry, afterstates=True),
+        least=new_table(-1.0, ties=ties, symmetry=symmetry, afterstates=True, game=game),
+        most=new_table(1.0, symmetry=symmetry, afterstates=True, game=game),
     )

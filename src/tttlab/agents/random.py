@@ -1,14 +1,16 @@
-"""The random player: every free field is as likely as any other."""
+"""The random player: every legal move is as likely as any other."""
 
 from typing import NamedTuple
 
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.agents.traits import Traits, having
-from tttlab.game.fieldsets import FREE, pick, spread
-from tttlab.game.tables import Integers, Policy
+from tttlab.game.fieldsets import pick, spread
+from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.tables import Integers, Policy, tables_of
 
 
 class RandomPlayer(NamedTuple):
+    rules: Rules
     free: Integers
 
     @property
@@ -26,6 +28,7 @@ class RandomPlayer(NamedTuple):
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def random() -> RandomPlayer:
-    """A player that takes a free field at random."""
-    return RandomPlayer(FREE)
+def random(*, game: Rules | str = TICTACTOE) -> RandomPlayer:
+    """A player that makes a legal move at random."""
+    game = as_game(game)
+    return RandomPlayer(game, tables_of(game).free)

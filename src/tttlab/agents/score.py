@@ -11,6 +11,7 @@ from tttlab.agents.schedules import EPSILON_END, EPSILON_START, Epsilon, idle_se
 from tttlab.agents.table import INITIAL_VALUE, Table, new_table
 from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import spread
+from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.game.tables import Policy
 
 
@@ -46,9 +47,10 @@ def score(
     initial_value: float = INITIAL_VALUE,
     ties: str = "lowest",
     symmetry: bool = False,
+    game: Rules | str = TICTACTOE,
 ) -> ScoreLearner:
     """A learner that adds up the results of the games in which it made a position."""
     return ScoreLearner(
-        new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True),
+        new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True, game=game),
         new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),
     )

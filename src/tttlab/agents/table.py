@@ -9,9 +9,20 @@ from tttlab import checks
 from tttlab.agents.interface import parts
 from tttlab.errors import InputError
 from tttlab.game.fieldsets import as_sets, lowest
-from tttlab.game.rules import FIELDS
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.symmetry import move_classes, position_classes
-from tttlab.game.tables import LEGAL, OPEN, SUCCESSOR, Floats, Integers, prefetch, read_only
+from tttlab.game.tables import (
+    Floats,
+    Integers,
+    batches,
+    index_type,
+    legal,
+    levels,
+    policy_shape,
+    prefetch,
+    read_only,
+    tables_of,
+)
 
 INITIAL_VALUE = 0.0
 TIES = "random"  # among equally good moves; or lowest, for the lowest field
@@ -29,61 +40,72 @@ class Table(NamedTuple):
     best: Floats  # [position]: the highest value
     greedy: Integers  # [position]: the set of fields that the greedy policy picks from
     allowed: Integers  # [position]: the set of fields that may be chosen
-    next_twin: Integers  # [position * FIELDS + field]: links each group of twins into a ring
+    next_twin: Integers  # [position * moves + field]: links twins into rings, if it has any
     lowest_tie: bool
     has_twins: bool = True
+    rules: Rules = TICTACTOE
 
     def store(self, position: int, move: int, value: float, visits: int) -> None:
         """Set a move's value, and add `visits` to its count."""
-        first = position * FIELDS + move
+        moves = self.rules.moves
+        first = position * moves + move
         while True:
             self._write(position, move, value)
             self.visits[position, move] += visits
-            twin = self.next_twin[position * FIELDS + move] if self.has_twins else first
+            twin = self.next_twin[position * moves + move] if self.has_twins else first
             if twin == first:
                 return
-            position, move = int(twin // FIELDS), int(twin % FIELDS)
+            position, move = int(twin // moves), int(twin % moves)
 
     def rank(self, position: int) -> None:
         self._write(position, 0, self.values[position, 0])
 
     def _write(self, position: int, move: int, value: float) -> None:
         # Ranking every time is quicker than a test for the need, which cannot be predicted.
-        self.best[position], fields = write_and_rank(self.values, position, move, value)
+        self.best[position], fields = write_and_rank(self.rules, self.values, position, move, value)
         self.greedy[position] = lowest(fields) if self.lowest_tie else fields
 
     def expect(self, position: int, move: int) -> None:
         """Fetch what `store` will need for this move, while the game goes on."""
         prefetch(self.values, (position, 0))
-        prefetch(self.values, (position, FIELDS - 1))
+        prefetch(self.values, (position, self.rules.moves - 1))
         prefetch(self.visits, (position, move))
         prefetch(self.best, (position,))
 
 
-def write_and_rank(values: Floats, position: int, move: int, value: float) -> tuple[float, int]:
+def write_and_rank(
+    game: Rules, values: Floats, position: int, move: int, value: float
+) -> tuple[float, int]:
     """Set one value. Return the position's highest, and the set of fields that have it."""
     values[position, move] = value
     best = values[position, 0]
-    for field in range(1, FIELDS):
+    for field in range(1, game.moves):
         best = values[position, field] if values[position, field] > best else best
     fields = 0
-    for field in range(FIELDS):
+    for field in range(game.moves):
         fields |= int(values[position, field] == best) << field
     return best, fields
 
 
 @cache
-def _twin_rings(afterstates: bool, symmetry: bool) -> Integers:
-    labels = move_classes() if symmetry else np.arange(OPEN * FIELDS).reshape(OPEN, FIELDS)
-    if afterstates:
-        reached = np.where(LEGAL, SUCCESSOR[:, :FIELDS], 0).astype(np.int64)
-        labels = np.where(LEGAL, -(position_classes()[reached] if symmetry else reached), labels)
-    order = np.argsort(labels, axis=None, kind="stable")
-    _, starts, sizes = np.unique(labels.ravel()[order], return_index=True, return_counts=True)
-    following = np.roll(order, -1)
-    following[starts + sizes - 1] = order[starts]
-    rings = np.empty(OPEN * FIELDS, np.uint16)
-    rings[order] = following
+def _twin_rings(game: Rules, afterstates: bool, symmetry: bool) -> Integers:
+    tables = tables_of(game)
+    count = tables.open * game.moves
+    if not (afterstates or symmetry):
+        return read_only(np.empty(0, index_type(count)))
+    rings = np.empty(count, index_type(count))
+    for rows in levels(game):  # twins have the same number of marks
+        entries = np.arange(rows.start * game.moves, rows.stop * game.moves, dtype=np.int32)
+        labels = move_classes(game, rows).ravel() if symmetry else entries
+        if afterstates:
+            made = tables.successor[rows, : game.moves].ravel()
+            made = position_classes(game).take(made, mode="clip") if symmetry else made
+            labels = np.where(legal(game, rows).ravel(), -made.astype(np.int32), labels)
+        order = np.argsort(labels, kind="stable")
+        ring, labels = entries[order], labels[order]
+        lasts = np.flatnonzero(np.append(labels[1:] != labels[:-1], True))
+        rings[ring] = np.roll(ring, -1)
+        rings[ring[lasts]] = ring[np.append(0, lasts[:-1] + 1)]
     return read_only(rings)
 
 
@@ -94,18 +116,28 @@ def new_table(
     mask_illegal: bool = True,
     symmetry: bool = False,
     afterstates: bool = False,
+    game: Rules | str = TICTACTOE,
 ) -> Table:
     """With `afterstates`, a value belongs to the position that a move leads to."""
-    allowed = LEGAL if checks.flag("mask_illegal", mask_illegal) else np.ones_like(LEGAL)
+    game = as_game(game)
+    shape, allowed = policy_shape(game), tables_of(game).free
+    values = np.zeros(shape)  # which takes no memory until it is written to
+    if checks.reward("initial_value", initial_value):
+        values[:] = initial_value
+    if checks.flag("mask_illegal", mask_illegal):
+        values[~legal(game)] = -np.inf
+    else:
+        allowed = read_only(np.full_like(allowed, (1 << game.moves) - 1))
     table = Table(
-        values=np.where(allowed, checks.reward("initial_value", initial_value), -np.inf),
-        visits=np.zeros((OPEN, FIELDS), np.int64),
-        best=np.empty(OPEN),
-        greedy=np.empty(OPEN, np.uint16),
-        allowed=read_only(as_sets(allowed)),
-        next_twin=_twin_rings(afterstates, checks.flag("symmetry", symmetry)),
+        values=values,
+        visits=np.zeros(shape, np.int64),
+        best=np.empty(len(values)),
+        greedy=np.empty_like(allowed),
+        allowed=allowed,
+        next_twin=_twin_rings(game, afterstates, checks.flag("symmetry", symmetry)),
         lowest_tie=checks.one_of("ties", ties, ("lowest", "random")) == "lowest",
         has_twins=afterstates or symmetry,
+        rules=game,
     )
     rank_all(table)
     return table
@@ -117,16 +149,19 @@ def tables_in(agent: object) -> list[Table]:
 
 def rank_all(table: Table) -> None:
     """`Table.rank` for all positions at once."""
-    table.best[:] = table.values.max(axis=1)
-    fields = as_sets(table.values == table.best[:, None])
-    table.greedy[:] = fields & (~fields + 1) if table.lowest_tie else fields
+    for rows in batches(table.rules):
+        by_move = table.values[rows].T.copy()  # NumPy is slow along short rows
+        table.best[rows] = by_move.max(axis=0)
+        fields = as_sets((by_move == table.best[rows]).T)
+        table.greedy[rows] = fields & (~fields + 1) if table.lowest_tie else fields
 
 
 def restore(table: Table, values: Floats, visits: Integers) -> None:
     """Take over saved values. A move that only one of the two tables allows stays as it is."""
     known = np.isfinite(values) & np.isfinite(table.values)
-    table.values[known] = values[known]
-    table.visits[known] = visits[known]
-    if not np.array_equal(table.values.ravel(), table.values.ravel()[table.next_twin]):
+    np.copyto(table.values, values, where=known)
+    np.copyto(table.visits, visits, where=known)
+    entries = table.values.ravel()
+    if table.has_twins and not np.array_equal(entries, entries[table.next_twin]):
         raise InputError("the saved agent learned without symmetry. Set symmetry=false.")
     rank_all(table)

@@ -20,6 +20,7 @@ from tttlab.agents.schedules import (
 )
 from tttlab.agents.table import INITIAL_VALUE, TIES, new_table
 from tttlab.agents.traits import Traits, having
+from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.game.tables import Policy
 
 
@@ -53,11 +54,12 @@ def td(
     initial_value: float = INITIAL_VALUE,
     ties: str = TIES,
     symmetry: bool = False,
+    game: Rules | str = TICTACTOE,
 ) -> TD:
     """Temporal-difference learning of the values of positions after a move."""
     return TD(
         Estimates(
-            new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True),
+            new_table(initial_value, ties=ties, symmetry=symmetry, afterstates=True, game=game),
             new_alpha(alpha, alpha_power),
             checks.number("gamma", gamma, 0, 1),
             new_epsilon(epsilon, epsilon_start, epsilon_end, epsilon_episodes),

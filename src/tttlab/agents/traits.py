@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from tttlab.errors import naming_typos
+from tttlab.game.rules import Rules
 
 Settings = Mapping[str, Any]
 _Factory = TypeVar("_Factory", bound=Callable[..., object])
@@ -31,11 +32,17 @@ def having(traits: Traits | Callable[[Settings], Traits]) -> Callable[[_Factory]
     return declare
 
 
+def takes_game(factory: Callable[..., object]) -> bool:
+    parameter = inspect.signature(factory).parameters.get("game")
+    return parameter is not None and isinstance(parameter.default, Rules)
+
+
 def defaults_of(factory: Callable[..., object]) -> dict[str, Any]:
-    """A factory's settings, with None for one that has no default."""
+    """A factory's settings, with None for one that has no default. The game is none of them."""
     return {
         name: None if parameter.default is parameter.empty else parameter.default
         for name, parameter in inspect.signature(factory).parameters.items()
+        if name != "game" or not takes_game(factory)
     }
 
 

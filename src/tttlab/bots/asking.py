@@ -25,8 +25,8 @@ from tttlab.bots.leash import Waits
 from tttlab.bots.live_boards import LiveBoard, live_board
 from tttlab.bots.players import Player, Setting
 from tttlab.bots.reach import Reach, Variable
-from tttlab.game.rules import FIELDS, free_fields
-from tttlab.game.tables import ALL_BOARDS, OFF_BOARD
+from tttlab.game.rules import free_fields
+from tttlab.game.tictactoe import ALL_BOARDS, FIELDS, OFF_BOARD
 
 _TURN_NAMES = [
     (re.compile("turn|curr|active|to_?move|next_?player|^player$"), roles.OWN),

@@ -9,7 +9,7 @@ import numpy as np
 
 from tttlab.bots.scenery import Button
 from tttlab.game import rules
-from tttlab.game.rules import FIELDS, SIDE
+from tttlab.game.tictactoe import FIELDS, SIDE
 
 Cells = list[Any]
 

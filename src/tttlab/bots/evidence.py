@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.exact.outcomes import chances
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import LEGAL, MOVER, OUTCOME, SUCCESSOR, WIN, Floats, Policy, read_only
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import WIN, Floats, Policy, read_only
+from tttlab.game.tictactoe import LEGAL, MINIMAX_VALUES, MOVER, OUTCOME, RANDOM_POLICY, SUCCESSOR
 
 _Rival = TypeVar("_Rival")
 _SIGMAS, _CLEAR_LEAD = 3.0, 0.15
@@ -21,7 +21,7 @@ _ODDS_FOR_RULES = 2.5
 @cache
 def right_moves() -> NDArray[np.bool_]:
     """Per position and field: it wins at once if any move does, and else is as good as any."""
-    values = minimax_values()
+    values = MINIMAX_VALUES
     wins = LEGAL & (OUTCOME[SUCCESSOR[:, :-1], MOVER[:, None]] == WIN)
     best = values == values.max(axis=1, keepdims=True)
     return read_only(np.asarray(np.where(wins.any(axis=1, keepdims=True), wins, best), np.bool_))
@@ -29,13 +29,13 @@ def right_moves() -> NDArray[np.bool_]:
 
 def share_sound(positions: Sequence[int], moves: Sequence[int]) -> float:
     """That of the moves which keep the position's minimax value."""
-    values = np.pad(minimax_values()[list(positions)], ((0, 0), (0, 1)), constant_values=-np.inf)
+    values = np.pad(MINIMAX_VALUES[list(positions)], ((0, 0), (0, 1)), constant_values=-np.inf)
     return float((values[np.arange(len(values)), moves] == values.max(axis=1)).mean())
 
 
 def gain(policy: Policy, seat: int) -> float:
     """Its wins minus losses against a random player, beyond those of another random player."""
-    own, plain = (chances(each, RANDOM_POLICY, seat) for each in (policy, RANDOM_POLICY))
+    own, plain = (chances(TICTACTOE, each, RANDOM_POLICY, seat) for each in (policy, RANDOM_POLICY))
     return own["win"] - own["loss"] - plain["win"] + plain["loss"]
 
 

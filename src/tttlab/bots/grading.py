@@ -18,8 +18,8 @@ from tttlab.bots.sweep import Sweep, sweep
 from tttlab.bots.trials import Trial
 from tttlab.errors import InputError, suggest
 from tttlab.exact.outcomes import chances
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import MARKS, SEATS
+from tttlab.game.rules import MARKS, SEATS, TICTACTOE
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.usercode import PlayerError
 
 _MOST_RIVALS = 4
@@ -43,7 +43,7 @@ def _swept(rivals: list[Trial], is_live: bool, notes: list[str]) -> Sweep:
             notes.append(f"The first reading is taken: {flags(_reading({seat: rivals[0]}, []))}.")
         rivals = rivals[:1] if is_lettered or has_dict else rivals
     sweeps = [sweep(trial.asker, trial.decoder, seat) for trial in rivals[:_MOST_RIVALS]]
-    results = [chances(each.policy, RANDOM_POLICY, seat) for each in sweeps]
+    results = [chances(TICTACTOE, each.policy, RANDOM_POLICY, seat) for each in sweeps]
     if all(np.allclose([*each.values()], [*results[0].values()]) for each in results):
         return sweeps[0]
     leader = evidence.clear_leader([evidence.gain(each.policy, seat) for each in sweeps])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.bots.tables.keys import split_key
-from tttlab.game.rules import FIELDS
+from tttlab.game.tictactoe import FIELDS
 
 _NAMES = re.compile(r"^_?[qv]($|_|tab|val)|_q$|table|value|polic|weight|model|net|box|brain")
 _LARGE = 100

@@ -10,7 +10,7 @@ from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, NUMBERED, Marks
 from tttlab.bots.reach import is_users
 from tttlab.bots.roles import BOARD_NAMES, FREE_NAMES
 from tttlab.bots.scenery import Button
-from tttlab.game.rules import FIELDS
+from tttlab.game.tictactoe import FIELDS
 
 _OTHER_BOARDS = re.compile("^_?(last|prev|old|empty|blank|init|start)")
 

@@ -19,9 +19,9 @@ from tttlab.bots.conventions import (
     mark_name,
 )
 from tttlab.errors import InputError
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.game.tables import Floats, Policy
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.training.snapshot import Snapshot
 
 ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY)
@@ -112,7 +112,9 @@ class Bot:
 def whole_agent(
     policy: Policy, known: NDArray[np.bool_], values: Floats | None = None, estimated: bool = False
 ) -> Snapshot:
-    return Snapshot(np.where(known[:, None], policy, RANDOM_POLICY), values, None, estimated)
+    return Snapshot(
+        TICTACTOE, np.where(known[:, None], policy, RANDOM_POLICY), values, None, estimated
+    )
 
 
 def described(

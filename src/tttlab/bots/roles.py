@@ -13,7 +13,7 @@ import numpy as np
 from tttlab.bots.clues import MACHINE, Clues
 from tttlab.bots.conventions import MOVE_FORMS, Marks
 from tttlab.bots.reading import Unreadable
-from tttlab.game.rules import FIELDS, SIDE
+from tttlab.game.tictactoe import FIELDS, SIDE
 
 _MOST_WAYS = 24
 

@@ -13,9 +13,18 @@ from tttlab.bots.asking import Asker, Decoder
 from tttlab.bots.leash import Stopped, Waits
 from tttlab.bots.memo import SearchDraws, memoised
 from tttlab.bots.roles import is_exploration_rate
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS, SEATS
-from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Policy
+from tttlab.game.rules import SEATS
+from tttlab.game.tables import Policy
+from tttlab.game.tictactoe import (
+    FIELDS,
+    LEGAL,
+    MOVER,
+    OFF_BOARD,
+    OPEN,
+    OUTCOME,
+    RANDOM_POLICY,
+    SUCCESSOR,
+)
 from tttlab.usercode import PlayerError, attempt, tell
 from tttlab.usercode.calls import users_lines
 

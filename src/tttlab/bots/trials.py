@@ -10,7 +10,8 @@ import numpy as np
 from tttlab.bots import evidence
 from tttlab.bots.asking import DECODERS, Asker, Decoder, Reply
 from tttlab.bots.leash import Stopped
-from tttlab.game.tables import LEGAL, MOVER, OFF_BOARD, TURN, Floats
+from tttlab.game.tables import Floats
+from tttlab.game.tictactoe import LEGAL, MOVER, OFF_BOARD, TURN
 
 FEW, SOME, MANY, EVERY = 16, 60, 400, 600
 """Numbers of probes. Those past MANY are early in the game, and for tables alone."""

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from tttlab.game import rules
+from tttlab.game.rules import TICTACTOE
 
 
 def drawn(cells: Sequence[str], width: int = 3) -> list[str]:
-    return ["".join(cell.center(width) for cell in row) for row in rules.rows(cells)]
+    return ["".join(cell.center(width) for cell in row) for row in TICTACTOE.grid(cells)]
 
 
 def marked(board: str, field: int, brackets: str = "[]", mark: str | None = None) -> list[str]:

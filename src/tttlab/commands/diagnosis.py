@@ -7,7 +7,9 @@ from tttlab.commands import boards
 from tttlab.commands.terminal import print_table
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.game import rules
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
+from tttlab.game.tictactoe import FIELDS, START
 from tttlab.reporting.labels import ceiling_text, counted, percent, second_seat_note
 
 _BOARDS_PER_ROW = 5
@@ -103,10 +105,10 @@ def _print_seat(found: _Found, seat: int, diagnosis: _Found) -> None:
 def _print_losing_line(line: list[int], losing_turn: int) -> None:
     moves = " ".join(map(str, line))
     print(f"\nIt can be beaten. A shortest such game is {moves}, with its losing move in [ ]:")
-    board, blocks = rules.START, []
+    board, blocks = START, []
     for turn, move in enumerate(line):
         valid = move in rules.free_fields(board)
-        board = rules.after(board, move) if valid else board
+        board = TICTACTOE.after(board, move) if valid else board
         fault = "invalid" if not valid else "loses" if turn == losing_turn else ""
         picture = boards.marked(board, move, "[]" if fault else "  ")
         blocks.append([f"{rules.MARKS[turn % 2]} {move} {fault}".strip(), *picture])
@@ -116,7 +118,7 @@ def _print_losing_line(line: list[int], losing_turn: int) -> None:
 
 def _print_mistake(rank: int, mistake: _Found, seat: int) -> None:
     board, move = mistake["board"], mistake["move"]
-    taken = f"takes {move}" if move < rules.FIELDS else "names no field"
+    taken = f"takes {move}" if move < FIELDS else "names no field"
     right = " or ".join(map(str, mistake["right_moves"]))
     print(
         f"\n{rank}. {mistake['kind'].capitalize()}, in {percent(mistake['chance'])} of games "

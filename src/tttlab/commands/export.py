@@ -7,6 +7,7 @@ from tttlab.commands.targets import add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say, warn
 from tttlab.files import written
 from tttlab.formats.policy_csv import policy_csv
+from tttlab.game.rules import TICTACTOE
 
 
 def run(arguments: list[str]) -> int:
@@ -16,7 +17,7 @@ def run(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     target = load_target(options.target, **resolving(options))
     with written(options.out) as draft:
-        table = policy_csv(target.agent.policy, target.known)
+        table = policy_csv(TICTACTOE, target.agent.policy, target.known)
         draft.write_text(table, encoding="utf-8", newline="")
     if target.agent.estimated:
         warn("This policy is an estimate: the agent's answers vary, and these are samples of them.")

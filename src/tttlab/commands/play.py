@@ -13,7 +13,8 @@ from tttlab.commands.targets import add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError
 from tttlab.game import rules
-from tttlab.game.tables import POSITION
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import FIELDS, POSITION, START
 from tttlab.reporting.diagnosis import own_values
 from tttlab.training.snapshot import Snapshot
 
@@ -23,7 +24,7 @@ class _Session:
 
     def __init__(self, agent: Snapshot, seat: int, show_values: bool) -> None:
         self._agent, self._seat, self._show_values = agent, seat, show_values
-        self._player, self._rng = fixed(agent.policy), np.random.default_rng()
+        self._player, self._rng = fixed(TICTACTOE, agent.policy), np.random.default_rng()
         self._results: Counter[str] = Counter()
 
     def score(self) -> str:
@@ -33,20 +34,20 @@ class _Session:
 
     def play_game(self) -> None:
         print(f"\nGame {self._results.total() + 1}. You are {rules.MARKS[self._seat]}.")
-        board = rules.START
-        while not rules.is_over(board):
+        board = START
+        while not TICTACTOE.is_over(board):
             own_turn = rules.turn(board) % 2 == self._seat
             move = self._ask(board) if own_turn else self._agent_move(board)
             if move not in rules.free_fields(board):
-                chosen = f"field {move}, which is taken" if move < rules.FIELDS else "no field"
+                chosen = f"field {move}, which is taken" if move < FIELDS else "no field"
                 self._end(board, "invalid", f"Invalid move: the agent chose {chosen}.")
                 return
             if not own_turn:
                 print(f"The agent takes {move}.")
-            board = rules.after(board, move)
-        if rules.winner(board) is None:
+            board = TICTACTOE.after(board, move)
+        if TICTACTOE.winner(board) is None:
             self._end(board, "draw", "A draw.")
-        elif rules.winner(board) == rules.MARKS[self._seat]:
+        elif TICTACTOE.winner(board) == rules.MARKS[self._seat]:
             self._end(board, "you", "You win.")
         else:
             self._end(board, "agent", "The agent wins.")
@@ -82,7 +83,7 @@ class _Session:
                 self._show_values = not self._show_values
                 say(f"The agent's values are now {'shown' if self._show_values else 'hidden'}.")
             else:
-                is_taken = answer in map(str, range(rules.FIELDS))
+                is_taken = answer in map(str, range(FIELDS))
                 problem = f"Field {answer} is taken." if is_taken else "That is no field."
                 say(f"{problem} Type one of {', '.join(free)}, or v for values, or q to quit.")
 

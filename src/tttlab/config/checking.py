@@ -14,6 +14,7 @@ from tttlab.config.job import Job
 from tttlab.config.players import SELF, Player, checked_player, doubts_about, is_users
 from tttlab.config.source import DEFAULTS
 from tttlab.errors import InputError, suggest
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.recording.records import default_experiment, flattened, require_storable
 from tttlab.tracking.address import resolve_address
 from tttlab.training.plan import Plan, Rewards
@@ -52,6 +53,12 @@ def _section(config: _Config, name: str, defaults: _Config) -> _Config:
         )
     _refuse_unknown(section, defaults, f"{name}.", {})
     return defaults | section
+
+
+def _game(config: _Config) -> Rules:
+    if isinstance(config.get("game"), str):
+        return as_game(config["game"])
+    return Rules(**_section(config, "game", asdict(TICTACTOE)))
 
 
 def _checkpoints(config: _Config, typed: bool) -> object:
@@ -104,11 +111,13 @@ class Checker:
                 "tracking.experiment."
             )
         timeout = checks.number("timeout", config["timeout"], 1, 86_400)
-        agent, opponent = (self._player(composed, side, timeout) for side in SIDES)
+        game = config["game"] = _game(config)
+        agent, opponent = (self._player(game, composed, side, timeout) for side in SIDES)
         if agent is None:
             raise InputError("agent cannot be self. Only the opponent can.")
         nested = {"agent": agent.section, "rewards": rewards, "tracking": tracking}
-        known = [*SIDES, "rewards", *DEFAULTS, "experiment", "sweep"]
+        nested["game"] = asdict(game)
+        known = ["game", *SIDES, "rewards", *DEFAULTS, "experiment", "sweep"]
         _refuse_unknown(config, known, "", flattened(nested))
 
         config["checkpoints"] = _checkpoints(config, "checkpoints" in composed.typed)
@@ -135,7 +144,7 @@ class Checker:
         require_storable([*job.params, *job.tags])
         return job
 
-    def _player(self, composed: Composed, side: str, timeout: float) -> Player | None:
+    def _player(self, game: Rules, composed: Composed, side: str, timeout: float) -> Player | None:
         section = composed.config.get(side, {})
         if not isinstance(section, dict):
             raise InputError(
@@ -147,16 +156,18 @@ class Checker:
             for key in section.keys() - {"_target_"}:
                 raise InputError(f"{side}.{key} cannot be set with {side}=self. Set agent.{key}.")
             return None
-        key = json.dumps([side, section], default=str)
+        key = json.dumps([game, side, section], default=str)
         if key not in self._players:
-            self._players[key] = self._checked(side, section, composed.stored(side), timeout)
+            self._players[key] = self._checked(game, side, section, composed.stored(side), timeout)
         return self._players[key]
 
-    def _checked(self, side: str, section: _Config, stored: Path | None, timeout: float) -> Player:
+    def _checked(
+        self, game: Rules, side: str, section: _Config, stored: Path | None, timeout: float
+    ) -> Player:
         if not is_users(section):
-            return checked_player(side, section, stored)
+            return checked_player(game, side, section, stored)
         try:
-            player = WORKER.call(checked_player, side, section, stored, patience=timeout)
+            player = WORKER.call(checked_player, game, side, section, stored, patience=timeout)
         except PlayerError as error:
             mend = "\nIf it only needs longer, raise timeout." * isinstance(error, OverdueError)
             raise InputError(f"The {side} cannot be built. {error}{mend}") from error

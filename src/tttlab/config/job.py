@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tttlab.config.players import SELF, Player, is_users
+from tttlab.formats import format_of, game_params
+from tttlab.game.rules import Rules
 from tttlab.loop.code_files import code_digest, digest, learning_code_digest
 from tttlab.recording.records import flattened
 from tttlab.tracking.address import Address
@@ -29,6 +31,10 @@ class Job:
     tags: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def game(self) -> Rules:
+        return self.plan.game
+
+    @property
     def players(self) -> list[Player]:
         return [each for each in (self.agent, self.opponent) if each]
 
@@ -39,10 +45,13 @@ class Job:
     @property
     def config(self) -> dict[str, Any]:
         """What a run stores of it. That leaves out the address, which may hold a password."""
+        plan = asdict(self.plan)
+        if format_of(self.game) == 1:
+            del plan["game"]
         return {
             "agent": self.agent.section,
             "opponent": self.opponent.section if self.opponent else {"_target_": SELF},
-            **asdict(self.plan),
+            **plan,
             "resume": self.resume,
             "tracking": {"experiment": self.experiment, "retry_seconds": self.retry_seconds},
         }
@@ -51,13 +60,15 @@ class Job:
     def shown_config(self) -> dict[str, Any]:
         """With the keys that are no settings."""
         config, own = self.config, {"run_name": self.name or None, "tags": dict(self.tags)}
+        config["game"] = asdict(self.game)
         config["tracking"] |= own
         return config | {"objective": self.objective, "timeout": self.timeout}
 
     @property
     def params(self) -> dict[str, str]:
         opponent = self.opponent.name if self.opponent else SELF
-        return flattened(self.config) | {"agent": self.agent.name, "opponent": opponent}
+        names = {"agent": self.agent.name, "opponent": opponent}
+        return flattened(self.config) | names | game_params(self.game)
 
     @property
     def identity(self) -> dict[str, str]:

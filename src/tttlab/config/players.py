@@ -14,9 +14,10 @@ import tttlab
 from tttlab import checks
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import copied, parts
-from tttlab.agents.traits import Traits, defaults_of, traits_of
+from tttlab.agents.traits import Traits, defaults_of, takes_game, traits_of
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
+from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.loop.code_files import outside_files
 from tttlab.training.entrant import Entrant, Rule, as_entrant
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS
@@ -25,6 +26,10 @@ from tttlab.training.training import SIDES
 from tttlab.usercode import watching
 
 SELF, FIXED = "self", "fixed"  # the two targets that name no function
+_ONLY_3X3 = (
+    "A Python class always does. A compiled rule plays other games if its function has "
+    "@q_settings, or the keyword game=tttlab.Rules()."
+)
 
 
 class UnknownSettingError(InputError):
@@ -52,6 +57,7 @@ class Loading:
 
 @dataclass(frozen=True)
 class Player:
+    game: Rules
     side: str
     target: str
     settings: Mapping[str, Any]
@@ -88,8 +94,10 @@ class Player:
 
     def entrant(self) -> Entrant:
         if self.start and not self.learns:
-            return Rule(fixed(self.start.policy), self.estimates)
-        built = self.recipe or _built(self.target, json.dumps(self.settings), self.stored_in)
+            return Rule(fixed(self.game, self.start.policy), self.estimates)
+        built = self.recipe or _built(
+            self.game, self.target, json.dumps(self.settings), self.stored_in
+        )
         if self.files and _files_of(built, self) != self.files:
             raise InputError(f"{', '.join(self.files)} changed after the check. Run this again.")
         if self.start:
@@ -105,8 +113,8 @@ class Player:
                     f"{self.side}.frozen needs {self.side}.load: a class cannot be kept from "
                     "learning."
                 )
-            built.agent.policy(untrained := new_policy())
-            return Rule(fixed(untrained))
+            built.agent.policy(untrained := new_policy(self.game))
+            return Rule(fixed(self.game, untrained))
         return built
 
 
@@ -142,10 +150,16 @@ def as_stored(source: str, stored_in: Path | None) -> str:
 
 
 @lru_cache(maxsize=2)  # so that a single run builds each side once
-def _built(target: str, as_json: str, stored_in: Path | None) -> Entrant:
+def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> Entrant:
     factory, settings = factory_of(target, stored_in), json.loads(as_json)
     if isinstance(settings.get("source"), str):
         settings["source"] = as_stored(settings["source"], stored_in)
+    if takes_game(factory):
+        settings["game"] = game
+    elif game != TICTACTOE:
+        raise InputError(
+            f"{target.rpartition('.')[2]} plays only {TICTACTOE}, and not {game}. {_ONLY_3X3}"
+        )
     try:
         with watching(target):
             built = factory(**settings)
@@ -189,7 +203,9 @@ def _refuse_unknown(side: str, section: Mapping[str, Any], known: list[str]) -> 
         )
 
 
-def checked_player(side: str, section: Mapping[str, Any], stored_in: Path | None) -> Player:
+def checked_player(
+    game: Rules, side: str, section: Mapping[str, Any], stored_in: Path | None
+) -> Player:
     """The section with every default filled in, once an entrant has been built from it."""
     target = str(section["_target_"])
     try:
@@ -198,18 +214,21 @@ def checked_player(side: str, section: Mapping[str, Any], stored_in: Path | None
             if section.get("source") is None:
                 raise SettingError("source is needed: name a run, a file, minimax or random.")
             settings: dict[str, Any] = {"source": checks.text("source", section["source"], 4096)}
-            return Player(side, target, settings, Traits(hears_rewards=False), stored_in=stored_in)
+            return Player(
+                game, side, target, settings, Traits(hears_rewards=False), stored_in=stored_in
+            )
         factory = factory_of(target, stored_in)
         defaults, loading = defaults_of(factory), asdict(Loading())
         _refuse_unknown(side, section, [*defaults, *loading])
         settings = {key: section.get(key, default) for key, default in defaults.items()}
-        entrant = _built(target, json.dumps(settings), stored_in)
+        entrant = _built(game, target, json.dumps(settings), stored_in)
         if not entrant.learns:
             _refuse_unknown(side, section, list(defaults))
         loaded = Loading(**{key: section[key] for key in loading if key in section})
     except SettingError as error:
         raise InputError(f"{side}.{error}") from error
     player = Player(
+        game,
         side,
         target,
         settings,
@@ -224,5 +243,5 @@ def checked_player(side: str, section: Mapping[str, Any], stored_in: Path | None
 
 def doubts_about(player: Player) -> list[str]:
     """Ask the class that `checked_player` has just built in this process."""
-    built = _built(player.target, json.dumps(player.settings), player.stored_in)
+    built = _built(player.game, player.target, json.dumps(player.settings), player.stored_in)
     return built.doubts() if isinstance(built, PythonClass) else []

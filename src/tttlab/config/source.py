@@ -17,11 +17,13 @@ from tttlab.config.numbers import refuse_ambiguous_in_yaml
 from tttlab.config.players import Loading, factory_of
 from tttlab.errors import InputError
 from tttlab.formats.text import read_text
+from tttlab.game.rules import GAMES
 from tttlab.loop.code_files import PACKAGE
 from tttlab.training.plan import Plan, Rewards
 
 DEFAULTS: dict[str, Any] = {
-    **{key: value for key, value in asdict(Plan()).items() if key != "rewards"},
+    **{key: value for key, value in asdict(Plan()).items() if key not in ("game", "rewards")},
+    "checkpoints": None,
     "resume": False,
     "objective": "exact/win",
     "timeout": 20,
@@ -41,8 +43,9 @@ _DEFAULTS_BY_FILE = {
     "config.yaml": DEFAULTS,
     "win_loss.yaml": asdict(Rewards()),
     "loading.yaml": asdict(Loading()),
+    **{f"{name}.yaml": asdict(game) for name, game in GAMES.items()},
 }
-_SECTIONS = ("agent", "opponent", "rewards", "tracking")
+_SECTIONS = ("game", "agent", "opponent", "rewards", "tracking")
 _SUFFIXES = (".yaml", ".yml")
 _MAX_MEGABYTES = 1
 # Where else a group's options are: any agent is an opponent, and studies have their own folder.

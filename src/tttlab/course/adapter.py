@@ -12,9 +12,11 @@ from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.course.copies import copies
 from tttlab.course.protocol import BLANK, as_move
 from tttlab.errors import LabError
-from tttlab.game.rules import EMPTY, FIELDS, MARKS
-from tttlab.game.tables import (
+from tttlab.game.rules import EMPTY, MARKS
+from tttlab.game.tables import Floats, Policy
+from tttlab.game.tictactoe import (
     ALL_BOARDS,
+    FIELDS,
     FORFEIT,
     LEGAL,
     MOVER,
@@ -22,8 +24,6 @@ from tttlab.game.tables import (
     OPEN,
     OUTCOME,
     SUCCESSOR,
-    Floats,
-    Policy,
 )
 from tttlab.usercode import attempt
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from tttlab.game import rules
-from tttlab.game.tables import OFF_BOARD
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import FIELDS, OFF_BOARD, SIDE
 
 BLANK = " "
 
@@ -14,7 +15,7 @@ def as_move(answer: Any) -> int:
         field = int(answer)
     except Exception:  # whatever `int` cannot convert is an invalid move, not a crash
         return OFF_BOARD
-    return field if 0 <= field < rules.FIELDS else OFF_BOARD
+    return field if 0 <= field < FIELDS else OFF_BOARD
 
 
 class Player:
@@ -38,7 +39,7 @@ class Board:
 
     def __init__(self, symbol1: str = "X", symbol2: str = "O") -> None:
         self.symbol1, self.symbol2 = symbol1, symbol2
-        self.board = [BLANK] * rules.FIELDS
+        self.board = [BLANK] * FIELDS
         self.game_over = False
         self.next_player = 1
 
@@ -48,16 +49,16 @@ class Board:
         if self.game_over or move not in rules.free_fields(self._text()):
             return Board.INVALID
         self.board[move] = (self.symbol1, self.symbol2)[self.next_player - 1]
-        self.game_over = rules.is_over(self._text())
-        if rules.winner(self._text()):
+        self.game_over = TICTACTOE.is_over(self._text())
+        if TICTACTOE.winner(self._text()):
             return Board.WIN
         self.next_player = 3 - self.next_player
         return Board.DRAW if self.game_over else Board.OKAY
 
     def render(self) -> None:
-        edge = "+---" * rules.SIDE + "+"
+        edge = "+---" * SIDE + "+"
         print(edge)
-        for row in rules.rows(self.board):
+        for row in TICTACTOE.grid(self.board):
             print("|", " | ".join(row), "|")
             print(edge)
 

@@ -18,8 +18,9 @@ from tttlab.course.adapter import PythonAgent
 from tttlab.course.loading import Source, find_source, load_class
 from tttlab.course.protocol import BLANK, as_move
 from tttlab.errors import SettingError, suggest
-from tttlab.game.rules import FIELDS, MARKS
-from tttlab.game.tables import OFF_BOARD, Floats, Integers
+from tttlab.game.rules import MARKS, TICTACTOE
+from tttlab.game.tables import Floats, Integers
+from tttlab.game.tictactoe import FIELDS, OFF_BOARD
 from tttlab.usercode import PlayerError, watching
 
 
@@ -35,6 +36,7 @@ class PythonClass:
     neighbours: tuple[Path, ...] = ()  # the files beside the source that it imports
     trial: Any = field(default=None, compare=False, repr=False)  # the player that was tried out
 
+    game = TICTACTOE
     learns, compiles, estimates = True, False, True
 
     def __getstate__(self) -> dict[str, Any]:

@@ -5,40 +5,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import LEGAL, LOSS, MOVER, OUTCOME, SUCCESSOR, TURN, WIN, Policy
+from tttlab.game.fieldsets import random_policy
+from tttlab.game.rules import Rules
+from tttlab.game.solver import minimax_values, seat_value
+from tttlab.game.tables import LOSS, WIN, Integers, batches, tables_of
 
 
 class Ceilings(NamedTuple):
     most_wins: float
-    most_wins_unbeaten: float  # among the policies that never lose
+    most_wins_unbeaten: float  # among the policies that keep the seat's value
     wins_minus_losses: float
 
 
-def best_response(seat: int, *, loss: float, unbeaten: bool = False) -> tuple[float, Policy]:
-    """The highest mean result, with a win worth 1 and a loss `loss`, and a policy that gets it."""
-    worth = 1.0 * (OUTCOME[:, seat] == WIN) + loss * (OUTCOME[:, seat] == LOSS)
-    allowed = minimax_values() >= 0 if unbeaten else LEGAL
-    policy = np.zeros(LEGAL.shape)
-    for turn in reversed(range(FIELDS)):
-        rows = np.flatnonzero(turn == TURN)
-        following = worth[SUCCESSOR[rows, :FIELDS]]
-        if MOVER[rows[0]] == seat:
-            # Positions with no allowed move get a low value; allowed moves never lead to them.
-            following = np.where(allowed[rows], following, -1e9)
-            policy[rows, following.argmax(axis=1)] = 1.0
-            worth[rows] = following.max(axis=1)
-        else:
-            worth[rows] = (following * RANDOM_POLICY[rows]).sum(axis=1)
-    return float(worth[0]), policy
+def best_response(
+    game: Rules, seat: int, *, loss: float, unbeaten: bool = False
+) -> tuple[float, Integers]:
+    """The highest mean result, with a win worth 1 and a loss `loss`, and the moves that get it."""
+    tables = tables_of(game)
+    worth = 1.0 * (tables.outcome[:, seat] == WIN) + loss * (tables.outcome[:, seat] == LOSS)
+    worth[tables.forfeit + seat] = -1e9  # so that no invalid move is ever the best
+    moves = np.zeros(tables.open, np.uint8)
+    for rows in reversed(list(batches(game))):
+        following = worth.take(tables.successor[rows, : game.moves])
+        if tables.mover[rows.start] != seat:
+            worth[rows] = (following * random_policy(game, rows)).sum(axis=1)
+            continue
+        if unbeaten:
+            # Positions with no such move get a low value; the other moves never lead to them.
+            following[minimax_values(game, rows) < seat_value(game, seat)] = -1e9
+        moves[rows] = following.argmax(axis=1)
+        worth[rows] = following[np.arange(len(following)), moves[rows]]
+    return min(float(worth[0]), 1.0), moves
 
 
 @cache
-def ceilings(seat: int) -> Ceilings:
+def ceilings(game: Rules, seat: int) -> Ceilings:
     return Ceilings(
-        most_wins=best_response(seat, loss=0.0)[0],
-        most_wins_unbeaten=best_response(seat, loss=0.0, unbeaten=True)[0],
-        wins_minus_losses=best_response(seat, loss=-1.0)[0],
+        most_wins=best_response(game, seat, loss=0.0)[0],
+        most_wins_unbeaten=best_response(game, seat, loss=0.0, unbeaten=True)[0],
+        wins_minus_losses=best_response(game, seat, loss=-1.0)[0],
     )

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
-from tttlab.exact.outcomes import flow, new_reach, opening_forfeit
-from tttlab.game import rules
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OFF_BOARD, OPEN, SUCCESSOR, Policy
+import numpy as np
+
+from tttlab.exact.outcomes import opening_forfeit, reach_against_random
+from tttlab.game.boards import board_of
+from tttlab.game.rules import MARKS, Rules
+from tttlab.game.solver import minimax_values, seat_value
+from tttlab.game.tables import LOSS, WIN, Floats, Policy, Rows, batches, tables_of
 
 
 class Mistake(NamedTuple):
@@ -18,62 +20,83 @@ class Mistake(NamedTuple):
     right_moves: list[int]
 
 
-def _is_legal(position: int, move: int) -> bool:
-    return move != OFF_BOARD and bool(LEGAL[position, move])
+def _costs(game: Rules, rows: Rows) -> Floats:
+    """Per position and move, with a last column for naming no move."""
+    values = minimax_values(game, rows)
+    best = values.max(axis=-1, keepdims=True)
+    invalid = np.maximum(best + 1, 1.0)  # a loss, and a fault even where all is lost
+    return np.concatenate([np.where(values > -np.inf, best - values, invalid), invalid], axis=-1)
 
 
-def cost(position: int, move: int) -> float:
-    values = minimax_values()[position]
-    if not _is_legal(position, move):
-        return max(float(values.max()) + 1, 1.0)  # a loss, and a fault even where all is lost
-    return float(values.max() - values[move])
+def cost(game: Rules, position: int, move: int) -> float:
+    return float(_costs(game, position)[move])
 
 
-def _kind(position: int, move: int) -> str:
-    if not _is_legal(position, move):
-        return "no field" if move == OFF_BOARD else "taken field"
-    own, other = rules.MARKS[MOVER[position]], rules.MARKS[1 - MOVER[position]]
-    if rules.threats(ALL_BOARDS[position], own):
+def _wins_at_once(game: Rules, position: int) -> list[int]:
+    tables = tables_of(game)
+    outcomes = tables.outcome[tables.successor[position], tables.mover[position]].tolist()
+    return [move for move, outcome in enumerate(outcomes) if outcome == WIN]
+
+
+def _kind(game: Rules, position: int, move: int) -> str:
+    tables = tables_of(game)
+    seat, following = int(tables.mover[position]), int(tables.successor[position, move])
+    if move == game.moves:
+        return "no field"
+    if following >= tables.forfeit:
+        return "full column" if game.gravity else "taken field"
+    if _wins_at_once(game, position):
         return "missed win"
-    if minimax_values()[position, move] == 0:
+    if tables.worth[following] == 0:
         return "missed forced win"
-    # A losing move lets the opponent complete a line at once, or force two threats.
-    after = rules.after(ALL_BOARDS[position], move)
-    return "missed block" if rules.threats(after, other) else "allowed fork"
+    if tables.outcome[following, seat] == LOSS:
+        return "completed a line"
+    if not _wins_at_once(game, following):
+        # Only where every move is open and lines win must a forced win end in two threats.
+        return "allowed forced loss" if game.gravity or game.misere else "allowed fork"
+    # With gravity, a move can give the opponent the field above it.
+    threatened = not game.gravity or game.threats(board_of(game, position), MARKS[1 - seat])
+    return "missed block" if threatened else "opened a line"
 
 
-def right_moves(position: int) -> list[int]:
-    values = minimax_values()[position]
-    wins_at_once = rules.threats(ALL_BOARDS[position], rules.MARKS[MOVER[position]])
-    return wins_at_once or [move for move, value in enumerate(values) if value == values.max()]
+def right_moves(game: Rules, position: int) -> list[int]:
+    values = minimax_values(game, position)
+    best: list[int] = np.flatnonzero(values == values.max()).tolist()
+    return _wins_at_once(game, position) or best
 
 
-def mistakes(policy: Policy, seat: int) -> list[Mistake]:
-    """All that the policy can be led into, the highest chance times cost first."""
-    reach = new_reach()
-    flow(policy, RANDOM_POLICY, seat, reach)
-    chances = policy * (reach[:OPEN] * (seat == MOVER))[:, None]
-    made = [
-        (int(at), int(move), float(chances[at, move]))
-        for at, move in zip(*chances.nonzero(), strict=True)
+def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) -> list[Mistake]:
+    """All that the policy can be led into, or the first `most`: the highest chance times cost."""
+    tables, reach = tables_of(game), reach_against_random(game, policy, seat)
+    found = np.empty((0, 4))  # position, move, chance and cost
+    for batch in batches(game):
+        if tables.mover[batch.start] != seat:
+            continue
+        rows = batch.start + np.flatnonzero(reach[batch])
+        chances = np.pad(policy[rows], [(0, 0), (0, 1)]) * reach[rows, None]
+        if batch.start == 0:
+            chances[0, game.moves] = opening_forfeit(policy)
+        costs = _costs(game, rows)
+        at, moves = made = (chances * costs).nonzero()
+        found = np.vstack([found, np.column_stack([rows[at], moves, chances[made], costs[made]])])
+        found = found[np.argsort(-found[:, 2] * found[:, 3], kind="stable")[:most]]
+    places, sizes = found[:, :2].astype(np.intp).tolist(), found[:, 2:].tolist()
+    right = {position: right_moves(game, position) for position in dict(places)}
+    return [
+        Mistake(position, move, _kind(game, position, move), chance, fall, right[position])
+        for (position, move), (chance, fall) in zip(places, sizes, strict=True)
     ]
-    if seat == 0 and opening_forfeit(policy):
-        made.append((0, OFF_BOARD, float(opening_forfeit(policy))))
-    found = [
-        Mistake(position, move, _kind(position, move), chance, fall, right_moves(position))
-        for position, move, chance in made
-        if (fall := cost(position, move))
-    ]
-    return sorted(found, key=lambda mistake: -mistake.chance * mistake.cost)
 
 
-def losing_turn(line: list[int], seat: int) -> int:
-    """The turn of a losing line after which the player in `seat` could no longer hold a draw."""
+def losing_turn(game: Rules, line: list[int], seat: int) -> int:
+    """The turn of a bad game after which `seat` could no longer hold a draw, or its forced win."""
+    tables, aim = tables_of(game), max(seat_value(game, seat), 0)
     position, culprit = 0, 0
     for turn, move in enumerate(line):
+        following = int(tables.successor[position, move])
         if turn % 2 == seat:
-            values = minimax_values()[position]
-            if not _is_legal(position, move) or values[move] < 0 <= values.max():
+            values = minimax_values(game, position)
+            if following >= tables.forfeit or values[move] < aim <= values.max():
                 culprit = turn
-        position = int(SUCCESSOR[position, move])
+        position = following
     return culprit

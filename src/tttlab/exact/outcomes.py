@@ -1,83 +1,107 @@
-"""The exact chance of each outcome when two policies meet."""
+"""The exact chance of each outcome when two policies meet. None stands for the random player."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS, SEATS
+from tttlab.game.fieldsets import share_of
+from tttlab.game.rules import SEATS, Rules
 from tttlab.game.tables import (
-    FORFEIT,
+    DRAW,
     INVALID,
     LOSS,
-    MOVER,
-    OPEN,
-    OUTCOME,
     OUTCOMES,
-    SUCCESSOR,
     WIN,
     Floats,
     Policy,
+    Tables,
+    policy_shape,
     read_only,
+    tables_of,
 )
 
 SEAT_OUTCOMES = OUTCOMES[: INVALID + 1]
 BY_SEAT = tuple(f"{seat}/{outcome}" for seat in SEATS for outcome in SEAT_OUTCOMES)
-GRADES = (*BY_SEAT, "unbeatable", "win", "exploitability")
+GRADES = (*BY_SEAT, "unbeatable", "win", "exploitability", "optimal")
+PROOFS = ("unbeatable", "optimal")
 _PER_SEAT = len(SEAT_OUTCOMES)
-_UNBEATABLE, _MEAN_WIN, _EXPLOITABILITY = range(len(BY_SEAT), len(GRADES))
+_UNBEATABLE, _MEAN_WIN, _EXPLOITABILITY, _OPTIMAL = range(len(BY_SEAT), len(GRADES))
 # What each of the OUTCOMES is worth to the other player.
 _TO_OPPONENT = read_only(np.array([-1.0, 0.0, 1.0, 1.0, -1.0]))
 _ROUNDING = 1e-9
+_WORTH_COMPILING = 50_000  # positions: plain Python goes over fewer before numba is imported
+
+_Result = TypeVar("_Result")
 
 
-def new_reach() -> Floats:
-    return np.empty(len(OUTCOME))
+def new_reach(game: Rules) -> Floats:
+    return np.empty(len(tables_of(game).outcome))
 
 
 def opening_forfeit(policy: Policy) -> float:
-    """The chance of naming no field on the empty board, where no taken field stands for it."""
+    """The chance of naming no move on the empty board, where no taken field stands for it."""
     missing = 1.0
-    for field in range(FIELDS):
-        missing -= policy[0, field]
+    for move in range(policy.shape[1]):
+        missing -= policy[0, move]
     return missing if missing > _ROUNDING else 0.0
 
 
-def is_policy(policy: Policy) -> bool:
-    if policy.shape != RANDOM_POLICY.shape or not (policy >= 0).all():
+def is_policy(game: Rules, policy: Policy) -> bool:
+    if policy.shape != policy_shape(game) or not policy.min() >= 0:
         return False
-    totals = policy.sum(axis=1)
+    totals = np.einsum("pm->p", policy)  # several times quicker than sum on short rows
     totals[0] += opening_forfeit(policy)
-    return np.allclose(totals, 1)
+    return bool(np.allclose([totals.min(), totals.max()], 1))
 
 
-def flow(policy: Policy, opponent: Policy, seat: int, reach: Floats) -> None:
+def flow(tables: Tables, policy: Policy, opponent: Policy | None, seat: int, reach: Floats) -> None:
     """Fill `reach` with the chance that a game passes through each position."""
     for position in range(len(reach)):
         reach[position] = 0.0
     reach[0] = 1.0
-    reach[FORFEIT] = opening_forfeit(policy) if seat == 0 else opening_forfeit(opponent)
-    for position in range(OPEN):
+    if seat == 0:
+        reach[tables.forfeit] = opening_forfeit(policy)
+    elif opponent is not None:
+        reach[tables.forfeit] = opening_forfeit(opponent)
+    for position in range(tables.open):
         here = reach[position]
-        if here:
-            own_turn = MOVER[position] == seat
-            for field in range(FIELDS):
-                chance = policy[position, field] if own_turn else opponent[position, field]
-                if chance:  # or all taken fields would queue up to add nothing to one number
-                    reach[SUCCESSOR[position, field]] += here * chance
+        if not here:
+            continue
+        if tables.mover[position] == seat:
+            _pass_on(tables, position, here, policy, reach)
+        elif opponent is not None:
+            _pass_on(tables, position, here, opponent, reach)
+        else:
+            free = int(tables.free[position])
+            each = here * share_of(free)
+            for move in range(tables.rules.moves):
+                if free >> move & 1:
+                    reach[tables.successor[position, move]] += each
 
 
-def meet(policy: Policy, opponent: Policy, seat: int, reach: Floats, out: Floats) -> None:
+def _pass_on(tables: Tables, position: int, here: float, policy: Policy, reach: Floats) -> None:
+    for move in range(tables.rules.moves):
+        chance = policy[position, move]
+        if chance:  # or all taken fields would queue up to add nothing to one number
+            reach[tables.successor[position, move]] += here * chance
+
+
+def meet(
+    tables: Tables, policy: Policy, opponent: Policy | None, seat: int, reach: Floats, out: Floats
+) -> None:
     """Fill `out` with the chance of each of the first `len(out)` outcomes for `policy`."""
-    flow(policy, opponent, seat, reach)
+    flow(tables, policy, opponent, seat, reach)
     for outcome in range(len(out)):
         out[outcome] = 0.0
-    for position in range(OPEN, len(reach)):
-        if reach[position] and OUTCOME[position, seat] < len(out):
-            out[OUTCOME[position, seat]] += reach[position]
+    for position in range(tables.open, len(reach)):
+        if reach[position] and tables.outcome[position, seat] < len(out):
+            out[tables.outcome[position, seat]] += reach[position]
     for outcome in range(len(out)):
         out[outcome] = min(out[outcome], 1.0)  # rounding can overshoot
 
 
-def best_reply(policy: Policy, seat: int, reach: Floats) -> float:
+def best_reply(tables: Tables, policy: Policy, seat: int, reach: Floats) -> float:
     """The wins minus losses of the best response to `policy` in `seat`.
 
     `reach` comes from `flow` against random. Going backwards, each position that can occur has
@@ -86,45 +110,63 @@ def best_reply(policy: Policy, seat: int, reach: Floats) -> float:
     for position in range(len(reach) - 1, -1, -1):
         if not reach[position]:
             continue
-        if position >= OPEN:
-            worth = _TO_OPPONENT[OUTCOME[position, seat]]
-        elif MOVER[position] == seat:
+        if position >= tables.open:
+            worth = _TO_OPPONENT[tables.outcome[position, seat]]
+        elif tables.mover[position] == seat:
             worth = opening_forfeit(policy) if position == 0 else 0.0
-            for field in range(FIELDS):
-                worth += policy[position, field] * reach[SUCCESSOR[position, field]]
+            for move in range(tables.rules.moves):
+                worth += policy[position, move] * reach[tables.successor[position, move]]
         else:
             worth = -1.0
-            for field in range(FIELDS):
-                following = SUCCESSOR[position, field]
-                if following < FORFEIT and reach[following] > worth:
+            for move in range(tables.rules.moves):
+                following = tables.successor[position, move]
+                if following < tables.forfeit and reach[following] > worth:
                     worth = reach[following]
         reach[position] = worth
-    return float(min(reach[0], 1.0))
+    return float(min(max(reach[0], -1.0), 1.0))
 
 
-def grade(policy: Policy, reach: Floats, out: Floats) -> None:
+def grade(tables: Tables, policy: Policy, reach: Floats, out: Floats) -> None:
     """Fill `out` with the GRADES of `policy`."""
-    beaten = wins = exploited = 0.0
+    beaten = held_down = wins = exploited = 0.0
     for seat in range(2):
         chances = out[seat * _PER_SEAT : (seat + 1) * _PER_SEAT]
-        meet(policy, RANDOM_POLICY, seat, reach, chances)
-        beaten += chances[LOSS] + chances[INVALID]
+        meet(tables, policy, None, seat, reach, chances)
+        value = -tables.worth[0] if seat else tables.worth[0]
+        lost = chances[LOSS] + chances[INVALID]
+        beaten += lost
+        if value >= 0:
+            held_down += lost + (chances[DRAW] if value > 0 else 0.0)
         wins += chances[WIN]
-        exploited += best_reply(policy, seat, reach)
-    # A random player tries everything with some chance. If it never wins, nobody can.
+        exploited += best_reply(tables, policy, seat, reach)
+    # A random player tries everything with some chance. What it never achieves, nobody can.
     out[_UNBEATABLE] = beaten == 0.0
+    out[_OPTIMAL] = held_down == 0.0
     out[_MEAN_WIN] = wins / 2
-    out[_EXPLOITABILITY] = exploited / 2
+    # The seats' values cancel, but for rounding.
+    out[_EXPLOITABILITY] = max(exploited / 2, 0.0) if held_down else 0.0
 
 
-def exploitability(policy: Policy, seat: int) -> float:
-    """`best_reply`, for callers that are not in a hurry. The metric is the mean of both seats."""
-    flow(policy, RANDOM_POLICY, seat, reach := new_reach())
-    return best_reply(policy, seat, reach)
+def _run(function: Callable[..., _Result], game: Rules, *arguments: Any) -> _Result:
+    tables = tables_of(game)
+    if tables.forfeit >= _WORTH_COMPILING:
+        from tttlab.loop.compiler import compiled
+
+        function = compiled(function, tables, *arguments)
+    return function(tables, *arguments)
 
 
-def chances(policy: Policy, opponent: Policy, seat: int) -> dict[str, float]:
-    """`meet`, for callers that are not in a hurry."""
-    out = np.empty(len(OUTCOMES))
-    meet(policy, opponent, seat, new_reach(), out)
+def reach_against_random(game: Rules, policy: Policy, seat: int) -> Floats:
+    _run(flow, game, policy, None, seat, reach := new_reach(game))
+    return reach
+
+
+def exploitability(game: Rules, policy: Policy, seat: int) -> float:
+    """`best_reply` in one seat, the seat's value included. The metric is the mean of both."""
+    return _run(best_reply, game, policy, seat, reach_against_random(game, policy, seat))
+
+
+def chances(game: Rules, policy: Policy, opponent: Policy | None, seat: int) -> dict[str, float]:
+    """`meet`, by the names of the outcomes."""
+    _run(meet, game, policy, opponent, seat, new_reach(game), out := np.empty(len(OUTCOMES)))
     return dict(zip(OUTCOMES, out.tolist(), strict=True))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tttlab.game import rules
+from tttlab.game.rules import TICTACTOE
 
 CODES = (
     "move_format",
@@ -28,7 +29,7 @@ class Finding(NamedTuple):
 
 def inline(board: str) -> str:
     """A board for use in a sentence, such as X.O/.X./..."""
-    return "/".join("".join(row) for row in rules.rows(board.replace(" ", rules.EMPTY)))
+    return "/".join("".join(row) for row in TICTACTOE.grid(board.replace(" ", rules.EMPTY)))
 
 
 def either(moves: list[int]) -> str:

@@ -9,7 +9,8 @@ from tttlab.agents.traits import Traits, traits_of
 from tttlab.exact.mistakes import Mistake
 from tttlab.findings.finding import Finding, either, inline
 from tttlab.game import rules
-from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, Integers
+from tttlab.game.tables import Integers
+from tttlab.game.tictactoe import ALL_BOARDS, FIELDS, LEGAL, MOVER, OPEN, SUCCESSOR
 from tttlab.reporting.labels import counted
 from tttlab.targets import Target
 
@@ -74,7 +75,7 @@ def _exploration_mend(target: Target) -> str:
 def hardly_explores(visits: Integers) -> bool:
     """Where it has been most, a typical move can have been chosen only by exploring."""
     # Its first two moves, as the first may be fixed on purpose, and later ones often tie.
-    early = np.flatnonzero(LEGAL.sum(axis=1) > rules.FIELDS - 4)
+    early = np.flatnonzero(LEGAL.sum(axis=1) > FIELDS - 4)
     busiest = early[np.argsort(-visits[early].sum(axis=1), kind="stable")[:20]]
     explored = sum(LEGAL[each].sum() * np.median(visits[each, LEGAL[each]]) for each in busiest)
     return bool(explored <= _LEAST_EXPLORATION * visits[busiest].sum())
@@ -88,7 +89,7 @@ def _too_little_exploration(
 
     busiest = int(visits.sum(axis=1).argmax())
     tries, total = visits[busiest], int(visits[busiest].sum())
-    if total * _LEAST_EXPLORATION < rules.FIELDS or not hardly_explores(visits):
+    if total * _LEAST_EXPLORATION < FIELDS or not hardly_explores(visits):
         return None
     if (damage := share(mistakes, untried)) < 0.15:
         return None

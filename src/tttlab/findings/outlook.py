@@ -10,7 +10,7 @@ from tttlab.errors import LabError
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import Mistake
 from tttlab.findings.history import share
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.reporting.labels import counted, percent
 from tttlab.targets import Target
 from tttlab.tracking.reading import load_curves
@@ -44,7 +44,7 @@ def _rise(target: Target) -> tuple[int, float, float] | None:
 
 
 def _risks(target: Target, second: dict[str, Any]) -> str:
-    if second["win"] <= (safe := ceilings(1).most_wins_unbeaten) + 1e-9:
+    if second["win"] <= (safe := ceilings(TICTACTOE, 1).most_wins_unbeaten) + 1e-9:
         return ""
     text = (
         f" It takes risks that pay against random: above {percent(safe)} wins in the second seat, "
@@ -62,7 +62,7 @@ def outlook(
 ) -> tuple[bool | None, str]:
     """Whether more games would help, if that can be told, and why."""
     score = fmean(sum(sign * seat[key] for key, sign in _SIGNS.items()) for seat in seats)
-    gap = fmean(ceilings(seat).wins_minus_losses for seat in range(len(SEATS))) - score
+    gap = fmean(ceilings(TICTACTOE, seat).wins_minus_losses for seat in range(len(SEATS))) - score
     if gap < _SMALL:
         text = "More games would not help: it is within half a point of the best against random."
         return False, text + _risks(target, seats[1])

@@ -15,8 +15,9 @@ from tttlab.findings.finding import Finding, either, inline
 from tttlab.findings.history import hardly_explores
 from tttlab.findings.pupil import AFTER_MOVE, COPIES, Pupil, Record, Setup, Turn
 from tttlab.game import rules
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import OFF_BOARD, OPEN, Integers
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Integers
+from tttlab.game.tictactoe import FIELDS, OFF_BOARD, OPEN, RANDOM_POLICY, SIDE
 
 TRAINING, TEST = 1500, 600
 _PATIENT_TRAINING = 10_000
@@ -84,7 +85,7 @@ def _lead(better: Story, worse: Story) -> float:
 
 def _skill(games: Story, seat: int) -> float:
     """Its wins minus losses in the test, less those of a random player."""
-    chance = chances(RANDOM_POLICY, RANDOM_POLICY, seat)
+    chance = chances(TICTACTOE, RANDOM_POLICY, RANDOM_POLICY, seat)
     return fmean(game.score for game in _tested(games, seat)) - chance["win"] + chance["loss"]
 
 
@@ -110,7 +111,7 @@ def _free(board: str) -> list[int]:
 _NUMBERINGS: dict[str, tuple[Callable[[Turn], int | None], str]] = {
     "counted from 1 to 9": (lambda turn: turn.move - 1, "Subtract 1."),
     "counted column by column": (
-        lambda turn: turn.move % rules.SIDE * rules.SIDE + turn.move // rules.SIDE,
+        lambda turn: turn.move % SIDE * SIDE + turn.move // SIDE,
         "Return 3 * row + column.",
     ),
     "taken as a place in the list of free fields": (
@@ -318,7 +319,7 @@ def _visits(games: Story) -> Integers:
     visits = np.zeros((OPEN, OFF_BOARD + 1), np.int64)
     for turn in (turn for game in games for turn in game.turns):
         visits[turn.position, turn.move] += 1
-    return visits[:, : rules.FIELDS]
+    return visits[:, :FIELDS]
 
 
 def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
@@ -329,8 +330,16 @@ def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
     if not hardly_explores(_visits(games[TRAINING // 2 :])):
         return None
     met = (visits := _visits(games)).sum(axis=1)
-    often = [at for at in range(OPEN) if met[at] >= _OFTEN and cost(at, int(visits[at].argmax()))]
-    stuck = [position for position in often if not visits[position, right_moves(position)].any()]
+    often = [
+        at
+        for at in range(OPEN)
+        if met[at] >= _OFTEN and cost(TICTACTOE, at, int(visits[at].argmax()))
+    ]
+    stuck = [
+        position
+        for position in often
+        if not visits[position, right_moves(TICTACTOE, position)].any()
+    ]
     if len(stuck) < 2:
         return None
     position = max(stuck, key=met.item)
@@ -339,7 +348,7 @@ def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
         "too_little_exploration",
         f"Too little exploration: after its first {TRAINING // 2:,} games it hardly tried other "
         f"moves. In {len(games):,} games it met {inline(board)} {met[position]:,} times, and never "
-        f"took {either(right_moves(position))}, which is right there.",
+        f"took {either(right_moves(TICTACTOE, position))}, which is right there.",
         "While it trains, let it take a random field about one time in ten, or let that share "
         "fall far more slowly.",
     )

@@ -15,8 +15,18 @@ from tttlab.course.loading import GENERATORS, Source, load_class
 from tttlab.course.protocol import BLANK, as_move
 from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
 from tttlab.game import rules
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import ALL_BOARDS, FORFEIT, MOVER, OPEN, OUTCOME, OUTCOMES, SUCCESSOR
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import OUTCOMES
+from tttlab.game.tictactoe import (
+    ALL_BOARDS,
+    FIELDS,
+    FORFEIT,
+    MINIMAX_VALUES,
+    MOVER,
+    OPEN,
+    OUTCOME,
+    SUCCESSOR,
+)
 from tttlab.usercode import attempt
 
 Opponent = Callable[[int, random.Random], int]
@@ -35,8 +45,8 @@ def _moves(position: int) -> list[int]:
 
 @cache
 def _worst_move(position: int) -> int:
-    board, values = ALL_BOARDS[position], minimax_values()[position]
-    threats = [move for mark in rules.MARKS for move in rules.threats(board, mark)]
+    board, values = ALL_BOARDS[position], MINIMAX_VALUES[position]
+    threats = [move for mark in rules.MARKS for move in TICTACTOE.threats(board, mark)]
     return min(_moves(position), key=lambda move: (move in threats, values[move], -move))
 
 
@@ -140,7 +150,7 @@ class Pupil:
         self.game, rng = Record(seat), random.Random(seed * 64 + 63)
         marks = rules.MARKS if rules.MARKS[seat] == self.setup.symbol else rules.MARKS[::-1]
         view = str.maketrans(rules.MARKS + rules.EMPTY, marks + BLANK)
-        position, board, live = 0, BLANK * rules.FIELDS, [BLANK] * rules.FIELDS
+        position, board, live = 0, BLANK * FIELDS, [BLANK] * FIELDS
 
         while position < OPEN:
             own_turn = MOVER.item(position) == seat

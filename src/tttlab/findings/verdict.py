@@ -15,7 +15,7 @@ from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
 from tttlab.findings.play_probes import SKILLED
 from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.invocation import command_line
 from tttlab.reporting.diagnosis import seat_diagnosis
 from tttlab.targets import Target
@@ -102,7 +102,7 @@ def diagnose(
     if target.side == "opponent" and target.params.get("opponent") == "self":
         target = replace(target, side="agent")
     agent = target.agent
-    by_seat = {seat: mistakes(agent.policy, seat) for seat in target.seats}
+    by_seat = {seat: mistakes(TICTACTOE, agent.policy, seat) for seat in target.seats}
     seats = {seat: seat_diagnosis(agent, seat, found) for seat, found in by_seat.items()}
     judgement = _judgement(target, list(seats.values()), by_seat, timeout)
 
@@ -112,7 +112,9 @@ def diagnose(
         found["hint"] = hint
         if against:
             meets = 1 - seat in against.seats
-            found["against"] = chances(agent.policy, against.agent.policy, seat) if meets else None
+            found["against"] = (
+                chances(TICTACTOE, agent.policy, against.agent.policy, seat) if meets else None
+            )
     exploited = [found["exploitability"] for found in seats.values()]
     return {
         **{name: seats.get(seat) for seat, name in enumerate(SEATS)},

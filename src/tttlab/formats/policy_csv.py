@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import compress
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -17,14 +16,16 @@ from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.formats.text import read_text
-from tttlab.game.rules import EMPTY, FIELDS, SEATS
-from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, OPEN_BOARDS, POSITION, Floats, Policy
+from tttlab.game.boards import board_of, boards_of, position_of
+from tttlab.game.rules import EMPTY, MAX_MOVES, SEATS, Rules
+from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
 
 MAX_MEGABYTES = 5
+"""For tic-tac-toe. A larger game's limit leaves room for every number at full length."""
 TOLERANCE = 0.05
 """How far from 1 a row may add up: nine numbers rounded to two decimals stay within it."""
 
-_CHANCES = [f"p{field}" for field in range(FIELDS)]
+_CHANCES = [f"p{field}" for field in range(MAX_MOVES)]
 _OFF_BOARD = "offboard"
 _VALUES = ("q", "qvalue", "value", "score")
 _COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD, *_VALUES)
@@ -44,58 +45,66 @@ class PolicyTable(NamedTuple):
     gaps: dict[int, str]  # why a seat that has rows is left out
 
 
-def policy_csv(policy: Policy, known: NDArray[np.bool_] | None = None) -> str:
+def policy_csv(game: Rules, policy: Policy, known: NDArray[np.bool_] | None = None) -> str:
     """With `known`, only the rows of those positions."""
-    rows: list[list[object]] = [["board", *_CHANCES]]
-    rows += [[board, *chances] for board, chances in zip(OPEN_BOARDS, policy.tolist(), strict=True)]
-    if forfeit := opening_forfeit(policy):
-        for row, cell in zip(rows, ["off_board", forfeit, *[0] * (OPEN - 1)], strict=True):
-            row.append(cell)
-    kept = rows if known is None else compress(rows, [True, *known])
-    return "".join(",".join(map(str, row)) + "\n" for row in kept)
+    positions = np.arange(len(policy)) if known is None else np.flatnonzero(known)
+    forfeit = opening_forfeit(policy)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["board", *_CHANCES[: game.moves], *(["off_board"] if forfeit else [])])
+    for position, board in zip(positions, boards_of(game, positions), strict=True):
+        off_board = [0 if position else forfeit] if forfeit else []
+        writer.writerow([board, *policy[position].tolist(), *off_board])
+    return text.getvalue()
 
 
-def read_policy(path: Path, first_field: int | None = None) -> PolicyTable:
+def read_policy(game: Rules, path: Path, first_field: int | None = None) -> PolicyTable:
     """`first_field` says whether moves count from 0 or from 1, where the rules do not show it."""
-    records = list(_records(read_text(path, MAX_MEGABYTES), path))
+    tables = tables_of(game)
+    megabytes = max(MAX_MEGABYTES, 30 * tables.open * (game.moves + 1) // 10**6)
+    records = list(_records(game, read_text(path, megabytes), path))
     if records and all(re.search(r"[\d,]", cells["board"]) for _, cells in records):
-        raise ForeignLayout(f"{path} has no board of nine marks, as in 'X...O....'.")
+        raise ForeignLayout(f"{path} has no board of {_form_of_boards(game)}.")
     repeats = len(records) / (len({cells["board"] for _, cells in records}) or 1)
     if repeats > 1.5 and records[0][1].keys() & _VALUES:
         raise ForeignLayout(f"{path} gives the values of several moves on a board.")
     rows = []
     for number, cells in records:
         with _in_row(path, number):
-            rows.append((number, _position(cells["board"]), cells))
-    rows = [row for row in rows if row[1] < OPEN]  # what it says of a finished game is no matter
+            rows.append((number, _position(game, cells["board"]), cells))
+    rows = [
+        row for row in rows if row[1] < tables.open
+    ]  # what it says of a finished game is no matter
     if not rows:
         raise InputError(f"{path} has no row with a board on which a player is to move.")
     if first_field is None:
-        first_field = _first_field([(at, _number(cells.get("move", ""))) for _, at, cells in rows])
+        moves = [(at, _number(cells.get("move", ""))) for _, at, cells in rows]
+        first_field = _first_field(game, moves)
 
-    policy = np.zeros((OPEN, FIELDS))
+    policy = np.zeros(policy_shape(game))
     first_row: dict[int, int] = {}
     for number, position, cells in rows:
         with _in_row(path, number):
-            chances = _chances(cells, position, first_field)
+            chances = _chances(game, cells, position, first_field)
             if position in first_row and np.abs(chances - policy[position]).max() > 1e-5:
                 raise ValueError(
-                    f"board {ALL_BOARDS[position]} has other moves in row {first_row[position]}. "
-                    "Keep one of the two rows"
+                    f"board {board_of(game, position)} has other moves in row "
+                    f"{first_row[position]}. Keep one of the two rows"
                 )
         first_row.setdefault(position, number)
         policy[position] = chances
 
-    silent = ~np.isin(np.arange(OPEN), list(first_row))
-    forced = silent & (LEGAL.sum(axis=1) == 1)
-    policy[forced] = LEGAL[forced]
-    seats, gaps = sorted({int(MOVER[position]) for position in first_row}), {}
+    silent = ~np.isin(np.arange(tables.open), list(first_row))
+    forced = silent & (np.bitwise_count(tables.free) == 1)
+    policy[forced] = legal(game, np.flatnonzero(forced))
+    seats, gaps = sorted({int(tables.mover[position]) for position in first_row}), {}
     for seat in seats:
-        if lacking := [at for at in turns_reached(policy, seat) if silent[at] and not forced[at]]:
+        reached = turns_reached(game, policy, seat)
+        if lacking := [at for at in reached if silent[at] and not forced[at]]:
             others = f", nor for {len(lacking) - 1:,} more" * (len(lacking) > 1)
             gaps[seat] = (
-                f"no row for board {ALL_BOARDS[lacking[0]]}{others}, which its own play can reach "
-                f"in the {SEATS[seat]} seat"
+                f"no row for board {board_of(game, lacking[0])}{others}, which its own play "
+                f"can reach in the {SEATS[seat]} seat"
             )
     if len(gaps) == len(seats):
         raise InputError(f"{path} has {gaps[seats[0]]}. Add what is missing.")
@@ -110,39 +119,39 @@ def _in_row(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, row {number}: {error}.") from error
 
 
-def _first_field(moves: list[tuple[int, float]]) -> int:
-    """Fields count from 1 if every move is one of 1 to 9, and either some is 9 or all are free."""
-    if not all(move in range(1, FIELDS + 1) for _, move in moves):
+def _first_field(game: Rules, moves: list[tuple[int, float]]) -> int:
+    """Moves count from 1 if none is 0, and either some is too high from 0 or all are legal."""
+    if not all(move in range(1, game.moves + 1) for _, move in moves):
         return 0
-    has_nine = any(move == FIELDS for _, move in moves)
-    return int(has_nine or all(LEGAL[position, int(move) - 1] for position, move in moves))
+    has_last = any(move == game.moves for _, move in moves)
+    return int(has_last or all(legal(game, position)[int(move) - 1] for position, move in moves))
 
 
 def _column_name(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell).lower()
 
 
-def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
+def _header(game: Rules, lines: list[str], path: Path) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:LINES_BEFORE_HEADER]):
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter), [])
             names = [_column_name(cell) for cell in cells]
-            has_chances = set(_CHANCES) <= set(names)
+            has_chances = set(_CHANCES[: game.moves]) <= set(names)
             if "board" in names and (has_chances or "move" in names):
                 for name in ("board", "move", *_CHANCES):
                     if names.count(name) > 1:
                         raise InputError(f"{path} has two columns named {name}. Keep one.")
                 return number, delimiter, names
     raise ForeignLayout(
-        f"{path} has no header. It needs the columns board,move or board,p0,…,p{FIELDS - 1}."
+        f"{path} has no header. It needs the columns board,move or board,p0,…,p{game.moves - 1}."
     )
 
 
-def _records(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number and its cells by column name. A row that is repeated comes once."""
     lines = text.split("\n")
     try:
-        skipped, delimiter, names = _header(lines, path)
+        skipped, delimiter, names = _header(game, lines, path)
         at = {name: names.index(name) for name in _COLUMNS if name in names}
         read, seen = itemgetter(*at.values()), set()
         reader = csv.reader(io.StringIO("\n".join(lines[skipped:])), delimiter=delimiter)
@@ -165,19 +174,25 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise InputError(f"{path} cannot be read as a table: {error}.") from error
 
 
-def _position(cell: str) -> int:
+def _form_of_boards(game: Rules) -> str:
+    example = game.after(game.after(game.start, 0), game.moves // 2)
+    return f"{game.fields} marks, as in {example!r}"
+
+
+def _position(game: Rules, cell: str) -> int:
     # Spaces may be empty fields, so padding is taken off only if the cell is too long.
     readings = (cell, cell.strip().strip("'\""), cell.removeprefix(" ").removeprefix("'"))
     boards = [reading.translate(_TO_BOARD) for reading in readings]
-    board = next((board for board in boards if re.fullmatch(f"[XO.]{{{FIELDS}}}", board)), None)
+    board = next((each for each in boards if re.fullmatch(f"[XO.]{{{game.fields}}}", each)), None)
     if board is None:
-        raise ValueError(f"{cell[:40]!r} is no board. A board is nine marks, as in 'X...O....'")
-    if board not in POSITION:
+        raise ValueError(f"{cell[:40]!r} is no board. A board of {game} is {_form_of_boards(game)}")
+    if (position := position_of(game, board)) is None:
+        falling = "marks fall down, " if game.gravity else ""
         raise ValueError(
             f"board {board} cannot occur in a game: X moves first, the players take turns, "
-            "and three in a row ends it"
+            f"{falling}and {game.line} in a row ends it"
         )
-    return POSITION[board]
+    return position
 
 
 def _number(cell: str) -> float:
@@ -192,17 +207,19 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _chances(cells: dict[str, str], position: int, first_field: int) -> Floats:
-    if not set(_CHANCES) <= set(cells):
+def _chances(game: Rules, cells: dict[str, str], position: int, first_field: int) -> Floats:
+    names = _CHANCES[: game.moves]
+    if not set(names) <= set(cells):
         move = _number(cells["move"]) - first_field
-        if move not in range(FIELDS):
+        if move not in range(game.moves):
             raise ValueError(
-                f"move must be a field from {first_field} to {first_field + FIELDS - 1}, "
-                f"not {cells['move'][:40]!r}"
+                f"move must be a {'column' if game.gravity else 'field'} from {first_field} to "
+                f"{first_field + game.moves - 1}, not {cells['move'][:40]!r}"
             )
-        return np.asarray(np.arange(FIELDS) == move, np.float64)
+        return np.asarray(np.arange(game.moves) == move, np.float64)
 
-    names = [*_CHANCES, _OFF_BOARD] if position == 0 and _OFF_BOARD in cells else _CHANCES
+    if position == 0 and _OFF_BOARD in cells:
+        names.append(_OFF_BOARD)
     chances = np.array([_number(cells[name]) if cells[name].strip() else 0.0 for name in names])
     for name, chance in zip(names, chances, strict=True):
         if not 0 <= chance <= 1:
@@ -210,7 +227,7 @@ def _chances(cells: dict[str, str], position: int, first_field: int) -> Floats:
     total = float(chances.sum())
     if abs(total - 1) > TOLERANCE + 1e-12:
         raise ValueError(
-            f"the probabilities of board {ALL_BOARDS[position]} add up to {total:.4g}. "
+            f"the probabilities of board {board_of(game, position)} add up to {total:.4g}. "
             f"They must add up to 1, give or take {TOLERANCE}"
         )
-    return np.asarray(chances[:FIELDS] / total)
+    return np.asarray(chances[: game.moves] / total)

@@ -9,16 +9,19 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import is_policy
-from tttlab.formats import FORMAT, require_known_format
-from tttlab.game.tables import LEGAL, OPEN_BOARDS
+from tttlab.formats import format_of, require_known_format, stored_game
+from tttlab.game.boards import board_bytes
+from tttlab.game.rules import Rules
+from tttlab.game.tables import policy_shape
 from tttlab.training.snapshot import Snapshot
 
-_BOARDS = np.array(OPEN_BOARDS, "S")
 _MAX_ARRAY_BYTES = 2_000_000
 
 
 def write_agent(snapshot: Snapshot, path: Path) -> None:
-    arrays: dict[str, Any] = {"format": FORMAT, "boards": _BOARDS, **vars(snapshot)}
+    game, version = snapshot.game, format_of(snapshot.game)
+    arrays: dict[str, Any] = {"format": version, "boards": board_bytes(game), **vars(snapshot)}
+    arrays["game"] = game.name if version > 1 else None
     # What np.savez_compressed writes, at a level of compression that takes a third of the time.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for name, array in arrays.items():
@@ -30,10 +33,15 @@ def write_agent(snapshot: Snapshot, path: Path) -> None:
 def read_agent(content: bytes, what: str) -> Snapshot:
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as file:
-            if any(entry.file_size > _MAX_ARRAY_BYTES for entry in file.zip.infolist()):
+            sizes = {entry.filename: entry.file_size for entry in file.zip.infolist()}
+            if max(sizes["format.npy"], sizes.get("game.npy", 0)) > _MAX_ARRAY_BYTES:
+                raise ValueError("a label is too large")
+            require_known_format(version := int(file["format"]), what)
+            game = stored_game(version, {"game": str(file.get("game"))})
+            rows, moves = policy_shape(game)
+            if max(sizes.values()) > rows * max(8 * moves, game.fields) + _MAX_ARRAY_BYTES:
                 raise ValueError("an array is too large")
-            require_known_format(int(file["format"]), what)
-            return _snapshot(dict(file))
+            return _snapshot(game, dict(file))
     except InputError:
         raise
     except Exception as error:  # zipfile, zlib and NumPy each have errors of their own
@@ -42,17 +50,21 @@ def read_agent(content: bytes, what: str) -> Snapshot:
         ) from error
 
 
-def _snapshot(arrays: dict[str, Any]) -> Snapshot:
-    row_of = {board: row for row, board in enumerate(arrays["boards"].tolist())}
-    order = [row_of[board] for board in _BOARDS.tolist()]
-    policy = arrays["policy"][order].astype(np.float64)
-    values = arrays["values"][order].astype(np.float64) if "values" in arrays else None
-    visits = arrays["visits"][order].astype(np.int64) if "visits" in arrays else None
+def _snapshot(game: Rules, arrays: dict[str, Any]) -> Snapshot:
+    boards = board_bytes(game)
+    order: slice | list[int] = slice(None)
+    if not np.array_equal(arrays["boards"], boards):
+        row_of = {board: row for row, board in enumerate(arrays["boards"].tolist())}
+        order = [row_of[board] for board in boards.tolist()]
+    policy = np.ascontiguousarray(arrays["policy"][order], np.float64)
+    values = np.asarray(arrays["values"][order], np.float64) if "values" in arrays else None
+    visits = np.asarray(arrays["visits"][order], np.int64) if "visits" in arrays else None
     sound = (
-        is_policy(policy)
-        and (values is None or (values.shape == LEGAL.shape and (values < np.inf).all()))
-        and (visits is None or (visits.shape == LEGAL.shape and (visits >= 0).all()))
+        is_policy(game, policy)
+        and (values is None or (values.shape == policy.shape and values.max() < np.inf))
+        and (visits is None or (visits.shape == policy.shape and visits.min() >= 0))
     )
     if not sound:
         raise ValueError("the arrays are no agent's")
-    return Snapshot(policy, values, visits, bool(arrays["estimated"]), int(arrays["episodes"]))
+    estimated, episodes = bool(arrays["estimated"]), int(arrays["episodes"])
+    return Snapshot(game, policy, values, visits, estimated, episodes)

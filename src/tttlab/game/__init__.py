@@ -1,1 +1,1 @@
-"""Tic-tac-toe itself: the rules, every position numbered, symmetry and the solution."""
+"""The games themselves: their rules, every position numbered, symmetry and the solution."""

@@ -1,33 +1,20 @@
-"""The game's solution: what each move is worth when both sides play perfectly from then on."""
-
-from functools import cache
+"""A game's solution: what each move is worth when both sides play perfectly from then on."""
 
 import numpy as np
 
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import (
-    LEGAL,
-    LOSS,
-    MOVER,
-    OPEN,
-    OUTCOME,
-    SUCCESSOR,
-    TURN,
-    WIN,
-    Floats,
-    read_only,
-)
+from tttlab.game.rules import Rules
+from tttlab.game.tables import ALL, Floats, Rows, legal, tables_of
 
 
-@cache
-def minimax_values() -> Floats:
-    """Per position and field, for the mover: 1 wins, 0 draws, -1 loses, -inf is taken."""
-    for_first = (OUTCOME[:, 0] == WIN).astype(np.float64) - (OUTCOME[:, 0] == LOSS)
-    values = np.empty((OPEN, FIELDS))
-    for turn in reversed(range(FIELDS)):
-        rows = np.flatnonzero(turn == TURN)
-        sign = 1.0 - 2.0 * MOVER[rows]
-        reached = sign[:, None] * for_first[SUCCESSOR[rows, :FIELDS]]
-        values[rows] = np.where(LEGAL[rows], reached, -np.inf)
-        for_first[rows] = sign * values[rows].max(axis=1)
-    return read_only(values + 0.0)  # adding zero turns -0.0 into 0.0
+def minimax_values(game: Rules, rows: Rows = ALL) -> Floats:
+    """Per open position and move, for the mover: 1 wins, 0 draws, -1 loses, -inf is invalid."""
+    tables = tables_of(game)
+    sign = np.where(tables.mover[rows], np.int8(-1), np.int8(1))[..., None]
+    reached = sign * tables.worth[tables.successor[rows, : game.moves]]
+    return np.where(legal(game, rows), reached, np.float64(-np.inf))
+
+
+def seat_value(game: Rules, seat: int) -> int:
+    """1 if that seat wins by force, 0 if the game is a draw, and -1 if it loses by force."""
+    first = int(tables_of(game).worth[0])
+    return -first if seat else first

@@ -4,31 +4,41 @@ from functools import cache
 
 import numpy as np
 
-from tttlab.game.rules import FIELDS, SIDE
-from tttlab.game.tables import ALL_BOARDS, OPEN, POSITION, Integers, read_only
+from tttlab.game.rules import Rules
+from tttlab.game.tables import ALL, Integers, Rows, batches, read_only, tables_of
 
-_GRID = np.arange(FIELDS).reshape(SIDE, SIDE)
-SYMMETRIES = [np.rot90(grid, turns).ravel() for grid in (_GRID, _GRID.T) for turns in range(4)]
-"""For each way to turn or mirror a board, the field from which each field takes its mark."""
+
+def symmetries(game: Rules) -> list[Integers]:
+    """For each way to turn or mirror the board, the move from which each move takes its mark."""
+    # With gravity the moves are a single row, which can only be mirrored.
+    grid = np.arange(game.moves).reshape(-1, game.columns)
+    turned = [np.rot90(each, turns) for each in (grid, grid.T) for turns in range(4)]
+    distinct = dict.fromkeys(tuple(each.flat) for each in turned if each.shape == grid.shape)
+    return [np.array(each) for each in distinct]
 
 
 @cache
-def _images() -> Integers:
+def _images(game: Rules) -> Integers:
     """A row per symmetry: the position into which it turns each position."""
-    marks = np.array(ALL_BOARDS).view("U1").reshape(-1, FIELDS)
-    turned = (marks.take(fields, axis=1).view(f"U{FIELDS}").ravel() for fields in SYMMETRIES)
-    return np.array([[POSITION[board] for board in boards.tolist()] for boards in turned])
+    tables = tables_of(game)
+    images = np.zeros((len(symmetries(game)), len(tables.outcome)), tables.successor.dtype)
+    for image, sources in zip(images, symmetries(game), strict=True):
+        for rows in batches(game):
+            image[tables.successor[rows][:, sources]] = tables.successor[image[rows], : game.moves]
+    return images[:, : tables.forfeit]
 
 
 @cache
-def position_classes() -> Integers:
-    """A label per position, equal for symmetric positions."""
-    return read_only(np.asarray(_images().min(axis=0)))
+def position_classes(game: Rules) -> Integers:
+    """For each position, the lowest one that is the same up to symmetry."""
+    return read_only(np.asarray(_images(game).min(axis=0)))
 
 
-@cache
-def move_classes() -> Integers:
-    """A label per open position and field, equal for symmetric moves."""
-    targets = np.argsort(SYMMETRIES, axis=1)
-    labels = _images()[:, :OPEN, None] * FIELDS + targets[:, None, :]
-    return read_only(np.asarray(labels.min(axis=0)))
+def move_classes(game: Rules, rows: Rows = ALL) -> Integers:
+    """A label per open position and move, equal for symmetric moves."""
+    images = _images(game)[:, : tables_of(game).open][:, rows].astype(np.int32)
+    labels = images[0, ..., None] * game.moves + np.arange(game.moves, dtype=np.int32)
+    for image, sources in zip(images[1:], symmetries(game)[1:], strict=True):
+        targets = np.argsort(sources).astype(np.int32)
+        np.minimum(labels, image[..., None] * game.moves + targets, out=labels)
+    return np.asarray(labels)

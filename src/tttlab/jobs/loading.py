@@ -7,7 +7,7 @@ from functools import cache
 from tttlab.config.job import Job
 from tttlab.config.players import FIXED, SELF, Player, as_stored
 from tttlab.errors import InputError
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, require_same_game
 from tttlab.targets import Target, resolve
 from tttlab.tracking.reading import find_run
 from tttlab.tracking.store import open_store
@@ -37,6 +37,7 @@ class Loader:
         assert player.loading
         run, side = self._find(job.address, name), player.loading.load_side
         saved = self._resolve(run.id, seed=player.loading.load_seed, side=side, uri=job.address.uri)
+        require_same_game(saved.agent.game, f"Run {run}", job.game, "this run")
         kind = run.params["agent" if run.params.get(side) == SELF else side]
         if kind != player.name:
             advice = f"Set {player.side}={kind}, or just play it with {player.side}=fixed."
@@ -46,6 +47,7 @@ class Loader:
 
     def _fixed(self, job: Job, player: Player, name: str) -> Player:
         target = self._resolve(as_stored(name, player.stored_in), uri=job.address.uri)
+        require_same_game(target.agent.game, target.title, job.game, "this run")
         for warning in target.warnings:
             self._warn(warning)
         self._require_seats(job, player, target)

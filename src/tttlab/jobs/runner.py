@@ -84,7 +84,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
     with watcher.while_compiling():
         training = None if job.runs_users_code else _training(job)
 
-    tags = {**version_tags(), **job.identity, **job.tags}
+    tags = {**version_tags(job.game), **job.identity, **job.tags}
     record = Record(job.experiment, job.name, job.params, tags)
     recorder = Recorder(job.address, record, job.retry_seconds)
 

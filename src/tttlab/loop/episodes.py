@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from tttlab.agents.interface import Agent, Clock, Game, Rng
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import OFF_BOARD, OPEN, OUTCOME, SUCCESSOR, Floats, Integers, prefetch
+from tttlab.game.tables import Floats, Integers, Tables, prefetch
 
 
 class Match(NamedTuple):
     """The terms on which two players meet, and the loop's working memory."""
 
+    tables: Tables
     rewards: Floats  # by outcome
     step_reward: float
     opening_seat: int  # the agent's, in episode 0
@@ -20,7 +20,7 @@ class Match(NamedTuple):
     moves: Integers
 
     def told(self, seat: int, length: int, clock: Clock) -> Game:
-        outcome = int(OUTCOME[self.positions[length], seat])
+        outcome = int(self.tables.outcome[self.positions[length], seat])
         reward = self.rewards[outcome]
         return Game(
             self.positions, self.moves, length, seat, outcome, reward, self.step_reward, clock
@@ -36,6 +36,7 @@ def play_episodes(
     start: int,
     stop: int,
 ) -> None:
+    successor, off_board = match.tables.successor, match.tables.rules.moves
     # Counters stand in for a division per episode, which would cost as much as a move.
     swaps, since_swap = divmod(start, match.swap_every)
     seat = (match.opening_seat + swaps) % 2
@@ -44,15 +45,15 @@ def play_episodes(
     for episode in range(start, stop):
         clock = Clock(episode, match.episodes)
         position = length = 0
-        while position < OPEN:
-            prefetch(SUCCESSOR, (position, FIELDS // 2))
+        while position < match.tables.open:
+            prefetch(successor, (position, off_board // 2))
             if length % 2 == seat:
                 move = agent.act(position, clock, agent_rng)
             else:
                 move = opponent.act(position, clock, opponent_rng)
-            if not 0 <= move < OFF_BOARD:
-                move = OFF_BOARD
-            position = int(SUCCESSOR[position, move])
+            if not 0 <= move < off_board:
+                move = off_board
+            position = int(successor[position, move])
             match.moves[length] = move
             length += 1
             match.positions[length] = position

@@ -15,8 +15,10 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
+from tttlab.game.rules import Rules
+
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}
-_PLAIN = (type(None), int, float, complex, str, bytes, range, slice, np.dtype)
+_PLAIN = (type(None), int, float, complex, str, bytes, range, slice, np.dtype, Rules)
 _CLASS_PARTS = ("_fields", "__members__")  # of NamedTuples and Enums
 
 

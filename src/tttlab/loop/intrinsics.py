@@ -14,11 +14,22 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typeconv.castgraph import Conversion
-from numba.extending import intrinsic, lower_cast, overload, overload_method, register_model
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_cast,
+    models,
+    overload,
+    overload_attribute,
+    overload_method,
+    register_model,
+    typeof_impl,
+    unbox,
+)
 
 from tttlab.agents.table import write_and_rank
 from tttlab.game.fieldsets import random_bits
-from tttlab.game.rules import FIELDS
+from tttlab.game.rules import Rules
 from tttlab.game.tables import prefetch
 
 REPLACED = {prefetch, random_bits, write_and_rank}
@@ -39,6 +50,33 @@ class SFC64Generator(types.NumPyRandomGeneratorType):
 
     def can_convert_to(self, context: Any, other: Any) -> Any:
         return Conversion.safe if isinstance(other, types.NumPyRandomGeneratorType) else None
+
+
+class RulesType(types.Opaque):
+    """Rules as a type, which makes their sizes constants: loops over moves are then unrolled."""
+
+    SIZES = ("rows", "columns", "fields", "moves")
+
+    def __init__(self, game: Rules) -> None:
+        self.sizes = {name: getattr(game, name) for name in self.SIZES}
+        super().__init__(f"Rules({self.sizes})")
+
+
+typeof_impl.register(Rules)(lambda game, _: RulesType(game))
+
+
+def _install_rules(options: dict[str, object]) -> None:
+    def constant(name: str) -> Any:
+        def attribute(game: Any) -> Any:
+            size = game.sizes[name]
+            return lambda game: size
+
+        return attribute
+
+    register_model(RulesType)(models.OpaqueModel)
+    unbox(RulesType)(lambda _, game, call: NativeValue(game))
+    for name in RulesType.SIZES:
+        overload_attribute(RulesType, name, jit_options=options, strict=False)(constant(name))
 
 
 def type_of(value: object) -> Any:
@@ -72,11 +110,12 @@ def _next_bits(_: Any, bit_generator: Any) -> Any:
 
 
 @intrinsic
-def _write_and_rank(_: Any, values: Any, position: Any, move: Any, value: Any) -> Any:
-    """Field 0 and two vectors of four fields, read first: reading just after a write stalls."""
+def _write_and_rank(_: Any, game: Any, values: Any, position: Any, move: Any, value: Any) -> Any:
+    """On vectors of four fields, read first: reading just after a write stalls."""
+    moves = game.sizes["moves"]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, position, move, value = arguments
+        _, array, position, move, value = arguments
 
         def shuffled(vector: Any, lanes: list[int]) -> Any:
             return builder.shuffle_vector(vector, vector, _four(_LANE)(lanes))
@@ -95,11 +134,14 @@ def _write_and_rank(_: Any, values: Any, position: Any, move: Any, value: Any) -
             return builder.select(builder.fcmp_ordered(">", new, old), new, old)
 
         data = context.make_array(values)(context, builder, array).data
-        row = builder.gep(data, [builder.mul(position, _WORD(FIELDS))])
-        parts = {field: four_from(field) for field in (0, 1, 5)}
+        row = builder.gep(data, [builder.mul(position, _WORD(moves))])
+        parts = {field: four_from(field) for field in (0, *range(moves % 4 or 4, moves, 4))}
         builder.store(value, builder.gep(row, [move]))
 
-        best = higher(parts[5], higher(parts[1], shuffled(parts[0], [0, 0, 0, 0])))
+        best = shuffled(parts[0], [0, 0, 0, 0])
+        for field, part in parts.items():
+            if field or 1 not in parts:  # otherwise the next part has the rest of the first
+                best = higher(part, best)
         for lanes in ([2, 3, 0, 1], [1, 0, 3, 2]):
             best = higher(shuffled(best, lanes), best)
         fields = _WORD(0)
@@ -110,7 +152,7 @@ def _write_and_rank(_: Any, values: Any, position: Any, move: Any, value: Any) -
         return context.make_tuple(builder, signature.return_type, results)
 
     result = types.Tuple([types.float64, types.int64])
-    return result(values, types.int64, types.int64, types.float64), generate
+    return result(game, values, types.int64, types.int64, types.float64), generate
 
 
 @intrinsic
@@ -132,6 +174,7 @@ def install(**options: object) -> None:
     """Needed only to compile, and numba's modules for Generators are slow to import."""
     from numba.np.random import generator_core, generator_methods
 
+    _install_rules(options)
     register_model(SFC64Generator)(generator_core.NumPyRandomGeneratorTypeModel)
     lower_cast(SFC64Generator, types.NumPyRandomGeneratorType)(lambda *given: given[-1])
 
@@ -153,9 +196,9 @@ def install(**options: object) -> None:
         return lambda array, index: _prefetch(array, index)
 
     @overload(write_and_rank, jit_options=options, strict=False)
-    def vectorised(values: Any, position: Any, move: Any, value: Any) -> Any:
-        if values == types.float64[:, ::1]:
-            return lambda values, position, move, value: _write_and_rank(
-                values, position, move, value
+    def vectorised(game: Any, values: Any, position: Any, move: Any, value: Any) -> Any:
+        if values == types.float64[:, ::1] and game.sizes["moves"] >= 4:
+            return lambda game, values, position, move, value: _write_and_rank(
+                game, values, position, move, value
             )
         return write_and_rank

@@ -9,7 +9,8 @@ from typing import Any
 
 import tttlab
 from tttlab.errors import InputError
-from tttlab.formats import FORMAT
+from tttlab.formats import format_of
+from tttlab.game.rules import Rules
 from tttlab.loop.code_files import PACKAGE
 from tttlab.tracking.run import COMMIT_TAG, FORMAT_TAG, VERSION_TAG
 
@@ -38,8 +39,8 @@ def require_storable(keys: Iterable[str]) -> None:
             raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
 
 
-def version_tags() -> dict[str, str]:
-    tags = {FORMAT_TAG: str(FORMAT), VERSION_TAG: tttlab.__version__}
+def version_tags(game: Rules) -> dict[str, str]:
+    tags = {FORMAT_TAG: str(format_of(game)), VERSION_TAG: tttlab.__version__}
     return tags | {COMMIT_TAG: commit} if (commit := _git_commit()) else tags
 
 

@@ -16,7 +16,8 @@ import pandas as pd
 from tttlab import checks
 from tttlab.errors import InputError, LabError, describe
 from tttlab.exact.outcomes import GRADES, grade, new_reach
-from tttlab.game.tables import OUTCOMES
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import OUTCOMES, tables_of
 from tttlab.invocation import command_line
 from tttlab.loop.code_files import code_digest, with_neighbours
 from tttlab.loop.compiler import compiled
@@ -44,7 +45,13 @@ class TrackedRun:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._grade = compiled(grade, new_policy(), new_reach(), np.empty(len(GRADES)))
+        self._grade = compiled(
+            grade,
+            tables_of(TICTACTOE),
+            new_policy(TICTACTOE),
+            new_reach(TICTACTOE),
+            np.empty(len(GRADES)),
+        )
         self._metrics: dict[int, dict[str, float]] = {}  # by episodes
         self._latest: Snapshot | None = None
         self._window = 0
@@ -85,10 +92,15 @@ class TrackedRun:
     def _grades(self, agent: Snapshot) -> dict[str, float]:
         out = np.empty(len(GRADES))
         # Compiled code does not check the type of an array.
-        self._grade(np.array(agent.policy, np.float64, order="C"), new_reach(), out)
+        self._grade(
+            tables_of(TICTACTOE),
+            np.array(agent.policy, np.float64, order="C"),
+            new_reach(TICTACTOE),
+            out,
+        )
         grades = dict(zip(EXACT, out.tolist(), strict=True))
         if agent.estimated:
-            grades["exact/unbeatable"] = 0.0  # samples prove nothing
+            grades["exact/unbeatable"] = grades["exact/optimal"] = 0.0  # samples prove nothing
         if agent.estimated or (self._latest and self._latest.estimated):
             grades["exact/estimated"] = float(agent.estimated)
         return grades
@@ -133,7 +145,7 @@ def track(
         checks.text("experiment", experiment, 250),
         name,
         stored_params(name, seed, given),
-        version_tags() | {LOOP_TAG: code_digest(script.values())},
+        version_tags(TICTACTOE) | {LOOP_TAG: code_digest(script.values())},
     )
     results = Results(
         name=name,

@@ -10,8 +10,9 @@ from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import Mistake, losing_turn
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability
 from tttlab.exact.search import losing_line, turns_reached
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.tables import ALL_BOARDS, Policy
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Policy
+from tttlab.game.tictactoe import ALL_BOARDS, RANDOM_POLICY
 from tttlab.training.snapshot import Snapshot
 
 SHOWN_MISTAKES = 3
@@ -25,21 +26,21 @@ def own_values(agent: Snapshot, position: int) -> list[float | None] | None:
 
 
 def _results(policy: Policy, opponent: Policy, seat: int) -> dict[str, float]:
-    results = chances(policy, opponent, seat)
+    results = chances(TICTACTOE, policy, opponent, seat)
     return {outcome: results[outcome] for outcome in SEAT_OUTCOMES}
 
 
 def seat_diagnosis(agent: Snapshot, seat: int, found: Sequence[Mistake]) -> dict[str, Any]:
-    line = losing_line(agent.policy, seat)
-    reached = list(turns_reached(agent.policy, seat))
+    line = losing_line(TICTACTOE, agent.policy, seat)
+    reached = list(turns_reached(TICTACTOE, agent.policy, seat))
     visits = agent.visits
     return {
         **_results(agent.policy, RANDOM_POLICY, seat),
-        "exploitability": exploitability(agent.policy, seat),
+        "exploitability": exploitability(TICTACTOE, agent.policy, seat),
         "unbeatable": line is None and not agent.estimated,
         "losing_line": line,
-        "losing_turn": None if line is None else losing_turn(line, seat),
-        "ceilings": ceilings(seat)._asdict(),
+        "losing_turn": None if line is None else losing_turn(TICTACTOE, line, seat),
+        "ceilings": ceilings(TICTACTOE, seat)._asdict(),
         "against_minimax": _results(agent.policy, minimax().chances, seat),
         "reachable_positions": len(reached),
         "unvisited_positions": None

@@ -7,12 +7,22 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import meet, new_reach
-from tttlab.game.tables import INVALID, LOSS, OPPONENT_INVALID, OUTCOMES, WIN, Floats, Policy
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import (
+    INVALID,
+    LOSS,
+    OPPONENT_INVALID,
+    OUTCOMES,
+    WIN,
+    Floats,
+    Policy,
+    tables_of,
+)
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.groups import Group
 from tttlab.tracking.reading import load_agent
 from tttlab.tracking.store import Store
-from tttlab.training.training import KEPT_SEEDS
+from tttlab.training.sizes import KEPT_SEEDS
 
 MOST_PLAYERS = 10
 LEGEND = (
@@ -39,11 +49,11 @@ def duel(firsts: Sequence[Policy], seconds: Sequence[Policy]) -> tuple[float, fl
 
     # Copies, as the machine code is made for writable arrays of one type.
     sides = [[np.array(policy, np.float64) for policy in side] for side in (firsts, seconds)]
-    reach = new_reach()
+    reach = new_reach(TICTACTOE)
     results: Floats = np.empty((len(firsts) * len(seconds), len(OUTCOMES)))
-    fast_meet = compiled(meet, sides[0][0], sides[1][0], 0, reach, results[0])
+    fast_meet = compiled(meet, tables_of(TICTACTOE), sides[0][0], sides[1][0], 0, reach, results[0])
     for (first, second), result in zip(product(*sides), results, strict=True):
-        fast_meet(first, second, 0, reach, result)
+        fast_meet(tables_of(TICTACTOE), first, second, 0, reach, result)
     mean = results.mean(axis=0)
     return mean[WIN] + mean[OPPONENT_INVALID], mean[LOSS] + mean[INVALID]
 

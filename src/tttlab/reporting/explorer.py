@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.exact.outcomes import opening_forfeit
-from tttlab.game.rules import LINES, SIDE
-from tttlab.game.solver import minimax_values
-from tttlab.game.tables import LEGAL, OPEN_BOARDS
+from tttlab.game.tictactoe import LEGAL, LINES, MINIMAX_VALUES, OPEN_BOARDS, SIDE
 from tttlab.reporting.pages import render
 from tttlab.training.snapshot import Snapshot
 
@@ -26,7 +24,7 @@ def _packed(array: NDArray[Any]) -> str:
 
 @cache
 def _game() -> dict[str, object]:
-    worth = (minimax_values()[_ORDER][_FREE] + 1).astype(np.uint8)
+    worth = (MINIMAX_VALUES[_ORDER][_FREE] + 1).astype(np.uint8)
     rules = {"rows": SIDE, "columns": SIDE, "gravity": False, "misere": False}
     return rules | {"lines": LINES, "minimax": _packed(worth)}
 

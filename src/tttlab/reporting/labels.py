@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from tttlab.exact.ceilings import ceilings
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
 
 Settings = Mapping[str, str]
@@ -43,12 +44,12 @@ def short_number(number: float, _position: object = None) -> str:
 
 
 def second_seat_note() -> str:
-    limit = percent(ceilings(1).most_wins_unbeaten)
+    limit = percent(ceilings(TICTACTOE, 1).most_wins_unbeaten)
     return f"In the second seat, a policy that wins more than {limit} must sometimes lose."
 
 
 def ceiling_text(seat: int) -> str:
-    best = ceilings(seat)
+    best = ceilings(TICTACTOE, seat)
     if best.most_wins - best.most_wins_unbeaten < 1e-9:
         return percent(best.most_wins)
     return f"{percent(best.most_wins)} ({percent(best.most_wins_unbeaten)} if it never loses)"
@@ -56,7 +57,7 @@ def ceiling_text(seat: int) -> str:
 
 def ceiling_labels(seat: int) -> dict[str, float]:
     """The lines that a figure of wins shows, by their names in its legend."""
-    best = ceilings(seat)
+    best = ceilings(TICTACTOE, seat)
     lines = {"ceiling": best.most_wins}
     if best.most_wins - best.most_wins_unbeaten > 1e-9:
         lines["ceiling if it never loses"] = best.most_wins_unbeaten

@@ -17,9 +17,9 @@ from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability, opening_forfeit
 from tttlab.exact.search import losing_line
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS, SEATS
-from tttlab.game.tables import OPEN, OPEN_BOARDS, Policy
+from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.tables import Policy
+from tttlab.game.tictactoe import FIELDS, OPEN, OPEN_BOARDS, RANDOM_POLICY
 from tttlab.targets.resolver import resolve
 from tttlab.targets.target import Target
 from tttlab.training.snapshot import Snapshot, new_policy
@@ -68,8 +68,8 @@ def _target(source: Any, pins: Pins) -> Target:
     if isinstance(source, PythonClass):
         raise InputError("Train the class first: tttlab.train_policy returns its policy.")
     if isinstance(source, tuple) and hasattr(source, "policy"):  # such as tttlab.minimax()
-        source.policy(policy := new_policy())
-        return Target("", Snapshot(policy))
+        source.policy(policy := new_policy(TICTACTOE))
+        return Target("", Snapshot(TICTACTOE, policy))
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
         try:
             array = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
@@ -77,7 +77,7 @@ def _target(source: Any, pins: Pins) -> Target:
             array = np.empty(0)
         is_table = array.size in (CODES, CODES * FIELDS)
         if not is_table and (array.dtype.kind not in "OU" or not isinstance(source, list)):
-            return Target("", Snapshot(_from_array(array)))
+            return Target("", Snapshot(TICTACTOE, _from_array(array)))
         source = array if is_table else source
     bot = read_object(source, pins)
     # A table in training lacks positions at every checkpoint, and that is no news.
@@ -144,13 +144,16 @@ def evaluate(policy: Any, opponent: Any = None, **unknown: Never) -> "pd.DataFra
     _warn_of(other, fills_seats=False)
     moves, rows = own.agent.policy, {}
     for seat in (seat for seat in own.seats if 1 - seat in other.seats):
-        results, line = chances(moves, other.agent.policy, seat), losing_line(moves, seat)
+        results, line = (
+            chances(TICTACTOE, moves, other.agent.policy, seat),
+            losing_line(TICTACTOE, moves, seat),
+        )
         rows[SEATS[seat]] = {
             **{outcome: results[outcome] for outcome in SEAT_OUTCOMES},
-            "ceiling": ceilings(seat).most_wins if opponent is None else np.nan,
+            "ceiling": ceilings(TICTACTOE, seat).most_wins if opponent is None else np.nan,
             "unbeatable": line is None and not own.agent.estimated,
             "losing_line": line,
-            "exploitability": exploitability(moves, seat),
+            "exploitability": exploitability(TICTACTOE, moves, seat),
         }
     if not rows:
         raise InputError(f"Both cover only the {SEATS[own.seats[0]]} seat, so they cannot meet.")

@@ -6,7 +6,8 @@ from tttlab.agents.minimax import minimax
 from tttlab.bots.reading import Pins
 from tttlab.bots.sources import SUFFIXES, TIMEOUT, Progress, read_file
 from tttlab.errors import InputError
-from tttlab.game.fieldsets import RANDOM_POLICY
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.targets.target import Target
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.reading import chosen_seed, find_run, load_agent
@@ -48,7 +49,7 @@ def resolve(
         raise InputError("TARGET is empty. Name a run, a file, minimax or random.")
     if name in ("minimax", "random"):
         policy = minimax().chances if name == "minimax" else RANDOM_POLICY
-        return Target(name, Snapshot(policy), pinned=name)
+        return Target(name, Snapshot(TICTACTOE, policy), pinned=name)
     if (file := split_file(name)) is None:
         return _from_run(name, seed, side, uri)
     path, inner = file

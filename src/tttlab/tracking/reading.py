@@ -19,8 +19,9 @@ from tttlab.tracking.run import (
     agent_file,
 )
 from tttlab.tracking.store import Store
+from tttlab.training.sizes import KEPT_SEEDS
 from tttlab.training.snapshot import Snapshot
-from tttlab.training.training import KEPT_SEEDS, SIDES
+from tttlab.training.training import SIDES
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

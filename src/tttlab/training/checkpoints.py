@@ -37,7 +37,7 @@ def window_rates(recent: Integers, played: int, out: Floats) -> None:
 def play_stretch(
     agent: Agent, opponent: Agent, agent_rng: Rng, opponent_rng: Rng, match: Match, stretch: Stretch
 ) -> None:
-    played = stretch.start
+    played, policy, reach = stretch.start, stretch.policy_buffer, stretch.reach_buffer
     for n in range(len(stretch.stops)):
         stop = int(stretch.stops[n])
         play_episodes(agent, opponent, agent_rng, opponent_rng, match, played, stop)
@@ -45,8 +45,8 @@ def play_stretch(
         if n < len(stretch.rows):
             row = stretch.rows[n]
             window_rates(match.recent, played, row[:_RATES_END])
-            agent.policy(stretch.policy_buffer)
-            grade(stretch.policy_buffer, stretch.reach_buffer, row[_RATES_END:_EXACT_END])
+            agent.policy(policy)
+            grade(match.tables, policy, reach, row[_RATES_END:_EXACT_END])
             if stretch.grade_opponent:
-                opponent.policy(stretch.policy_buffer)
-                grade(stretch.policy_buffer, stretch.reach_buffer, row[_EXACT_END:])
+                opponent.policy(policy)
+                grade(match.tables, policy, reach, row[_EXACT_END:])

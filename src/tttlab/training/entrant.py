@@ -6,14 +6,18 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from tttlab.agents.interface import Agent, copied, parts
+from tttlab.agents.interface import Agent, copied, game_of, parts
 from tttlab.agents.table import tables_in
 from tttlab.errors import InputError
+from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
 
 
 class Entrant(Protocol):
     """A player before training. Every seed trains one of its own, which `enter` makes."""
+
+    @property
+    def game(self) -> Rules: ...
 
     @property
     def learns(self) -> bool: ...
@@ -43,6 +47,10 @@ class Rule:
     agent: Agent
     estimates: bool = False
     compiles = True
+
+    @property
+    def game(self) -> Rules:
+        return game_of(self.agent)
 
     @property
     def learns(self) -> bool:

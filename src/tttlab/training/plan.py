@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields
 
 from tttlab import checks
 from tttlab.errors import SettingError, naming_typos
+from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.training.sizes import default_checkpoints
 
 MAX_WINDOW = 1_000_000
 MAX_CHECKPOINTS = 2_000
@@ -36,9 +38,10 @@ Rewards.__init__ = naming_typos(Rewards.__init__)  # type: ignore[method-assign]
 class Plan:
     """docs/configuration.md explains these settings."""
 
+    game: Rules = TICTACTOE
     episodes: int = 3_000_000
     window: int = 1_000
-    checkpoints: int | Sequence[int] = 100
+    checkpoints: int | Sequence[int] | None = None  # by default as many as suit the game
     seat: str = "alternate"
     swap_every: int = 1
     seed: int = 0
@@ -62,6 +65,8 @@ class Plan:
             )
 
     def _checked_checkpoints(self) -> int | list[int]:
+        if self.checkpoints is None:
+            return default_checkpoints(self.game)
         if isinstance(self.checkpoints, str) or not isinstance(self.checkpoints, Sequence):
             return checks.whole("checkpoints", self.checkpoints, 1, MAX_CHECKPOINTS)
         if len(self.checkpoints) > MAX_CHECKPOINTS:
@@ -70,7 +75,7 @@ class Plan:
 
     def checkpoint_episodes(self) -> list[int]:
         if not isinstance(self.checkpoints, int):
-            return sorted({*self.checkpoints, self.episodes})
+            return sorted({*(self.checkpoints or ()), self.episodes})
         count = min(self.checkpoints, self.episodes)
         even = [self.episodes * n // count for n in range(1, count + 1)]
         early = [digit * 10**power for power in range(len(str(even[0]))) for digit in (1, 2, 5)]

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.exact.outcomes import new_reach
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import OUTCOMES, Floats, Integers
+from tttlab.game.tables import OUTCOMES, Floats, Integers, tables_of
 from tttlab.loop.episodes import Match
 from tttlab.training.checkpoints import Stretch
 from tttlab.training.entrant import as_entrant
@@ -21,15 +20,17 @@ class Replicate:
         self.seed = seed
         self.played = 0
         self.measured = 0
+        self._game, tables = plan.game, tables_of(plan.game)
         self._match = Match(
+            tables,
             rewards=np.array([getattr(plan.rewards, outcome) for outcome in OUTCOMES]),
             step_reward=plan.rewards.step,
             opening_seat=int(plan.seat == "second"),
             swap_every=plan.swap_every if plan.seat == "alternate" else plan.episodes,
             episodes=plan.episodes,
             recent=np.zeros(min(plan.window, plan.episodes), np.uint8),
-            positions=np.zeros(FIELDS + 1, np.uint16),
-            moves=np.zeros(FIELDS, np.uint16),
+            positions=np.zeros(plan.game.fields + 1, tables.successor.dtype),
+            moves=np.zeros(plan.game.fields, np.uint16),
         )
         streams = np.random.SeedSequence(seed).spawn(2)
         self._rngs = [np.random.Generator(np.random.SFC64(stream)) for stream in streams]
@@ -43,7 +44,8 @@ class Replicate:
 
     def arguments(self, stops: Integers, rows: Floats) -> tuple[Any, ...]:
         """What `play_stretch` takes to go on from here."""
-        stretch = Stretch(self.played, stops, rows, self._grade_opponent, new_policy(), new_reach())
+        buffers = new_policy(self._game), new_reach(self._game)
+        stretch = Stretch(self.played, stops, rows, self._grade_opponent, *buffers)
         return (self.agent, self.opponent, *self._rngs, self._match, stretch)
 
     def advance(

@@ -6,12 +6,13 @@ import numpy as np
 
 from tttlab.agents.table import restore, tables_in
 from tttlab.errors import InputError
-from tttlab.game.rules import FIELDS
-from tttlab.game.tables import OPEN, Floats, Integers, Policy
+from tttlab.game.rules import Rules
+from tttlab.game.tables import Floats, Integers, Policy, policy_shape
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    game: Rules
     policy: Policy
     values: Floats | None = None  # -inf where the agent may not move
     visits: Integers | None = None
@@ -28,5 +29,5 @@ def start_from(agent: object, snapshot: Snapshot) -> None:
         restore(table, snapshot.values, snapshot.visits)
 
 
-def new_policy() -> Policy:
-    return np.zeros((OPEN, FIELDS))
+def new_policy(game: Rules) -> Policy:
+    return np.zeros(policy_shape(game))

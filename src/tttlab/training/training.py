@@ -10,22 +10,20 @@ from numpy.typing import NDArray
 
 from tttlab.agents.interface import Agent
 from tttlab.errors import InputError, LabError
-from tttlab.exact.outcomes import BY_SEAT, SEAT_OUTCOMES, is_policy
+from tttlab.exact.outcomes import BY_SEAT, PROOFS, SEAT_OUTCOMES, is_policy
+from tttlab.game.rules import require_same_game
 from tttlab.game.tables import Floats, Policy
 from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
 from tttlab.training.entrant import Entrant
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
+from tttlab.training.sizes import is_large, kept_seeds, wave_size
 from tttlab.training.snapshot import Snapshot, new_policy
 from tttlab.usercode import watching
 
 SIDES = ("agent", "opponent")
-KEPT_SEEDS = 20
-"""The lowest seeds keep their agents. Any other is had again by running that seed alone."""
 
 _PREFIXES = ("exact", "opponent_exact")
-# Seeds advance together, so that their mean is known early, but in waves, to bound memory.
-_WAVE = 128
 # A seed plays about this long at a time, so that a request to stop is soon heard.
 _SLICE_SECONDS = 0.05
 _SLICE_CHECKPOINTS = 128
@@ -63,6 +61,9 @@ class Training:
                 "opponent=self needs a compiled agent, as a Python class plays one side at a time. "
                 "Use opponent=python with the same source."
             )
+        require_same_game(agent.game, "The agent", plan.game, "the run")
+        if opponent:
+            require_same_game(agent.game, "The agent", opponent.game, "the opponent")
         self.metrics = metrics_of(agent, opponent)
         self._plan, self._agent, self._opponent = plan, agent, opponent
         self._entrants = [each for each in (agent, opponent) if each]
@@ -78,7 +79,9 @@ class Training:
             rows = np.zeros((1, len(self.metrics)))
             self._play = compiled(play_stretch, *model.arguments(self._checkpoints, rows))
             players = (model.agent, model.opponent)
-            self._policy_writers = [compiled(_write_policy, each, new_policy()) for each in players]
+            self._policy_writers = [
+                compiled(_write_policy, each, new_policy(plan.game)) for each in players
+            ]
             self._threads = thread_count()
 
     def advances(self, wants_stop: Callable[[], bool] = lambda: False) -> Iterator[Advance]:
@@ -87,7 +90,7 @@ class Training:
         # Uncompiled players share Python's global generators, so their seeds go one by one, and
         # in this thread, where debuggers work.
         pool = ThreadPoolExecutor(self._threads or 1)
-        size, each = (_WAVE, pool.map) if self._threads else (1, map)
+        size, each = (wave_size(self._plan.game), pool.map) if self._threads else (1, map)
 
         active: dict[int, Replicate] = {}
 
@@ -135,16 +138,20 @@ class Training:
             raise LabError(_NO_POLICY)
         if estimated.any():
             rows[estimated, self.metrics.index(f"{prefix}/estimated")] = 1.0
-            rows[estimated, self.metrics.index(f"{prefix}/unbeatable")] = 0.0  # samples prove none
+            for proof in PROOFS:  # samples give none
+                rows[estimated, self.metrics.index(f"{prefix}/{proof}")] = 0.0
 
     def _kept(self, replicate: Replicate) -> dict[str, Snapshot]:
-        kept = {}
+        game, kept = self._plan.game, {}
+        if replicate.seed - self._plan.seed >= kept_seeds(game):
+            return {}
         for n, entrant in enumerate(self._entrants):
-            if replicate.seed - self._plan.seed < KEPT_SEEDS:
-                player = replicate.players[n]
-                self._policy_writers[n](player, policy := new_policy())
-                if not is_policy(policy):
-                    raise LabError(_NO_POLICY)
-                memory, (estimated,) = entrant.memory(player), entrant.estimated(player, 1)
-                kept[SIDES[n]] = Snapshot(policy, *memory, estimated, replicate.played)
+            if n and is_large(game) and not entrant.learns:
+                continue  # its settings say all that its gigabyte would
+            player = replicate.players[n]
+            self._policy_writers[n](player, policy := new_policy(game))
+            if not is_policy(game, policy):
+                raise LabError(_NO_POLICY)
+            memory, (estimated,) = entrant.memory(player), entrant.estimated(player, 1)
+            kept[SIDES[n]] = Snapshot(game, policy, *memory, estimated, replicate.played)
         return kept

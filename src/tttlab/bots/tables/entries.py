@@ -11,7 +11,7 @@ import numpy as np
 from tttlab.bots.conventions import move_name
 from tttlab.bots.reading import Unreadable
 from tttlab.bots.tables.keys import Key, base_three, literal, split_key
-from tttlab.game.rules import FIELDS
+from tttlab.game.tictactoe import FIELDS
 
 CODES = 3**FIELDS
 MOVES, MOVE_VALUES, POSITION_VALUES = "moves", "values of moves", "values of positions"

@@ -19,7 +19,7 @@ from tttlab.bots.tables.keys import literal, split_key
 from tttlab.errors import InputError
 from tttlab.formats.policy_csv import DELIMITERS, LINES_BEFORE_HEADER
 from tttlab.formats.text import read_text
-from tttlab.game.rules import FIELDS
+from tttlab.game.tictactoe import FIELDS
 
 MAX_MEGABYTES = 50
 _ARRAY_SIZES = (CODES, CODES * FIELDS)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.bots.conventions import move_name
-from tttlab.game.rules import FIELDS
+from tttlab.game.tictactoe import FIELDS
 
 Key = tuple[tuple[Any, ...], tuple[Any, ...]]
 """The nine cells, and what else the key holds, such as a move or the mark of the mover."""

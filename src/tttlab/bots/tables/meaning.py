@@ -25,9 +25,8 @@ from tttlab.bots.tables.reading import CHOICE, Mask, Table, TableReading
 from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
 from tttlab.game import rules
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS, SEATS
-from tttlab.game.tables import LEGAL, MOVER, OPEN
+from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OPEN, RANDOM_POLICY
 
 _MARGIN = 0.15
 """By how much more of its entries, or of its own games, one reading must explain than another."""
@@ -86,7 +85,7 @@ def _question(rivals: list[TableReading]) -> str:
     seat = rivals[0].seat
     options = [
         f"\n  {flags(described('', None, {seat: each.marks}, [each.moves], []))}: "
-        f"{chances(each.policy, RANDOM_POLICY, seat)['win']:.1%} wins"
+        f"{chances(TICTACTOE, each.policy, RANDOM_POLICY, seat)['win']:.1%} wins"
         for each in rivals[:4]
     ]
     return (
@@ -116,7 +115,9 @@ def _notes(reading: TableReading) -> Iterator[str]:
         yield f"{seat} it lacks some values in {_positions(gaps)}. Those count as 0."
     tied = reached & reading.has_row & (reading.best.sum(axis=1) > 1)
     if tied.any() and reading.ties == "random":
-        wins = chances(replace(reading, ties="lowest").policy, RANDOM_POLICY, reading.seat)["win"]
+        wins = chances(
+            TICTACTOE, replace(reading, ties="lowest").policy, RANDOM_POLICY, reading.seat
+        )["win"]
         yield (
             f"{seat} its best values tie in {_positions(tied)}, and it is taken to choose "
             f"among them at random. With --ties lowest, as in max and argmax, it wins {wins:.2%}."

@@ -14,10 +14,18 @@ from tttlab.bots.reading import (
     Unreadable,
 )
 from tttlab.bots.tables.entries import CODES, MOVES, POSITION_VALUES, Entries
-from tttlab.game.fieldsets import RANDOM_POLICY
-from tttlab.game.rules import FIELDS
-from tttlab.game.symmetry import SYMMETRIES
-from tttlab.game.tables import ALL_BOARDS, LEGAL, MOVER, OPEN, SUCCESSOR, TURN, Floats, Integers
+from tttlab.game.tables import Floats, Integers
+from tttlab.game.tictactoe import (
+    ALL_BOARDS,
+    FIELDS,
+    LEGAL,
+    MOVER,
+    OPEN,
+    RANDOM_POLICY,
+    SUCCESSOR,
+    SYMMETRIES,
+    TURN,
+)
 
 _PLACES = 3 ** np.arange(FIELDS)
 Mask = NDArray[np.bool_]

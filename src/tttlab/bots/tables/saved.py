@@ -9,8 +9,8 @@ from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
 from tttlab.bots.tables import files as table_files
 from tttlab.bots.tables.meaning import read_table
 from tttlab.formats.policy_csv import ForeignLayout, read_policy
-from tttlab.game.rules import EMPTY, MARKS, SEATS
-from tttlab.game.tables import MOVER
+from tttlab.game.rules import EMPTY, MARKS, SEATS, TICTACTOE
+from tttlab.game.tictactoe import MOVER
 
 
 def read_table_file(path: Path, name: str | None, pins: Pins) -> Bot:
@@ -19,7 +19,7 @@ def read_table_file(path: Path, name: str | None, pins: Pins) -> Bot:
     if path.suffix.lower() == ".json" or pins.marks or pins.plays:
         return read_table(table_files.open_text(path), pins, name)
     try:
-        table = read_policy(path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
+        table = read_policy(TICTACTOE, path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
     except ForeignLayout:
         return read_table(table_files.open_text(path), pins, name)
     seats = [seat for seat in table.seats if seat in pins.wanted_seats]

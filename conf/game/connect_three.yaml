@@ -1,0 +1,1 @@
+# 4×4 with gravity, and three in a row wins.

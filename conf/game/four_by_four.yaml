@@ -1,0 +1,1 @@
+# 4×4, and four in a row wins.

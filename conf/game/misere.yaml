@@ -1,0 +1,1 @@
+# 3×3, and three in a row loses.

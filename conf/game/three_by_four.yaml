@@ -1,0 +1,1 @@
+# 3 rows of 4, and three in a row wins.

@@ -1,0 +1,5 @@
+# 3×3, and three in a row wins. Every game has these keys, and `tttlab --cfg job` prints them:
+#   rows, columns  the board
+#   line           how many marks in a row end the game
+#   gravity        a move names a column, and the mark falls to its lowest free field
+#   misere         whoever completes a line loses
