@@ -170,7 +170,7 @@ def test_the_latex_table_compiles_within_the_page_and_holds_every_cell(group, an
     assert list(table.columns)[3:] == ["Area (%)", "Games to 91%", "Exploitability"]
     text = latex_table(table, ["größe\n\\undefined"])
     cells = [line for _, row in table.rows for cell in row for line in cell]
-    assert all(line.replace("–", "--").strip("−± ") in text for line in cells)
+    assert all(line.replace("–", "--").strip("−± ") in text.replace(r"\\", " ") for line in cells)
 
     (tmp_path / "summary.tex").write_text(text, "utf-8")
     paper = r"\documentclass{article}\begin{document}\noindent\input{summary}\end{document}"

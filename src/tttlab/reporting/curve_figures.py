@@ -90,6 +90,7 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
             style.draw_ceilings(axes, seat)
         _episode_axis(axes, ranked)
         value_axis(axes, "y", metric)
+        axes.spines["bottom"].set_position(("outward", 3))  # or it would hide a curve at 0
         axes.label_outer()
 
     if others := len(ranked) - len(named):

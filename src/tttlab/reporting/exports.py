@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from itertools import chain
@@ -14,9 +15,10 @@ from tttlab.reporting.labels import joined
 from tttlab.reporting.metrics import metric_name
 from tttlab.reporting.ranking import Estimate, Ranked
 from tttlab.reporting.settings import column_of, varied_keys
-from tttlab.reporting.tables import VERDICT, Cell, Table, median_of
+from tttlab.reporting.tables import Cell, Table, median_of
 
 _PAGE, _LETTER = 345, 4.2  # the widths, in points, of an article's text and of a small letter
+_CELL_LETTERS = 14
 _GREEK = {
     letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
@@ -25,7 +27,7 @@ _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"${character}$" for character in "<>|"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"[": "{[}", "=": r"=\allowbreak{}", "\n": " ", "−": "$-$", "–": "--", "±": r"$\pm$"}
+    | {"[": "{[}", "*": "{*}", "\n": " ", "−": "$-$", "–": "--", "±": r"$\pm$"}
     | _GREEK
 )
 
@@ -78,44 +80,36 @@ def csv_table(analyses: Sequence[Analysis]) -> str:
     return f"\N{BYTE ORDER MARK}{text.getvalue()}"  # the mark makes Excel read it as UTF-8
 
 
-def _latex_cell(cell: Cell) -> str:
-    value, *details = (text.translate(_LATEX) for text in cell)
-    lines = r"\\".join([value, *(rf"\scriptsize {text}" for text in details)])
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}" if details else value
+def _latex_cell(cell: Cell) -> tuple[str, int]:
+    """Its text, and the letters of its longest line. Long words, as in a verdict, are wrapped."""
+    parts = [textwrap.wrap(text, _CELL_LETTERS, break_long_words=False) for text in cell]
+    lines = [
+        (r"\scriptsize " if n else "") + line.translate(_LATEX)
+        for n, part in enumerate(parts)
+        for line in part
+    ]
+    text = r"\\".join(lines)
+    if len(lines) > 1:
+        text = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\end{{tabular}}"
+    return text, max(map(len, chain(*parts)), default=0)
 
 
 def latex_table(table: Table, comments: Sequence[str]) -> str:
-    """A tabular that needs no package. The names get the room that an article's page has left."""
-    taken = sum(
-        _LETTER * (9 if heading == VERDICT else max(map(len, chain([heading], *cells)))) + 5
-        for heading, cells in table.columns.items()
-    )
-    names = max(min(_LETTER * max(map(len, table.names)) + 10, _PAGE - taken), 13 * _LETTER)
-    kinds = "".join(
-        f"p{{{9 * _LETTER:.0f}pt}}" if each == VERDICT else "r" for each in table.columns
-    )
+    """A tabular that needs no package, and fits the width of an article."""
+    columns = [list(map(_latex_cell, [[key], *cells])) for key, cells in table.columns.items()]
+    width = sum(_LETTER * max(letters for _, letters in column) + 6 for column in columns)
+    with_names = width + _LETTER * max(map(len, table.names)) + 6
+    is_beside = with_names < _PAGE  # or else each name gets a line of its own
 
-    def line(name: str, cells: Sequence[Cell]) -> str:
-        texts = [rf"\raggedright {name.translate(_LATEX)}"]
-        for heading, cell in zip(table.columns, cells, strict=True):
-            texts.append((r"\raggedright " if heading == VERDICT else "") + _latex_cell(cell))
-        return " & ".join(texts) + r" \tabularnewline"
+    def across(text: str) -> str:
+        kind = f"@{{}}p{{{0.9 * (with_names if is_beside else width):.0f}pt}}@{{}}"
+        return rf"\multicolumn{{{len(columns) + 1}}}{{{kind}}}{{\raggedright {text}}} \\"
 
-    notes = " ".join([f"{table.title}.", *table.notes]).translate(_LATEX)
-    across = (
-        rf"\multicolumn{{{len(table.columns) + 1}}}{{@{{}}p{{{0.9 * (names + taken):.0f}pt}}@{{}}}}"
-    )
-    return "\n".join(
-        [
-            *(f"% {' '.join(comment.split())}" for comment in comments),
-            r"{\footnotesize\setlength{\tabcolsep}{2.5pt}%",
-            rf"\begin{{tabular}}{{@{{}}p{{{names:.0f}pt}}{kinds}@{{}}}}",
-            r"\hline",
-            line("Configuration", [[heading] for heading in table.columns]),
-            r"\hline",
-            *(line(*row) for row in table.rows),
-            r"\hline",
-            rf"{across}{{\raggedright {notes}}}",
-            "\\end{tabular}}\n",
-        ]
-    )
+    lines = [f"% {' '.join(comment.split())}" for comment in comments]
+    lines.append(r"{\footnotesize\setlength{\tabcolsep}{3pt}%")
+    lines.append(rf"\begin{{tabular}}{{@{{}}l{'r' * len(columns)}@{{}}}} \hline")
+    for n, name in enumerate(text.translate(_LATEX) for text in ["", *table.names]):
+        cells = [across(name) if n and not is_beside else name, *(each[n][0] for each in columns)]
+        lines.append(" & ".join(cells) + (r" \\ \hline" if n in (0, len(table.names)) else r" \\"))
+    lines.append(across(" ".join([f"{table.title}.", *table.notes]).translate(_LATEX)))
+    return "\n".join([*lines, "\\end{tabular}}\n"])
