@@ -4,10 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from study import Study, main, table, with_interval
 
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
-from tttlab.reporting.labels import second_seat_note
+from tttlab.reporting.labels import ceiling_note
 from tttlab.reporting.statistics import compare, interval_of_mean
 
 ALPHAS, EPSILONS = (0.01, 0.03, 0.1, 0.3, 1), (0.01, 0.1, 0.3, 1)
@@ -57,7 +58,7 @@ def write(study: Study) -> None:
     draw(by_gamma, GAMMAS, [wins(group) for group in discounts.values()], style.COLOURS[2])
     by_gamma.set(xlabel="gamma", title="Discount (alpha 0.1, epsilon 0.3)")
     draw(by_loss, LOSS_REWARDS, [wins(group) for group in punished.values()], style.COLOURS[0])
-    style.draw_ceilings(by_loss, 1)
+    style.draw_ceilings(by_loss, TICTACTOE, 1)
     by_loss.set(xlabel="reward for a loss", title="Punishing a loss costs wins …")
     by_loss.legend(loc="lower left", bbox_to_anchor=(0, 0.08))
     draw(
@@ -114,7 +115,7 @@ def write(study: Study) -> None:
                 for loss, group in punished.items()
             ],
         ),
-        f"{second_seat_note()} The loss reward decides on which side of that line it ends.",
+        f"{ceiling_note(TICTACTOE)} The loss reward decides on which side of that line it ends.",
     )
 
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from study import Study, games, main, table, with_interval
 
 from tttlab import minimax
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Floats
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting import style
@@ -65,7 +66,7 @@ def write(study: Study) -> None:
     trained = {name: kept_policies(study.store, groups[name, "true"]) for name in LEARNERS}
     kept = len(trained["qlearn"])
     trained |= {"minimax": [minimax().chances], "random": [RANDOM_POLICY]}
-    wins = head_to_head(list(trained.values()))
+    wins = head_to_head(TICTACTOE, list(trained.values()))
     study.publish(
         "A league of the learners",
         """How many games against itself does each learner need until nothing can beat it? Each is

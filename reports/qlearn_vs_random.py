@@ -3,7 +3,7 @@
 import numpy as np
 from study import COURSE, Study, band_note, draw_seeds, main, table, with_interval
 
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.game.tictactoe import FIELDS, LEGAL, OPEN
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
@@ -57,7 +57,7 @@ def write(study: Study) -> None:
         exact = panels[3 * row + 2]
         for colour, seat_name in zip(style.COLOURS[2::2], SEATS, strict=False):
             draw_seeds(exact, group, f"exact/{seat_name}/win", colour, f"{seat_name} seat")
-        style.draw_ceilings(exact, 1)
+        style.draw_ceilings(exact, TICTACTOE, 1)
         style.episode_axis(exact)
         exact.set_title(f"{name}: exact wins, no exploration")
         style.share_axis(panels[3 * row], "share of games")

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import analyse
 from tttlab.reporting.groups import Collection, Group, Part, label
 from tttlab.tracking.run import FINISHED, Run
@@ -11,7 +12,7 @@ from tttlab.training.checkpoints import EXACT, RATES
 def group():
     """Makes a group from each seed's curve, or its final value, which every metric then has."""
 
-    def make(values, episodes=(1, 10), metrics=RATES + EXACT, **settings):
+    def make(values, episodes=(1, 10), metrics=RATES + EXACT, game=TICTACTOE, **settings):
         values = np.array(values, float)
         if values.ndim == 1:
             values = np.outer(values, np.linspace(1, 0.5, len(episodes))[::-1])
@@ -19,7 +20,7 @@ def group():
         curves = dict.fromkeys(metrics, values)
         part = Part(run, np.arange(len(values)), np.array(episodes), curves)
         settings = {key.replace("__", "."): str(value) for key, value in settings.items()}
-        return Group({"agent": "qlearn", "window": "10"} | settings, [part])
+        return Group({"agent": "qlearn", "window": "10"} | settings, [part], game)
 
     return make
 

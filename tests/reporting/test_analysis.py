@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import tttlab
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting.analysis import analyse
-from tttlab.reporting.duels import duel, duel_text, head_to_head
+from tttlab.reporting.duels import duel_text, head_to_head
 from tttlab.reporting.exports import csv_table
 from tttlab.reporting.groups import Collection, Group, label
 from tttlab.reporting.settings import shared_settings, typed, varied_keys
@@ -98,7 +99,7 @@ def test_every_setting_is_either_in_a_label_or_listed_as_shared(group):
         {"agent": "mine", "lr": "1"},
         {"agent": "mine", "lr": "1", "double": "true"},
     ]
-    label(groups := [Group(each, group([0.5]).parts) for each in configurations])
+    label(groups := [Group(each, group([0.5]).parts, TICTACTOE) for each in configurations])
     assert [each.label for each in groups] == ["qlearn", "td", "mine", "mine double=true"]
     assert varied_keys(configurations) == ["agent", "agent.alpha", "double"]
     assert shared_settings(configurations) == {
@@ -206,7 +207,7 @@ def test_seeds_with_other_checkpoints_count_with_their_own(group, analysed):
     (longer,) = group([[0.0, 0.2, 1.0]], (0, 100, 200)).parts
     (shorter,) = group([[0.1, np.nan, 0.9, 0.7]], (0, 70, 160, 180)).parts
     shorter.seeds[0] = 1
-    pooled = Group({"agent": "mine"}, [shorter, longer])
+    pooled = Group({"agent": "mine"}, [shorter, longer], TICTACTOE)
     assert pooled.episodes.tolist() == [0, 100, 200]
     assert pooled.curves["exact/win"].ravel() == pytest.approx([0, 0.2, 1, 0.1, 0.6, 0.7])
     shorter.curves["win_rate"] = np.array([[np.nan, np.nan, 0.5, 0.6]])
@@ -226,17 +227,19 @@ def test_a_configuration_without_the_metric_is_named(group, analysed):
 
 def test_a_duel_is_the_exact_mean_over_all_pairs():
     perfect, corner = tttlab.minimax().chances, np.eye(9)[[0] * len(RANDOM_POLICY)]
-    assert duel([RANDOM_POLICY, perfect], [RANDOM_POLICY]) == pytest.approx(
-        ((737 / 1260 + 75257 / 77760) / 2, 121 / 420 / 2)
-    )
-    wins = head_to_head([[perfect], [RANDOM_POLICY], [corner]])
+    mixed = head_to_head(TICTACTOE, [[RANDOM_POLICY, perfect], [RANDOM_POLICY]])
+    chance, best = 737 / 1260 + 121 / 420, 75257 / 77760 + 2645 / 3402
+    assert mixed.ravel() == pytest.approx([0, (chance + best) / 4, chance / 4, 0])
+    wins = head_to_head(TICTACTOE, [[perfect], [RANDOM_POLICY], [corner]])
     assert wins[0] == pytest.approx([0, (75257 / 77760 + 2645 / 3402) / 2, 1])
     assert [duel_text(wins, 2, column) for column in (0, 2)] == ["0 / 100.0", ""]
 
 
 def test_moving_first_wins_no_duel(group, analysed):
     analysis = analysed([group([0.9 - n / 10], a=n) for n in range(3)])
-    analysis.duels = head_to_head([[RANDOM_POLICY], [RANDOM_POLICY], [tttlab.minimax().chances]])
+    analysis.duels = head_to_head(
+        TICTACTOE, [[RANDOM_POLICY], [RANDOM_POLICY], [tttlab.minimax().chances]]
+    )
     _, duels = tables(analysis)
     assert duels.names == ["1. a=0", "2. a=1", "3. a=2"]
     assert duels.columns["Beats"] == [["none"], ["none"], ["1–2"]]

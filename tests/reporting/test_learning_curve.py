@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageColor
 from support import finish
 
+from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.colours import GRID, OUTCOME_COLOURS
 from tttlab.reporting.learning_curve import save_learning_curve
 from tttlab.training.checkpoints import EXACT, RATES
@@ -19,7 +20,7 @@ def curves(wins, episodes=(10, 100, 1000), metrics=RATES + EXACT):
 
 
 def pixels(frame, folder, title="run", window=100):
-    save_learning_curve(frame, title, window, folder / "figure.png")
+    save_learning_curve(TICTACTOE, frame, title, window, folder / "figure.png")
     with Image.open(folder / "figure.png") as image:
         return np.array(image)
 

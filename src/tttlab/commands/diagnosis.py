@@ -10,7 +10,7 @@ from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
 from tttlab.game.tictactoe import FIELDS, START
-from tttlab.reporting.labels import ceiling_text, counted, percent, second_seat_note
+from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 
 _BOARDS_PER_ROW = 5
 _WIDTH = 100
@@ -67,13 +67,13 @@ def _print_results(found: _Found, seat: int, opponent: str | None) -> None:
     rows = [
         [f"against {name}", *(percent(results[each]) for each in SEAT_OUTCOMES), ceiling]
         for name, results, ceiling in (
-            ("random", found, ceiling_text(seat)),
+            ("random", found, ceiling_text(TICTACTOE, seat)),
             ("minimax", found["against_minimax"], ""),
         )
     ]
     print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
     if seat == 1:
-        print(second_seat_note())
+        print(ceiling_note(TICTACTOE))
     if opponent and found["against"]:
         results = (
             f"{each.replace('_', ' ')} {percent(found['against'][each])}" for each in OUTCOMES

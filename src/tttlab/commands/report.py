@@ -114,7 +114,7 @@ def run(arguments: list[str]) -> int:
         _print_table(overview_table(analyses))
     for analysis in analyses:
         if len(analyses) > 1:
-            print(f"\n== {analysis.game} ==", flush=True)
+            print(f"\n== {analysis.game}: {analysis.game.description} ==", flush=True)
         _print_results(analysis)
 
     from tttlab.reporting.report import write_report  # matplotlib is slow to import

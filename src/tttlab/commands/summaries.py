@@ -13,7 +13,7 @@ from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
 from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
 from tttlab.jobs.session import Session
-from tttlab.reporting.labels import ceiling_text, counted, percent, second_seat_note
+from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 from tttlab.tracking.address import Address, resolve_address
 from tttlab.tracking.recorder import UNSENT
 from tttlab.tracking.run import FAILED, FIGURE_FILE, FINISHED, KILLED
@@ -75,10 +75,11 @@ def print_results(job: Job, outcome: Outcome) -> None:
         for seat, name in enumerate(SEATS):
             if f"{prefix}/{name}/win" in metrics:
                 results = (percent(metrics[f"{prefix}/{name}/{each}"]) for each in SEAT_OUTCOMES)
-                rows.append([f"{whose}{kind}, {name}", *results, ceiling_text(seat)])
+                rows.append([f"{whose}{kind}, {name}", *results, ceiling_text(job.game, seat)])
     print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
     print("\nThe first row is training. The others are the policy against random, by seat.")
-    print(second_seat_note())
+    if note := ceiling_note(job.game):
+        print(note)
     if forfeits := metrics["opponent_invalid_rate"]:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")
     if metrics.get("exact/estimated") or metrics.get("opponent_exact/estimated"):
@@ -141,7 +142,8 @@ def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
     print_table(["", "run", *shown, "id"], rows, (1,))
     if len(done) > len(rows):
         print(f"… and {len(done) - len(rows):,} more, which the report lists.")
-    print(f"\nCeilings: first {ceiling_text(0)}, second {ceiling_text(1)}.")
+    game = done[0][0].game
+    print(f"\nCeilings: first {ceiling_text(game, 0)}, second {ceiling_text(game, 1)}.")
 
 
 def _shown(metric: str, value: float) -> str:

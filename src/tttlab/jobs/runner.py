@@ -110,6 +110,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
     from tttlab.recording.results import Ending, Results, store_results  # slow to import
 
     results = Results(
+        game=job.game,
         name=job.name,
         config=job.config | {"resume": False},
         sources={player.side: player.files for player in job.players},

@@ -14,7 +14,8 @@ import yaml
 from tttlab.errors import describe
 from tttlab.files import scratch_folder
 from tttlab.formats.saved_agent import write_agent
-from tttlab.reporting.explorer import explorer_page
+from tttlab.game.rules import Rules
+from tttlab.reporting.explorer import explorer_page, has_page
 from tttlab.reporting.learning_curve import save_learning_curve
 from tttlab.tracking.recorder import ARTIFACTS, Recorder, UnsentError
 from tttlab.tracking.run import (
@@ -34,6 +35,7 @@ _ROWS_AT_ONCE = 50_000
 class Results:
     """A run that failed before its first checkpoint has only its name, config and sources."""
 
+    game: Rules
     name: str
     config: Mapping[str, Any]  # becomes config.yaml as it is
     sources: Mapping[str, Mapping[str, bytes]]  # the user's files, by side and name
@@ -88,8 +90,11 @@ def _write_artifacts(results: Results, folder: Path) -> None:
     if (curves := results.curves) is not None:
         _write_curves(curves, place(CURVES_FILE))
         if len(curves):
-            save_learning_curve(curves, results.name, results.window, place(FIGURE_FILE))
-    if seeds := [seed for side, seed in results.snapshots if side == "agent"]:
+            save_learning_curve(
+                results.game, curves, results.name, results.window, place(FIGURE_FILE)
+            )
+    seeds = [seed for side, seed in results.snapshots if side == "agent"]
+    if seeds and has_page(results.game):
         seed = min(seeds)
         page = explorer_page(results.snapshots["agent", seed], f"{results.name}, seed {seed}")
         place(EXPLORER_FILE).write_bytes(page.encode())

@@ -148,6 +148,7 @@ def track(
         version_tags(TICTACTOE) | {LOOP_TAG: code_digest(script.values())},
     )
     results = Results(
+        game=TICTACTOE,
         name=name,
         config={"track": {"name": name, "seed": seed, "params": given}},
         sources={"loop": {file: _without_secrets(code, address) for file, code in script.items()}},

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tttlab.errors import InputError, suggest
+from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats
 from tttlab.reporting.area import AREA, area
 from tttlab.reporting.groups import Collection, Group
@@ -29,7 +30,7 @@ class Analysis:
     duels: Floats | None = None  # as `head_to_head` gives them, by rank
 
     @property
-    def game(self) -> str:
+    def game(self) -> Rules:
         return self.ranked[0].group.game
 
     @property

@@ -85,9 +85,11 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
                 axes.fill_between(episodes, *band, color=COLOURS[n], alpha=0.2, lw=0)
         if metric in SEAT_WINS:
             seat = SEAT_WINS.index(metric)
-            heading = f"{SEATS[seat].capitalize()} seat, ceiling {ceiling_text(seat)}"
+            heading = (
+                f"{SEATS[seat].capitalize()} seat, ceiling {ceiling_text(analysis.game, seat)}"
+            )
             axes.set_title(wrapped(heading, 56), loc="left")
-            style.draw_ceilings(axes, seat)
+            style.draw_ceilings(axes, analysis.game, seat)
         _episode_axis(axes, ranked)
         value_axis(axes, "y", metric)
         axes.spines["bottom"].set_position(("outward", 3))  # or it would hide a curve at 0

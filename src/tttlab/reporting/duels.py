@@ -1,5 +1,6 @@
 """Who beats whom: the exact results of sets of policies against each other."""
 
+import math
 from collections.abc import Sequence
 from itertools import permutations, product
 
@@ -7,24 +8,24 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import meet, new_reach
-from tttlab.game.rules import TICTACTOE
+from tttlab.game.rules import Rules
 from tttlab.game.tables import (
-    INVALID,
-    LOSS,
     OPPONENT_INVALID,
     OUTCOMES,
     WIN,
     Floats,
     Policy,
+    policy_shape,
     tables_of,
 )
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.groups import Group
 from tttlab.tracking.reading import load_agent
 from tttlab.tracking.store import Store
-from tttlab.training.sizes import KEPT_SEEDS
+from tttlab.training.sizes import kept_seeds
 
-MOST_PLAYERS = 10
+_MOST_PLAYERS = 10
+_MOST_ENTRIES = 10**8  # of all policies together, which is 800 MB
 LEGEND = (
     "Each cell holds the row's exact wins / losses in percent, as the mean of both seats. The rest "
     "are draws, and an invalid move loses. 0 means never, and 0.0 less than 0.05."
@@ -33,37 +34,31 @@ LEGEND = (
 
 def kept_policies(store: Store, group: Group) -> list[Policy]:
     """The final policies of a configuration's lowest seeds, of those that its runs have kept."""
+    most = kept_seeds(group.game)
     kept = {
         seed: part.run
         for part in group.parts
         for seed in part.seeds.tolist()
-        if seed - int(part.run.params["seed"]) < KEPT_SEEDS
+        if seed - int(part.run.params["seed"]) < most
     }
-    lowest = sorted(kept)[:KEPT_SEEDS]
-    return [load_agent(store, kept[seed], "agent", seed).policy for seed in lowest]
+    return [load_agent(store, kept[seed], "agent", seed).policy for seed in sorted(kept)[:most]]
 
 
-def duel(firsts: Sequence[Policy], seconds: Sequence[Policy]) -> tuple[float, float]:
-    """The wins and the losses of whoever moves first, as the mean over every pair."""
+def head_to_head(game: Rules, players: Sequence[Sequence[Policy]]) -> Floats:
+    """How often each row beats each column: the mean of both seats, over all pairs of policies."""
     from tttlab.loop.compiler import compiled  # numba is slow to import
 
-    # Copies, as the machine code is made for writable arrays of one type.
-    sides = [[np.array(policy, np.float64) for policy in side] for side in (firsts, seconds)]
-    reach = new_reach(TICTACTOE)
-    results: Floats = np.empty((len(firsts) * len(seconds), len(OUTCOMES)))
-    fast_meet = compiled(meet, tables_of(TICTACTOE), sides[0][0], sides[1][0], 0, reach, results[0])
-    for (first, second), result in zip(product(*sides), results, strict=True):
-        fast_meet(tables_of(TICTACTOE), first, second, 0, reach, result)
-    mean = results.mean(axis=0)
-    return mean[WIN] + mean[OPPONENT_INVALID], mean[LOSS] + mean[INVALID]
-
-
-def head_to_head(players: Sequence[Sequence[Policy]]) -> Floats:
-    """How often each row beats each column, as the mean of both seats."""
-    results = np.zeros((len(players), len(players), 2))
+    # The machine code is made for writable arrays of one type.
+    players = [[np.require(policy, np.float64, "CW") for policy in each] for each in players]
+    tables, reach, out = tables_of(game), new_reach(game), np.empty(len(OUTCOMES))
+    fast_meet = compiled(meet, tables, players[0][0], players[0][0], 0, reach, out)
+    wins = np.zeros((len(players), len(players)))
     for row, column in permutations(range(len(players)), 2):
-        results[row, column] = duel(players[row], players[column])
-    return (results[:, :, 0] + results[:, :, 1].T) / 2
+        meetings = list(product(players[row], players[column], (0, 1)))
+        for policy, opponent, seat in meetings:
+            fast_meet(tables, policy, opponent, seat, reach, out)
+            wins[row, column] += (out[WIN] + out[OPPONENT_INVALID]) / len(meetings)
+    return wins
 
 
 def duel_text(wins: Floats, row: int, column: int) -> str:
@@ -75,13 +70,13 @@ def duel_text(wins: Floats, row: int, column: int) -> str:
 
 def add_duels(store: Store, analysis: Analysis) -> None:
     """If there can be none, a note says why."""
-    groups = [each.group for each in analysis.ranked]
-    if len(groups) > MOST_PLAYERS:
-        analysis.notes.append(
-            f"For a head-to-head table, --filter down to {MOST_PLAYERS} configurations."
-        )
+    game, groups = analysis.game, [each.group for each in analysis.ranked]
+    most = min(_MOST_ENTRIES // (kept_seeds(game) * math.prod(policy_shape(game))), _MOST_PLAYERS)
+    if len(groups) > max(most, 1):
+        mend = f"--filter down to {most} configurations" if most > 1 else "choose a smaller game"
+        analysis.notes.append(f"For a head-to-head table, {mend}.")
     elif len(groups) > 1:
         try:
-            analysis.duels = head_to_head([kept_policies(store, group) for group in groups])
+            analysis.duels = head_to_head(game, [kept_policies(store, each) for each in groups])
         except InputError as error:
             analysis.notes.append(f"There is no head-to-head table: {error}")

@@ -52,7 +52,7 @@ def csv_table(analyses: Sequence[Analysis]) -> str:
 
     def row(analysis: Analysis, each: Ranked) -> dict[str, object]:
         group, by_area = each.group, analysis.area_of(each)
-        names: dict[str, object] = {"game": analysis.game} if len(analyses) > 1 else {}
+        names: dict[str, object] = {"game": analysis.game.name} if len(analyses) > 1 else {}
         names["rank"] = each.rank
         is_plain = group.telling and not group.name  # then with whole keys, as --filter takes them
         names["configuration"] = joined(group.telling) if is_plain else group.label

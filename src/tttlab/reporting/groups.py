@@ -9,13 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from tttlab.errors import InputError
+from tttlab.formats import game_params, stored_game
+from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
 from tttlab.reporting.labels import brief, counted
 from tttlab.reporting.selection import experiment_runs, narrowed
 from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import settings_of
 from tttlab.tracking.reading import find_run, load_curves
-from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
+from tttlab.tracking.run import CODE_TAG, FINISHED, FORMAT_TAG, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
 
@@ -55,7 +57,7 @@ class Group:
 
     settings: dict[str, str]
     parts: list[Part]  # the latest first
-    game: str = "tictactoe"
+    game: Rules
     name: str = ""  # that the user gave to one of its runs
     telling: dict[str, str] = field(default_factory=dict)  # the settings that tell it from others
     label: str = ""
@@ -173,8 +175,11 @@ def _remarks(group: Group) -> Iterator[str]:
         )
 
 
-def _configuration(run: Run) -> tuple[str, frozenset[tuple[str, str]]]:
-    return "tictactoe", frozenset(settings_of(run.params, run.tags).items())
+def _configuration(run: Run) -> tuple[Rules, frozenset[tuple[str, str]]]:
+    """Its game, and its other settings."""
+    game = stored_game(int(run.tags[FORMAT_TAG]), run.params)
+    settings = settings_of(run.params, run.tags)
+    return game, frozenset((key, settings[key]) for key in settings.keys() - game_params(game))
 
 
 def collect(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from tttlab.exact.ceilings import ceilings
-from tttlab.game.rules import TICTACTOE
+from tttlab.game.rules import SEATS, Rules
 from tttlab.game.tables import OUTCOMES
 
 Settings = Mapping[str, str]
@@ -43,25 +43,30 @@ def short_number(number: float, _position: object = None) -> str:
     return f"{number:g}"
 
 
-def second_seat_note() -> str:
-    limit = percent(ceilings(TICTACTOE, 1).most_wins_unbeaten)
-    return f"In the second seat, a policy that wins more than {limit} must sometimes lose."
+def seat_ceilings(game: Rules, seat: int) -> list[float]:
+    """The most wins against random and, if that is less, the most for one that never loses."""
+    most, unbeaten, _ = ceilings(game, seat)
+    return [most, unbeaten] if most - unbeaten > 1e-9 else [most]
 
 
-def ceiling_text(seat: int) -> str:
-    best = ceilings(TICTACTOE, seat)
-    if best.most_wins - best.most_wins_unbeaten < 1e-9:
-        return percent(best.most_wins)
-    return f"{percent(best.most_wins)} ({percent(best.most_wins_unbeaten)} if it never loses)"
+def ceiling_note(game: Rules) -> str:
+    """Empty for a game on which the most wins need no risk."""
+    return " ".join(
+        f"In the {name} seat, a policy that wins more than {percent(limit)} must sometimes lose."
+        for seat, name in enumerate(SEATS)
+        for limit in seat_ceilings(game, seat)[1:]
+    )
 
 
-def ceiling_labels(seat: int) -> dict[str, float]:
+def ceiling_text(game: Rules, seat: int) -> str:
+    most, *unbeaten = map(percent, seat_ceilings(game, seat))
+    return f"{most} ({unbeaten[0]} if it never loses)" if unbeaten else most
+
+
+def ceiling_labels(game: Rules, seat: int) -> dict[str, float]:
     """The lines that a figure of wins shows, by their names in its legend."""
-    best = ceilings(TICTACTOE, seat)
-    lines = {"ceiling": best.most_wins}
-    if best.most_wins - best.most_wins_unbeaten > 1e-9:
-        lines["ceiling if it never loses"] = best.most_wins_unbeaten
-    return {f"{name}, {percent(share)}": share for name, share in lines.items()}
+    lines = zip(("ceiling", "ceiling if it never loses"), seat_ceilings(game, seat), strict=False)
+    return {f"{name}, {percent(share)}": share for name, share in lines}
 
 
 def joined(settings: Settings) -> str:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, Rules
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting.colours import OUTCOME_COLOURS
-from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_labels, counted, second_seat_note
+from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_labels, ceiling_note, counted
 from tttlab.reporting.sketch import Curve, Level, Panel, sketch
 from tttlab.reporting.statistics import middle_range
 
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _DASHES = (6, 1)
 
 
-def save_learning_curve(curves: "pd.DataFrame", title: str, window: int | None, path: Path) -> None:
+def save_learning_curve(
+    game: Rules, curves: "pd.DataFrame", title: str, window: int | None, path: Path
+) -> None:
     """Curves with no windowed rates get no panel for them, and need no `window`."""
     # In a stopped run some seeds got further than others. Show what all of them reached.
     _, reached = np.unique(curves["seed"], return_counts=True)
@@ -40,7 +42,7 @@ def save_learning_curve(curves: "pd.DataFrame", title: str, window: int | None, 
         heading = f"Training: the last {counted(window, 'game')}, exploration included"
         panels.append(Panel(heading, lines("{}_rate", OUTCOMES)))
     for seat, name in enumerate(SEATS):
-        ceilings = zip(ceiling_labels(seat).items(), _DASHES, strict=False)
+        ceilings = zip(ceiling_labels(game, seat).items(), _DASHES, strict=False)
         panels.append(
             Panel(
                 f"{'Estimated' if estimated else 'Exact'}: its policy against random, {name} seat",
@@ -51,5 +53,5 @@ def save_learning_curve(curves: "pd.DataFrame", title: str, window: int | None, 
 
     over = f"Means of {seeds:,} seeds; bands hold the middle 95% of single runs."
     note = f"{over if seeds > 1 else 'One seed.'}\nThe ceiling is the most wins possible."
-    image = sketch(" ".join(title.split()), episodes, panels, f"{note} {second_seat_note()}")
+    image = sketch(" ".join(title.split()), episodes, panels, f"{note} {ceiling_note(game)}")
     image.save(path, "PNG", compress_level=1)

@@ -43,7 +43,7 @@ def _conclusion(analyses: Sequence[Analysis]) -> str:
 def overview_table(analyses: Sequence[Analysis]) -> Table:
     metric, rows = analyses[0].metric, across_games(analyses)
     columns = {
-        analysis.game: [
+        analysis.game.name: [
             [f"{each.rank}: {mean_cell(each.result, metric)[0]}", each.verdict] if each else ["–"]
             for each in (places[n] for _, places in rows)
         ]

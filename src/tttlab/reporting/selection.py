@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tttlab.errors import InputError, suggest
+from tttlab.game.rules import TICTACTOE
 from tttlab.tracking.identity import canonical, settings_of
 from tttlab.tracking.run import SWEEP_TAG, Run
 from tttlab.tracking.store import Store
@@ -12,7 +13,7 @@ from tttlab.tracking.store import Store
 def _facts(run: Run) -> dict[str, str]:
     params = {key: canonical(value) for key, value in run.params.items()}
     own = {"run": run.id, "name": run.name, "sweep": run.tags.get(SWEEP_TAG, "")}
-    return params | settings_of(run.params, run.tags) | own
+    return {"game": TICTACTOE.name} | params | settings_of(run.params, run.tags) | own
 
 
 def narrowed(runs: list[Run], filters: Sequence[str]) -> list[Run]:

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
+from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
 from tttlab.reporting.colours import COLOURS as COLOURS
 from tttlab.reporting.colours import GREY as GREY
@@ -67,8 +68,10 @@ def share_axis(axes: Axes, label: str = "", *, whole: bool = True) -> None:
         axes.set_ylim(-0.02, 1.02)
 
 
-def draw_ceilings(axes: Axes, seat: int) -> None:
-    for (label, share), dashes in zip(ceiling_labels(seat).items(), ("--", ":"), strict=False):
+def draw_ceilings(axes: Axes, game: Rules, seat: int) -> None:
+    for (label, share), dashes in zip(
+        ceiling_labels(game, seat).items(), ("--", ":"), strict=False
+    ):
         axes.axhline(share, color="black", lw=0.8, ls=dashes, label=label)
 
 

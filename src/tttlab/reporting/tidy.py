@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.groups import Part, collect
 from tttlab.reporting.settings import column_of, typed
 from tttlab.tracking.address import resolve_address
@@ -16,6 +17,7 @@ def load_curves(experiment: str | None = None, uri: str | None = None) -> pd.Dat
     """The finished runs of an experiment, with a row for each seed and checkpoint.
 
     The columns are `run`, `seed`, `episode`, the metrics, and each setting under its dotted key.
+    If a run is of another game than tic-tac-toe, `game` names that of each.
     The default experiment is that of the latest run. As in a report, a repeated seed counts once,
     and a warning names whatever is left out.
     """
@@ -25,7 +27,12 @@ def load_curves(experiment: str | None = None, uri: str | None = None) -> pd.Dat
     for note in collection.notes:
         warnings.warn(note, stacklevel=2)
 
-    parts = [(part, group.settings) for group in collection.groups for part in group.parts[::-1]]
+    has_games = any(group.game != TICTACTOE for group in collection.groups)
+    parts = [
+        (part, (group.settings | {"game": group.game.name}) if has_games else group.settings)
+        for group in collection.groups
+        for part in group.parts[::-1]
+    ]
     frames = [_frame(part) for part, _ in parts]
     curves = pd.concat(frames, ignore_index=True)
     rows = np.repeat(range(len(parts)), [len(frame) for frame in frames])
