@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tttlab.agents.estimates import Estimates, q_settings
 from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.game.fieldsets import chance
+from tttlab.game.fieldsets import first, share_of
 from tttlab.game.tables import Policy
 
 
@@ -21,11 +21,11 @@ class ExpectedSarsa(NamedTuple):
         table, epsilon = self.q.table, self.q.epsilon.at(game.clock)
         for turn in game.turns():
             step = game.step(turn)
-            mean = 0.0
-            for field in range(table.rules.moves):
-                weight = chance(table.allowed[step.next_position], field)
-                if weight:
-                    mean += weight * table.values[step.next_position, field]
+            allowed = int(table.allowed[step.next_position])
+            mean, weight = 0.0, share_of(allowed)
+            while allowed:
+                mean += weight * table.values[step.next_position, first(allowed)]
+                allowed &= allowed - 1
             self.q.update(step, (1 - epsilon) * table.best[step.next_position] + epsilon * mean)
 
     def policy(self, out: Policy) -> None:

@@ -14,6 +14,7 @@ from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import (
     Floats,
     Integers,
+    assume_width,
     batches,
     index_type,
     legal,
@@ -48,6 +49,8 @@ class Table(NamedTuple):
     def store(self, position: int, move: int, value: float, visits: int) -> None:
         """Set a move's value, and add `visits` to its count."""
         moves = self.rules.moves
+        assume_width(self.values, moves)
+        assume_width(self.visits, moves)
         first = position * moves + move
         while True:
             self._write(position, move, value)
@@ -67,6 +70,8 @@ class Table(NamedTuple):
 
     def expect(self, position: int, move: int) -> None:
         """Fetch what `store` will need for this move, while the game goes on."""
+        assume_width(self.values, self.rules.moves)
+        assume_width(self.visits, self.rules.moves)
         prefetch(self.values, (position, 0))
         prefetch(self.values, (position, self.rules.moves - 1))
         prefetch(self.visits, (position, move))

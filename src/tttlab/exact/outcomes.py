@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tttlab.game.fieldsets import share_of
+from tttlab.game.fieldsets import first, share_of
 from tttlab.game.rules import SEATS, Rules
 from tttlab.game.tables import (
     DRAW,
@@ -75,9 +75,9 @@ def flow(tables: Tables, policy: Policy, opponent: Policy | None, seat: int, rea
         else:
             free = int(tables.free[position])
             each = here * share_of(free)
-            for move in range(tables.rules.moves):
-                if free >> move & 1:
-                    reach[tables.successor[position, move]] += each
+            while free:
+                reach[tables.successor[position, first(free)]] += each
+                free &= free - 1
 
 
 def _pass_on(tables: Tables, position: int, here: float, policy: Policy, reach: Floats) -> None:
@@ -117,11 +117,11 @@ def best_reply(tables: Tables, policy: Policy, seat: int, reach: Floats) -> floa
             for move in range(tables.rules.moves):
                 worth += policy[position, move] * reach[tables.successor[position, move]]
         else:
-            worth = -1.0
-            for move in range(tables.rules.moves):
-                following = tables.successor[position, move]
-                if following < tables.forfeit and reach[following] > worth:
-                    worth = reach[following]
+            worth, free = -1.0, int(tables.free[position])
+            while free:
+                reply = reach[tables.successor[position, first(free)]]
+                worth = reply if reply > worth else worth
+                free &= free - 1
         reach[position] = worth
     return float(min(max(reach[0], -1.0), 1.0))
 

@@ -6,11 +6,10 @@ from numpy.typing import NDArray
 from tttlab.game.rules import MAX_MOVES, Rules
 from tttlab.game.tables import ALL, Integers, Policy, Rows, legal, read_only
 
-# The tables cover the low bits of a set, and serve again for the others.
+# The table covers the low bits of a set, and serves again for the others.
 _LOW = 9
 _LOW_BITS = (1 << _LOW) - 1
 _MEMBER = (np.arange(1 << _LOW)[:, None] >> np.arange(_LOW) & 1) > 0
-_SIZE = read_only(_MEMBER.sum(axis=1).astype(np.int8))
 _NTH = read_only(np.sort(np.where(_MEMBER, np.arange(_LOW), MAX_MOVES)).astype(np.uint8))
 _SHARE = read_only(1 / np.maximum(np.arange(MAX_MOVES + 1), 1))
 
@@ -29,7 +28,12 @@ def lowest(fields: int) -> int:
 
 
 def size(fields: int) -> int:
-    return int(_SIZE[fields & _LOW_BITS]) + int(_SIZE[fields >> _LOW])
+    return int(fields).bit_count()
+
+
+def first(fields: int) -> int:
+    """The lowest of `fields`. Taking them off one by one is quicker than testing every bit."""
+    return size(lowest(fields) - 1)
 
 
 def share_of(fields: int) -> float:
@@ -44,10 +48,10 @@ def random_bits(rng: np.random.Generator) -> int:
 
 def pick(fields: int, rng: np.random.Generator) -> int:
     """One of `fields`, each as likely as the others. From an empty set, an invalid move."""
-    drawn = random_bits(rng)
+    nth = (random_bits(rng) * size(fields)) >> 53
     if fields <= _LOW_BITS:
-        return int(_NTH[fields, (drawn * int(_SIZE[fields])) >> 53])
-    nth, in_low = (drawn * size(fields)) >> 53, int(_SIZE[fields & _LOW_BITS])
+        return int(_NTH[fields, nth])
+    in_low = size(fields & _LOW_BITS)
     # Arithmetic in place of a test, which could not be predicted.
     is_high = int(nth >= in_low)
     skipped = is_high * _LOW

@@ -56,6 +56,11 @@ def prefetch(array: NDArray[Any], index: tuple[int, ...]) -> None:
     """Tell the processor that this entry will be needed soon. It changes no result."""
 
 
+def assume_width(array: NDArray[Any], width: int) -> None:
+    """Tell the compiler how many columns an array has, so that it finds a row more quickly."""
+    assert array.shape[1] == width
+
+
 def index_type(count: int) -> type[np.unsignedinteger[Any]]:
     """The type for numbers below `count`. The narrower, the more of a table stays in the cache."""
     return np.uint16 if count <= 1 << 16 else np.uint32

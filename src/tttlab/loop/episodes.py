@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tttlab.agents.interface import Agent, Clock, Game, Rng
-from tttlab.game.tables import Floats, Integers, Tables, prefetch
+from tttlab.game.tables import Floats, Integers, Tables, assume_width, prefetch
 
 
 class Match(NamedTuple):
@@ -37,6 +37,7 @@ def play_episodes(
     stop: int,
 ) -> None:
     successor, off_board = match.tables.successor, match.tables.rules.moves
+    assume_width(successor, off_board + 1)
     # Counters stand in for a division per episode, which would cost as much as a move.
     swaps, since_swap = divmod(start, match.swap_every)
     seat = (match.opening_seat + swaps) % 2

@@ -29,10 +29,11 @@ from numba.extending import (
 
 from tttlab.agents.table import write_and_rank
 from tttlab.game.fieldsets import random_bits
+from tttlab.game.fieldsets import size as set_size
 from tttlab.game.rules import Rules
-from tttlab.game.tables import prefetch
+from tttlab.game.tables import assume_width, prefetch
 
-REPLACED = {prefetch, random_bits, write_and_rank}
+REPLACED = {assume_width, set_size, prefetch, random_bits, write_and_rank}
 
 _WORD, _DOUBLE, _LANE = ir.IntType(64), ir.DoubleType(), ir.IntType(32)
 
@@ -169,6 +170,19 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.UniTuple(types.intp, array.ndim)), generate
 
 
+@intrinsic
+def _count_bits(_: Any, number: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def _assume(_: Any, truth: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.assume(arguments[0])
+
+    return types.void(types.boolean), generate
+
+
 @cache
 def install(**options: object) -> None:
     """Needed only to compile, and numba's modules for Generators are slow to import."""
@@ -190,6 +204,14 @@ def install(**options: object) -> None:
         if isinstance(rng, SFC64Generator):
             return lambda rng: _next_bits(rng.bit_generator)
         return random_bits
+
+    @overload(set_size, jit_options=options, strict=False)
+    def counted(fields: Any) -> Any:
+        return lambda fields: _count_bits(fields)
+
+    @overload(assume_width, jit_options=options, strict=False)
+    def assumed(array: Any, width: Any) -> Any:
+        return lambda array, width: _assume(array.shape[1] == width)
 
     @overload(prefetch, jit_options=options, strict=False)
     def hinted(array: Any, index: Any) -> Any:

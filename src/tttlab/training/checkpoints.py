@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tttlab.agents.interface import Agent, Rng
 from tttlab.exact.outcomes import GRADES, grade
-from tttlab.game.tables import OUTCOMES, Floats, Integers, Policy
+from tttlab.game.tables import OUTCOMES, Floats, Integers, Policy, assume_width
 from tttlab.loop.episodes import Match, play_episodes
 
 RATES = tuple(f"{outcome}_rate" for outcome in OUTCOMES)
@@ -38,6 +38,8 @@ def play_stretch(
     agent: Agent, opponent: Agent, agent_rng: Rng, opponent_rng: Rng, match: Match, stretch: Stretch
 ) -> None:
     played, policy, reach = stretch.start, stretch.policy_buffer, stretch.reach_buffer
+    assume_width(policy, match.tables.rules.moves)
+    assume_width(match.tables.successor, match.tables.rules.moves + 1)
     for n in range(len(stretch.stops)):
         stop = int(stretch.stops[n])
         play_episodes(agent, opponent, agent_rng, opponent_rng, match, played, stop)
