@@ -3,13 +3,15 @@ import os
 import pickle
 from collections import defaultdict
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from bot_styles import MOVES, POLICY
+from learnt_tables import free, q_learning
 
 import tttlab
-from tttlab.bots.reading import Pins
+from tttlab.bots.reading import Pins, flags
 from tttlab.exact.search import turns_reached
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
@@ -144,11 +146,13 @@ def test_gaps_and_ties_are_counted_and_what_was_assumed_is_said(read):
     assert read("q.json", table, ties="highest").agent.policy[POSITION[".O..X...."], 2] == 1
 
 
-def test_a_table_that_shows_no_skill_is_asked_about(read):
+def test_marks_that_nothing_shows_are_left_open(read):
     noise = np.random.default_rng(0).random(LEGAL.shape) * LEGAL
     table = {text(board, "120"): row for board, row in zip(BOARDS, noise.tolist(), strict=True)}
-    with pytest.raises(tttlab.InputError, match=r"(?s)several ways.*--plays 1 .*--plays 2 "):
-        read("q.json", table)
+    target = read("q.json", table)
+    assert [each.reading["plays"] for each in (target, *target.alternatives)] == ["1,2", "2"]
+    assert target.reading["basis"] == "inferred"
+    assert read("q.json", table, plays="1,2").reading["basis"] == "declared"
     assert (read("q.json", table, plays="1,2").agent.policy.argmax(1) == noise.argmax(1)).all()
 
 
@@ -159,6 +163,7 @@ def test_boards_in_a_code_of_its_own_are_refused_with_glue_that_works(read, cli,
     with pytest.raises(tttlab.InputError, match=r"(?s)no reading.*glue.py") as refusal:
         read("q.npy", coded(code))
     (tmp_path / "glue.py").write_text("""
+import joblib
 import numpy as np
 Q = np.load("q.npy")
 def glue(cells, mark):
@@ -169,12 +174,116 @@ def glue(cells, mark):
     assert graded["second"]["win"] == pytest.approx(tttlab.evaluate(POLICY).loc["second", "win"])
 
 
-def test_a_seat_in_which_the_values_are_the_other_players_is_left_out(read):
+def test_values_from_one_players_view_are_played_both_ways_by_the_other(read):
     for_x = {board: [v * (-1) ** rules.turn(board) for v in row] for board, row in ROWS}
     target = read("q.json", for_x)
-    assert target.seats == [0]
-    assert "add --seats second" in target.warnings[0]
-    assert read("q.json", for_x, seats="second").seats == [1]
+    assert np.array_equal(target.agent.policy, POLICY)
+    assert "wins have the lowest values" in target.warnings[0]
+    assert [each.reading["picks"] for each in target.alternatives] == ["highest"]
+
+
+@pytest.mark.parametrize("fault", [{}, {"wrong_next_board": True}, {"rewards": (-1, 0, 1)}])
+@pytest.mark.parametrize(
+    ("marks", "starters", "plays"), [("O", "O", "O"), ("O", "XO", "O"), ("XO", "X", "X,O")]
+)
+def test_a_learners_marks_do_not_depend_on_how_well_it_plays(read, marks, starters, plays, fault):
+    target = read("q.json", q_learning(marks, starters, 500, **fault))
+    assert {each.reading["plays"] for each in (target, *target.alternatives)} == {plays}
+    assert target.reading["picks"] in (None, "highest")
+
+
+def test_keys_by_column_with_moves_by_row(read):
+    table = {b[::3] + b[1::3] + b[2::3]: {m: row[m] for m in free(b)} for b, row in ROWS}
+    target = read("q.json", table)
+    assert np.array_equal(target.agent.policy, POLICY)
+    assert "--board by-columns" in flags(target.reading)
+    with pytest.raises(tttlab.InputError, match="no reading"):
+        read("q.json", {b[6:] + b[3:6] + b[:3]: {m: row[m] for m in free(b)} for b, row in ROWS})
+
+
+PERFECT = tttlab.as_policy(tttlab.minimax(ties="lowest"))
+
+
+def test_ties_that_decide_the_verdict_give_no_proof_and_no_game(cli, tmp_path):
+    beats_lowest = PERFECT * (PERFECT.argmax(axis=1) != LEGAL.argmax(axis=1))[:, None]
+    table = dict(zip(BOARDS, beats_lowest.tolist(), strict=True))
+    (tmp_path / "q.json").write_text(json.dumps(table))
+    command = ["check", "q.json", "--plays", "X,O", "--require-unbeatable"]
+    result = json.loads(cli(*command, "--json", code=1).out)
+    (lowest,) = (each for each in result["alternatives"] if each["second"]["unbeatable"])
+    assert lowest["second"]["win"] == pytest.approx(254 / 315)
+    second = result["second"]
+    assert (second["unbeatable"], second["losing_line"], second["mistakes"]) == (False, None, [])
+    assert "--ties lowest" in cli(*command, code=1).out
+    assert "depends on the reading" in cli(*command, "random", "--out", "all.csv", code=1).out
+    assert lowest["flags"] in pd.read_csv(tmp_path / "all.csv").loc[0, "alternatives"]
+    assert "(declared)" in cli("check", "q.json", *lowest["flags"].split(), command[-1]).err
+
+
+def test_rows_that_add_up_to_one_may_be_chances(read, tmp_path):
+    chances = 0.9 * PERFECT + 0.1 * LEGAL / LEGAL.sum(axis=1, keepdims=True)
+    table = dict(zip(BOARDS, chances.tolist(), strict=True))
+    assert np.allclose(read("p.json", table, picks="chances").agent.policy, chances)
+    with pytest.warns(UserWarning, match="may mean .*--picks"):
+        graded = tttlab.evaluate(table)
+    assert graded["loss"].tolist() == [0, 0]
+    assert (graded["unbeatable"].tolist(), graded["losing_line"].tolist()) == (
+        [False] * 2,
+        [None] * 2,
+    )
+
+
+def test_position_values_of_0_1_and_2_are_no_moves(read):
+    values = {
+        TICTACTOE.after(board, move): int(MINIMAX_VALUES[at, move]) + 1
+        for at, board in enumerate(BOARDS)
+        for move in free(board)
+    }
+    assert np.allclose(read("v.json", values).agent.policy, tttlab.minimax().chances)
+    winners = {
+        b: (2 - rules.turn(b) % 2, 0, 1 + rules.turn(b) % 2)[2 - v] for b, v in values.items()
+    }
+    with pytest.raises(tttlab.InputError, match="name the winner"):
+        read("v.json", winners)
+    with pytest.raises(tttlab.InputError, match="none for a game that is won"):
+        read("v.json", {b: v for b, v in values.items() if not TICTACTOE.is_over(b)})
+
+
+def test_nan_is_a_mask_on_a_taken_field_and_refused_on_a_free_one(read):
+    masked = np.where(LEGAL, VALUES, np.nan)
+    assert np.array_equal(
+        read("q.pkl", dict(zip(BOARDS, masked, strict=True))).agent.policy, POLICY
+    )
+    masked[POSITION["X........"], 5] = np.nan
+    with pytest.raises(tttlab.InputError, match=r"NaN for the board \['X', '.', '.'"):
+        read("q.pkl", dict(zip(BOARDS, masked, strict=True)))
+
+
+def test_a_live_defaultdict_has_its_default():
+    optimist = defaultdict(lambda: 1.0, {(b, m): m / 10 for b, m, _ in pairs() if m != 4})
+    size, expected = len(optimist), [4 if b[4] == "." else free(b)[-1] for b in BOARDS]
+    assert tttlab.as_policy(optimist, plays="X,O").argmax(axis=1).tolist() == expected
+    assert len(optimist) == size
+
+
+@pytest.mark.slow
+def test_a_csv_of_values_may_be_larger_than_a_policy_table(read):
+    table = lines([b, *(f"{value:.150f}" for value in row)] for b, row in ROWS)
+    assert len(table) > 6e6
+    assert np.array_equal(read("q.csv", table).agent.policy, POLICY)
+
+
+@pytest.mark.slow
+def test_pickles_as_numpy_and_joblib_write_them(read, tmp_path):
+    keyed = {tuple(np.array(cells(b, "X", "O", ""))): np.array(row) for b, row in ROWS}
+    cube = coded(lambda b: int(text(b, "120"), 3)).reshape(-1, 3, 3)
+    turned = cube.transpose(1, 0, 2).copy().transpose(1, 0, 2)
+    files = [pickle.dumps(keyed), pickle.dumps(turned, protocol=5)]
+    for table in (keyed, cube):
+        joblib.dump(table, tmp_path / "made", compress=3)
+        files.append((tmp_path / "made").read_bytes())
+    for content in files:
+        assert np.array_equal(read("q.pkl", content).agent.policy, POLICY)
 
 
 def test_one_of_several_tables_needs_its_name(read):

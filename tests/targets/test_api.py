@@ -63,7 +63,8 @@ def test_a_live_learner_is_left_exactly_as_it_was():
     learner = Learner()
     before = copy.deepcopy(vars(learner)), random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
     policy = tttlab.as_policy(learner, set={"epsilon": 0}, seats="both")
-    tttlab.as_policy(learner.q)
+    with pytest.warns(UserWarning, match="lacks some positions"):
+        tttlab.as_policy(learner.q)
     assert learner.rng.random() == before[0].pop("rng").random()
     del learner.rng
     assert (vars(learner), random.getstate(), np.random.get_state()[1].tolist()) == before  # noqa: NPY002
@@ -73,8 +74,10 @@ def test_a_live_learner_is_left_exactly_as_it_was():
 
 def test_a_table_is_read_the_same_way_from_its_first_entry_on():
     assert np.array_equal(tttlab.as_policy({}), RANDOM_POLICY)
-    with pytest.warns(UserWarning, match="only the first seat"):
+    with pytest.warns(UserWarning, match=r"seat") as warned:
         young = tttlab.as_policy({"XO.......": {4: 0.5}, ".........": {0: 0.1}})
+    for assumption in ("only the first seat", "count as 0", "at random", "--plays O"):
+        assert any(assumption in str(each.message) for each in warned)
     assert young[tttlab.BOARDS.index("XO......."), 4] == young[0, 0] == 1
 
 

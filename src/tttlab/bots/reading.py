@@ -28,11 +28,24 @@ ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY)
 AFTER_HIGHEST, AFTER_LOWEST = "highest-after", "lowest-after"
 """A table of positions is played by moving to the one with the highest or the lowest value."""
 
+PICKS = HIGHEST, LOWEST, CHANCES = ("highest", "lowest", "chances")
+"""How a table's numbers become a move."""
+
+SKIP = "skip"
+"""A table passes over the moves for which it has no value, and plays at random if that is all."""
+
+CELL_ORDERS = {
+    "by-rows": [0, 1, 2, 3, 4, 5, 6, 7, 8],
+    "by-columns": [0, 3, 6, 1, 4, 7, 2, 5, 8],
+    "backwards": [8, 7, 6, 5, 4, 3, 2, 1, 0],
+}
+"""Where each field stands in a table's key."""
+
 Basis = Literal["declared", "played", "inferred"]
 """What a reading rests on: the user's or the format's word, the program's own games, or neither."""
 
 CHOICES = {
-    "board": tuple(BOARD_FORMS),
+    "board": (*BOARD_FORMS, *CELL_ORDERS),
     "moves": (*ANSWER_FORMS, AFTER_HIGHEST, AFTER_LOWEST),
     "seats": (*SEATS, "both"),
     "ties": ("random", "lowest", "highest"),
@@ -63,6 +76,8 @@ class Pins:
     seats: str | None = None
     ties: str | None = None
     set: Mapping[str, object] = field(default_factory=dict)
+    picks: str | None = None  # one of PICKS, or one for each seat
+    missing: float | str | None = None  # the value of a move that a table lacks, or SKIP
 
     def __post_init__(self) -> None:
         for name, options in CHOICES.items():
@@ -77,6 +92,11 @@ class Pins:
             raise InputError(
                 f"plays must be its own mark, or one for each seat as in X,O, not {self.plays!r}."
             )
+        if self.picks is not None:
+            for pick in str(self.picks).split(",", 1):
+                checks.one_of("picks", pick, PICKS)
+        if self.missing not in (None, SKIP):
+            checks.number("missing", self.missing, -(10**9), 10**9, otherwise=f", or {SKIP}")
         if not isinstance(self.set, Mapping):
             raise InputError(f"set must be a dict such as {{'epsilon': 0}}, not {self.set!r}.")
 
@@ -107,6 +127,7 @@ class Bot:
     seats: list[int]
     reading: dict[str, Any]
     name: str | None = None  # of the player within its file
+    alternatives: tuple["Bot", ...] = ()  # the other readings that the file leaves open
 
 
 def whole_agent(
@@ -143,9 +164,10 @@ def described(
 def flags(reading: Mapping[str, Any]) -> str:
     """The flags that pin a reading."""
     seats = reading["seats"][0] if len(reading["seats"]) == 1 else "both"
-    parts = {name: reading[name] for name in ("board", "marks", "plays", "moves")}
+    parts = {name: reading.get(name) for name in ("board", "marks", "plays", "moves")}
+    parts |= {"seats": seats} | {name: reading.get(name) for name in ("picks", "missing", "ties")}
     return " ".join(
-        f"--{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
-        for name, value in (parts | {"seats": seats}).items()
+        f"--{name}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
+        for name, value in parts.items()
         if value is not None and (name not in CHOICES or value in CHOICES[name])
     )

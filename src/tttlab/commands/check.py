@@ -12,7 +12,6 @@ from tttlab.commands.targets import (
     SHARED_TIMEOUT,
     add_target_arguments,
     load_target,
-    reading_line,
     resolving,
 )
 from tttlab.commands.terminal import Parser, say
@@ -40,9 +39,6 @@ def _check_one(name: str, against: Target | None, options: argparse.Namespace) -
     if options.json:
         print(json.dumps(result))
     else:
-        print(target.title)
-        if target.reading:
-            print("\n".join([reading_line(target), *target.warnings]))
         print_diagnosis(result)
     return result
 
@@ -93,10 +89,13 @@ def run(arguments: list[str]) -> int:
 def _verdict(results: list[Result]) -> int:
     code = DONE
     for result in results:
+        whose = f"{result['target']}: " if len(results) > 1 else ""
         seats = [name for name in SEATS if result[name] and not result[name]["unbeatable"]]
         if seats or result["error"]:
-            whose = f"{result['target']}: " * (len(results) > 1)
-            where = f" in the {' or the '.join(seats)} seat" * bool(seats)
-            say(f"{whose}Not proven unbeatable{where}.")
+            where = f" in the {' or the '.join(seats)} seat" if seats else ""
+            why = " It can be read in several ways." if result["alternatives"] else ""
+            say(f"{whose}Not proven unbeatable{where}.{why}")
             code = FAILURE
+        elif reading := result["reading"]:
+            say(f"{whose}Unbeatable, if read as {reading['call']} ({reading['basis']}).")
     return code

@@ -1,11 +1,15 @@
 """Prints what `tttlab.findings.diagnose` found."""
 
+import re
 import textwrap
 from typing import Any
 
+from tttlab.bots.reading import flags
 from tttlab.commands import boards
+from tttlab.commands.targets import reading_line
 from tttlab.commands.terminal import print_table
 from tttlab.exact.outcomes import SEAT_OUTCOMES
+from tttlab.findings.readings import is_beaten
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
@@ -15,9 +19,57 @@ from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 _BOARDS_PER_ROW = 5
 _WIDTH = 100
 _Found = dict[str, Any]
+_BASES = {
+    "declared": "The flags or the format leave nothing open.",
+    "played": "The program itself was played, and did what this reading says.",
+    "inferred": "tttlab worked this reading out. The grade holds only if it is what you meant.",
+}
+RESULT_HEADINGS = [f"{name} {outcome}" for name in rules.SEATS for outcome in ("win", "loss")]
+
+
+def result_cells(grades: list[_Found | None]) -> list[str]:
+    """Under RESULT_HEADINGS. A loss includes an invalid move."""
+    cells = []
+    for grade in grades:
+        cells += (
+            [percent(grade["win"]), percent(grade["loss"] + grade["invalid"])]
+            if grade
+            else ["", ""]
+        )
+    return cells
+
+
+def proof_word(readings: list[_Found], *, estimated: bool) -> str:
+    """Whether it is unbeatable, taking these readings together."""
+    beaten = [any(is_beaten(each[name]) for name in rules.SEATS if each[name]) for each in readings]
+    if any(beaten):
+        return "no" if all(beaten) else "depends on the reading"
+    return "no loss found" if estimated else "yes"
+
+
+def print_readings(diagnosis: _Found) -> None:
+    """Side by side, under the flags in which they differ."""
+    readings = [diagnosis | {"flags": flags(diagnosis["reading"])}, *diagnosis["alternatives"]]
+    parts = [re.split(" (?=--)", each["flags"]) for each in readings]
+    rows = [
+        [
+            " ".join(flag for flag in own if not all(flag in other for other in parts)),
+            *result_cells([each[name] for name in rules.SEATS]),
+            proof_word([each], estimated=diagnosis["estimated"]),
+        ]
+        for each, own in zip(readings, parts, strict=True)
+    ]
+    print_table(["flags", *RESULT_HEADINGS, "unbeatable"], rows, text_columns=(0, 5))
 
 
 def print_diagnosis(diagnosis: _Found) -> None:
+    print(diagnosis["target"])
+    if reading := diagnosis["reading"]:
+        print(reading_line(reading), _BASES[reading["basis"]], *reading["notes"], sep="\n")
+    if diagnosis["alternatives"]:
+        print("\n== Readings ==\n\nThe grade depends on what the file leaves open:\n")
+        print_readings(diagnosis)
+        print("\nAdd the flags of the right one. The figures below are those of the first.")
     if diagnosis["estimated"]:
         print("Its answers vary, so all of this is an estimate from samples of them.")
     for seat, name in enumerate(rules.SEATS):
@@ -60,7 +112,7 @@ def _print_exploitability(diagnosis: _Found) -> None:
     ]
     mean = "" if diagnosis["exploitability"] is None else f"{shown(diagnosis)}, the mean of "
     print(f"\n== Exploitability ==\n\n{mean}{' and '.join(seats)}.")
-    print("It is the wins minus losses of the best response: 0 is unbeatable, and 1 always loses.")
+    print("It is the wins minus losses of the best response. 1 always loses, and 0 breaks even.")
 
 
 def _print_results(found: _Found, seat: int, opponent: str | None) -> None:
@@ -90,6 +142,8 @@ def _print_seat(found: _Found, seat: int, diagnosis: _Found) -> None:
         _print_losing_line(found["losing_line"], found["losing_turn"])
     elif found["unbeatable"]:
         print(f"\nUnbeatable: a full search finds no loss from the {reachable} it can be led into.")
+    elif is_beaten(found) or not diagnosis["estimated"]:
+        print("\nIt is not proven unbeatable, but no one game beats it in every reading.")
     else:
         samples = diagnosis["samples"]
         answers = f"{counted(samples, 'answer')} a position" if samples else "the sampled answers"

@@ -5,16 +5,16 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from tttlab.bots.reading import flags
 from tttlab.bots.sources import SUFFIXES
+from tttlab.commands.diagnosis import RESULT_HEADINGS, print_readings, proof_word, result_cells
 from tttlab.commands.terminal import print_table, progress_bar
 from tttlab.errors import InputError, LabError
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.game.rules import SEATS
-from tttlab.reporting.labels import percent
 from tttlab.targets.resolver import split_file
 
 Result = dict[str, Any]
@@ -66,7 +66,8 @@ def grade_all(names: list[str], grade: Callable[[str], Result]) -> list[Result]:
                 done.put((number, grade(name)))
             except LabError as error:
                 nothing = dict.fromkeys(["reading", *SEATS, "estimated", "exploitability"])
-                done.put((number, {"target": name, **nothing, "findings": [], "error": str(error)}))
+                nothing |= {"findings": [], "alternatives": []}
+                done.put((number, {"target": name, **nothing, "error": str(error)}))
             except Exception as error:
                 done.put((number, error))
 
@@ -77,39 +78,48 @@ def grade_all(names: list[str], grade: Callable[[str], Result]) -> list[Result]:
     with progress_bar() as show:
         while len(results) < len(names):
             show(f"Graded {len(results)} of {len(names)}", len(results) / len(names))
-            number, result = done.get()
+            try:
+                number, result = done.get(timeout=0.2)  # Windows cannot interrupt an endless wait
+            except Empty:
+                continue
             if isinstance(result, Exception):
                 raise result
             results[number] = result
     return [results[number] for number in range(len(names))]
 
 
-def _unbeatable(result: Result) -> str:
-    seats = [result[name] for name in SEATS if result[name]]
-    if any(seat["losing_line"] is not None for seat in seats):
-        return "no"
-    return "" if not seats else "no loss found" if result["estimated"] else "yes"
+def _shown_row(result: Result, *, is_against: bool) -> list[str]:
+    if result["error"]:
+        return [result["target"], *result_cells([None, None]), "not graded", ""]
+    grades = [result[name] for name in SEATS]
+    if is_against:
+        grades = [grade and grade["against"] for grade in grades]
+    proof = proof_word([result, *result["alternatives"]], estimated=result["estimated"])
+    basis = result["reading"]["basis"] if result["reading"] else ""
+    if result["alternatives"]:
+        basis += f", 1 of {1 + len(result['alternatives'])} readings"
+    return [result["target"], *result_cells(grades), proof, basis]
 
 
 def print_rows(results: list[Result]) -> None:
-    is_against = any("against" in (result[name] or {}) for result in results for name in SEATS)
-    rows = []
-    for result in results:
-        cells = []
-        for name in SEATS:
-            found = result[name] and (result[name].get("against") if is_against else result[name])
-            lost = found and found["loss"] + found["invalid"]
-            cells += [percent(found["win"]), percent(lost)] if found else ["", ""]
-        rows.append([result["target"], *cells, _unbeatable(result) or "not graded"])
-    headings = [f"{name} {outcome}" for name in SEATS for outcome in ("win", "loss")]
-    print_table(["target", *headings, "unbeatable"], rows, text_columns=(0, 5))
+    is_against = any("opponent" in result for result in results)
+    rows = [_shown_row(result, is_against=is_against) for result in results]
+    print_table(["target", *RESULT_HEADINGS, "unbeatable", "basis"], rows, text_columns=(0, 5, 6))
     opponent = "the --against player" if is_against else "random"
     print(f"Results are against {opponent}. A loss here includes an invalid move.")
     for result in results:
         if result["error"]:
             print(f"\n{result['error'].partition(chr(10) + 'A few lines of glue')[0]}")
+        elif result["alternatives"]:
+            print(f"\n{result['target']} can be read in several ways. Against random:")
+            print_readings(result)
         elif result["reading"] and result["reading"]["notes"]:
             print("\n  ".join([f"\n{result['target']}", *result["reading"]["notes"]]))
+
+
+def _alternative_text(other: Result) -> str:
+    cells = zip(RESULT_HEADINGS, result_cells([other[name] for name in SEATS]), strict=True)
+    return f"With {other['flags']}: {', '.join(f'{name} {cell}' for name, cell in cells if cell)}."
 
 
 def _row(result: Result) -> dict[str, Any]:
@@ -126,6 +136,8 @@ def _row(result: Result) -> dict[str, Any]:
         "reading": reading and f"{reading['call']} {flags(reading)}",
         "notes": reading and " ".join(reading["notes"]),
         "error": result["error"],
+        "basis": reading and reading["basis"],
+        "alternatives": " ".join(map(_alternative_text, result["alternatives"])),
     }
 
 

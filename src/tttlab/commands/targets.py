@@ -6,9 +6,10 @@ from dataclasses import fields
 from typing import Any
 
 from tttlab import checks
-from tttlab.bots.reading import CHOICES, Pins, flags
+from tttlab.bots.reading import CHOICES, PICKS, SKIP, Pins, flags
 from tttlab.bots.sources import TIMEOUT
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
+from tttlab.invocation import command_line
 from tttlab.targets import Target, resolve
 from tttlab.training.training import SIDES
 
@@ -48,6 +49,15 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     file.add_argument("--marks", metavar="A,B,EMPTY", help="as in X,O,space or 1,-1,0")
     file.add_argument("--plays", metavar="MARK[,MARK]", help="its own mark, or one for each seat")
     file.add_argument(
+        "--picks", metavar="HOW[,HOW]", help=f"how a table chooses, by seat: {', '.join(PICKS)}"
+    )
+    file.add_argument(
+        "--missing",
+        type=lambda text: _setting(f"missing={text}")[1],
+        metavar="VALUE",
+        help=f"what a move is worth for which a table has no value, or {SKIP}",
+    )
+    file.add_argument(
         "--set",
         type=_setting,
         action="append",
@@ -78,10 +88,8 @@ def resolving(options: argparse.Namespace, timeout: float = TIMEOUT) -> dict[str
     }
 
 
-def reading_line(target: Target) -> str:
-    return (
-        f"Read as {target.reading['call']} with {flags(target.reading)}" if target.reading else ""
-    )
+def reading_line(reading: dict[str, Any]) -> str:
+    return f"Read as {reading['call']} with {flags(reading)} ({reading['basis']})"
 
 
 def load_target(name: str, *, says_reading: bool = True, **how: Any) -> Target:
@@ -92,7 +100,9 @@ def load_target(name: str, *, says_reading: bool = True, **how: Any) -> Target:
     if target.reading is None and how.get("pins", Pins()) != Pins():
         warn("The flags for a reading have no effect: they are for a file.")
     if target.reading and says_reading:
-        say(f"{target.title}: {reading_line(target)}")
+        say(f"{target.title}: {reading_line(target.reading)}")
+        if target.alternatives:
+            warn(f"It can be read in other ways too. {command_line('check', name)} shows them.")
     if says_reading or not target.reading:
         for warning in target.warnings:
             warn(warning)

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from tttlab.errors import LabError
-from tttlab.exact.mistakes import Mistake, mistakes
+from tttlab.exact.mistakes import Mistake, losing_turn, mistakes
 from tttlab.exact.outcomes import chances
 from tttlab.files import scratch_folder
 from tttlab.findings.examination import TIMEOUT, Examination, examine
@@ -14,6 +14,7 @@ from tttlab.findings.finding import CODES, Finding
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
 from tttlab.findings.play_probes import SKILLED
+from tttlab.findings.readings import alternatives, is_beaten
 from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
 from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.invocation import command_line
@@ -67,7 +68,7 @@ def _judgement(
     # A run of one's own loop has no such param, and a player that never learns has no visits.
     is_trained_here = f"{target.side}._target_" in target.params
     has_history = is_trained_here and target.agent.visits is not None
-    unbeaten = all(seat["losing_line"] is None for seat in seats)
+    unbeaten = not any(map(is_beaten, seats))
     examination = _examined(target, timeout, unbeaten)
     found = examination.findings if examination else []
     if not unbeaten:
@@ -95,6 +96,27 @@ def _judgement(
     }
 
 
+def _mistakes(target: Target, seat: int) -> list[Mistake]:
+    """Those that it makes in every reading."""
+    found = mistakes(TICTACTOE, target.agent.policy, seat)
+    if not target.alternatives:
+        return found
+    common = {
+        (each.position, each.move) for each in mistakes(TICTACTOE, target.common_policy(), seat)
+    }
+    return [each for each in found if (each.position, each.move) in common]
+
+
+def _seat_diagnosis(target: Target, seat: int, found: list[Mistake]) -> dict[str, Any]:
+    diagnosis = seat_diagnosis(target.agent, seat, found)
+    if target.alternatives:
+        line = target.losing_line(seat)
+        diagnosis["unbeatable"] = target.is_unbeatable(seat)
+        diagnosis["losing_line"] = line
+        diagnosis["losing_turn"] = line and losing_turn(TICTACTOE, line, seat)
+    return diagnosis
+
+
 def diagnose(
     target: Target, against: Target | None = None, *, timeout: float = TIMEOUT
 ) -> dict[str, Any]:
@@ -102,8 +124,8 @@ def diagnose(
     if target.side == "opponent" and target.params.get("opponent") == "self":
         target = replace(target, side="agent")
     agent = target.agent
-    by_seat = {seat: mistakes(TICTACTOE, agent.policy, seat) for seat in target.seats}
-    seats = {seat: seat_diagnosis(agent, seat, found) for seat, found in by_seat.items()}
+    by_seat = {seat: _mistakes(target, seat) for seat in target.seats}
+    seats = {seat: _seat_diagnosis(target, seat, found) for seat, found in by_seat.items()}
     judgement = _judgement(target, list(seats.values()), by_seat, timeout)
 
     hints = (f"{each['evidence']} {each['mend']}" for each in judgement["findings"])
@@ -116,8 +138,10 @@ def diagnose(
                 chances(TICTACTOE, agent.policy, against.agent.policy, seat) if meets else None
             )
     exploited = [found["exploitability"] for found in seats.values()]
+    grades = {name: seats.get(seat) for seat, name in enumerate(SEATS)}
     return {
-        **{name: seats.get(seat) for seat, name in enumerate(SEATS)},
+        **grades,
+        "alternatives": alternatives(target, grades),
         **({"opponent": against.title} if against else {}),
         "estimated": agent.estimated,
         "samples": _samples(target),

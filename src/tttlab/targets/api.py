@@ -3,13 +3,13 @@
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 
 from tttlab import checks
-from tttlab.bots.reading import Pins
+from tttlab.bots.reading import Pins, flags
 from tttlab.bots.sources import read_object
 from tttlab.bots.tables.entries import CODES
 from tttlab.course.recipe import PythonClass
@@ -80,13 +80,21 @@ def _target(source: Any, pins: Pins) -> Target:
             return Target("", Snapshot(TICTACTOE, _from_array(array)))
         source = array if is_table else source
     bot = read_object(source, pins)
-    # A table in training lacks positions at every checkpoint, and that is no news.
-    notes = tuple(note for note in bot.reading["notes"] if not note.startswith("In the "))
-    return Target("It", bot.agent, bot.seats, warnings=notes)
+    return Target.of_bot("It", bot)
 
 
 def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
     notes = list(target.warnings)
+    # Its notes already say what is assumed of ties and gaps.
+    others = (flags(each.reading | {"ties": None, "missing": None}) for each in target.alternatives)
+    if target.reading and target.alternatives:
+        taken = flags(target.reading | {"ties": None, "missing": None})
+        notes += [
+            f"{target.title} is read with {taken}, but may mean {other}. as_policy takes these "
+            "flags as keywords."
+            for other in dict.fromkeys(others)
+            if other != taken
+        ]
     if fills_seats and len(target.seats) == 1:
         seat = SEATS[target.seats[0]]
         notes.append(f"{target.title} covers only the {seat} seat, and plays the other at random.")
@@ -97,6 +105,11 @@ def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
 def as_agent(source: Any) -> Snapshot:
     """`as_policy`, with a table's values and whether the policy is an estimate."""
     _warn_of(target := _target(source, Pins()))
+    looks_safe = target.alternatives and not any(
+        losing_line(TICTACTOE, target.agent.policy, s) for s in (0, 1)
+    )
+    if looks_safe and not all(map(target.is_unbeatable, target.seats)):
+        return replace(target.agent, estimated=True)  # another reading loses, so nothing is proven
     return target.agent
 
 
@@ -144,15 +157,12 @@ def evaluate(policy: Any, opponent: Any = None, **unknown: Never) -> "pd.DataFra
     _warn_of(other, fills_seats=False)
     moves, rows = own.agent.policy, {}
     for seat in (seat for seat in own.seats if 1 - seat in other.seats):
-        results, line = (
-            chances(TICTACTOE, moves, other.agent.policy, seat),
-            losing_line(TICTACTOE, moves, seat),
-        )
+        results = chances(TICTACTOE, moves, other.agent.policy, seat)
         rows[SEATS[seat]] = {
             **{outcome: results[outcome] for outcome in SEAT_OUTCOMES},
             "ceiling": ceilings(TICTACTOE, seat).most_wins if opponent is None else np.nan,
-            "unbeatable": line is None and not own.agent.estimated,
-            "losing_line": line,
+            "unbeatable": own.is_unbeatable(seat),
+            "losing_line": own.losing_line(seat),
             "exploitability": exploitability(TICTACTOE, moves, seat),
         }
     if not rows:

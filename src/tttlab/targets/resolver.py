@@ -54,16 +54,8 @@ def resolve(
         return _from_run(name, seed, side, uri)
     path, inner = file
     bot, files = read_file(path, inner, pins or Pins(), timeout, progress)
-    return Target(
-        name,
-        bot.agent,
-        bot.seats,
-        pinned=f"{name}:{bot.name}" if bot.name and not inner else name,
-        reading=bot.reading,
-        known=bot.known,
-        files=files,
-        warnings=tuple(bot.reading["notes"]),
-    )
+    pinned = f"{name}:{bot.name}" if bot.name and not inner else name
+    return Target.of_bot(name, bot, pinned=pinned, files=files)
 
 
 def _from_run(name: str, seed: int | None, side: str, uri: str | None) -> Target:

@@ -1,14 +1,15 @@
 """From a table in any layout to what it says about each board, still in its own marks."""
 
-import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tttlab.bots.conventions import move_name
+from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, mark_name, move_name
 from tttlab.bots.reading import Unreadable
 from tttlab.bots.tables.keys import Key, base_three, literal, split_key
 from tttlab.game.tictactoe import FIELDS
@@ -19,29 +20,42 @@ _COLUMNS = {2: "^q|value|score", 1: "move|action|^row$|^col(umn)?$"}
 _NOT_VALUES = ("count", "visits", "n", "id", "index", "episode")
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Entries:
+    """A row for each board. A mark is its index in `symbols`."""
+
     kind: str
-    rows: dict[tuple[Any, Any], Any] = field(default_factory=dict)
-    """By cells and the mover's mark, if any: a move, a dict of values by move, or a value."""
-    by_field: bool = False  # the moves are positions in a list
-    coded: bool = False  # the boards were numbers in base 3, whose digits may run either way
+    symbols: list[Any]  # in their usual order: the mark that starts, the other, the empty field
+    cells: NDArray[np.int64]
+    movers: NDArray[np.int64]  # -1 where the key does not name the mover
+    moves: list[Any]  # as the table names them
+    values: NDArray[np.float64]  # a column for each of `moves`, and NaN where it is silent
+    is_nan: NDArray[np.bool_]  # where it holds NaN itself
+    default: float | None  # the value of what it lacks, if that is known
+    coded: bool  # the boards were numbers in base 3, whose digits may run either way
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | np.number) and not isinstance(value, bool)
+def _from_array(array: Any) -> tuple[list[tuple[Key, Any]], float]:
+    """The rows that training has touched, and the value in the others."""
+    rows = array.reshape(CODES, -1).astype(float)
+    default = float(Counter(rows[:, 0].tolist()).most_common(1)[0][0])
+    is_single = rows.shape[1] == 1
+    codes = np.flatnonzero((rows != (default if is_single else rows[:, :1])).any(axis=1))
+    values = (rows[codes, 0] if is_single else rows[codes]).tolist()
+    return [((base_three(n), ()), v) for n, v in zip(codes.tolist(), values, strict=True)], default
 
 
-def _from_array(array: Any) -> list[tuple[Key, Any]]:
-    """Rows that training never touched are left out."""
-    rows = np.nan_to_num(array.reshape(CODES, -1).astype(float), nan=-np.inf, neginf=-np.inf)
-    if rows.shape[1] == 1:
-        touched = rows[:, 0] != rows[-1, 0]  # the last board, nine of one mark, cannot occur
-    else:
-        touched = rows.max(axis=1) > rows.min(axis=1)
-    values = rows[touched, 0] if rows.shape[1] == 1 else rows[touched]
-    codes = np.flatnonzero(touched).tolist()
-    return [((base_three(n), ()), row) for n, row in zip(codes, values.tolist(), strict=True)]
+def _default(table: Any) -> float | None:
+    """What a defaultdict, or one inside a dict, gives for a missing entry. None if that varies."""
+    inner = next(iter(table.values()), None) if isinstance(table, Mapping) else None
+    factory = getattr(inner, "default_factory", None) or getattr(table, "default_factory", None)
+    if factory is None:
+        return None
+    first, second = (_said(None, factory()) for _ in range(2))
+    numbers = set(first.values()) if isinstance(first, dict) else {first}
+    if first == second and len(numbers) > 1:
+        raise Unreadable("its default prefers some moves to others")
+    return numbers.pop() if first == second and numbers else None
 
 
 def _column_order(name: Any) -> tuple[int, int]:
@@ -86,7 +100,8 @@ def _coded(key: Any) -> Key | None:
     return None
 
 
-def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool]:
+def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool, float | None]:
+    """Its keys and values, whether the boards were numbers, and its default."""
     if isinstance(table, list) and len(table) == CODES:
         rows = [list(row.values()) if isinstance(row, Mapping) else row for row in table]
         if np.ndim(rows) == 2 and len(rows[0]) in (FIELDS, FIELDS + 1):
@@ -97,7 +112,8 @@ def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool]:
                 f"an array of the shape {table.shape} does not say which board a row is. It needs "
                 f"{CODES:,} rows for the boards in base 3, or one axis for each cell"
             )
-        return _from_array(table), True
+        keyed, default = _from_array(table)
+        return keyed, True, default
     if not isinstance(table, Mapping | list | tuple):
         raise Unreadable(f"it holds a {type(table).__name__}, which is no table")
     pairs = list(table.items() if isinstance(table, Mapping) else _from_rows(list(table)))
@@ -107,16 +123,16 @@ def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool]:
         if (split := _coded(key) if coded else split_key(key)) is None:
             raise Unreadable(f"{str(key)[:60]!r} is no board of nine cells")
         keyed.append((split, value))
-    return keyed, coded
+    return keyed, coded, _default(table)
 
 
-def _value(value: Any) -> float:
+def _value(value: Any) -> float | None:
     if value is None or (isinstance(value, str) and not value.strip(" -")):
-        return 0.0
+        return None
     number = literal(value) if isinstance(value, str) else value
-    if not _is_number(number):
+    if isinstance(number, bool) or not isinstance(number, int | float | np.number):
         raise Unreadable(f"{str(value)[:60]!r} is no number")
-    return -math.inf if math.isnan(number) else float(number)
+    return float(number)
 
 
 def _move(name: Any) -> Any:
@@ -125,60 +141,81 @@ def _move(name: Any) -> Any:
     return int(np.flatnonzero(name)[0]) if is_board else move_name(name)
 
 
-def _said(move: Any, value: Any) -> tuple[Any, bool]:
-    """A dict of values by move, a move or a number; and whether it was a list by field."""
+def _said(move: Any, value: Any) -> Any:
+    """A dict of values by move, a move or a number."""
     if move is not None:
-        return {move: _value(value)}, False
+        return {move: _value(value)}
     if isinstance(value, Mapping):
         values = {_move(name): _value(each) for name, each in value.items()}
         if None in values:
             raise Unreadable(f"{str(list(value))[:60]} are not all moves")
-        return values, False
+        return values
     cells = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(cells, list | tuple) and move_name(cells) is None:
         if all(isinstance(row, list | tuple) for row in cells):
             cells = [cell for row in cells for cell in row]
         if len(cells) != FIELDS:
             raise Unreadable(f"{str(value)[:60]} is not a value for each of the nine fields")
-        return dict(enumerate(map(_value, cells))), True
-    return _value(cells) if move_name(cells) is None else move_name(cells), False
+        return dict(enumerate(map(_value, cells)))
+    return _value(cells) if move_name(cells) is None else move_name(cells)
 
 
-def entries_of(table: Any) -> Entries:
-    try:
-        keyed, coded = _keyed(table)
-    except (TypeError, IndexError, AttributeError, ValueError) as error:
-        if isinstance(error, Unreadable):
-            raise
-        raise Unreadable("its rows are not all of one kind") from error
-    # Beside the board, a key may hold the mover's mark, a move, or both.
+def _by_board(keyed: list[tuple[Key, Any]]) -> dict[Key, Any]:
+    """What it says, by cells and the mover's mark. A key may hold that mark, a move, or both."""
     extras = [rest for (_, rest), _ in keyed]
-    if len({len(rest) for rest in extras}) > 1:
-        raise Unreadable("its keys are not all of one kind")
     columns = [set(map(str, column)) for column in zip(*extras, strict=True)]
     marks = {str(cell) for (cells, _), _ in keyed for cell in cells}
     mover_at = next((n for n, c in enumerate(columns) if len(c) <= 2 and c <= marks), None)
-
-    entries = Entries(MOVE_VALUES, coded=coded)
+    rows: dict[Key, Any] = {}
     for (cells, rest), value in keyed:
         move = [part for n, part in enumerate(rest) if n != mover_at]
         name = move_name(move[0] if len(move) == 1 else move)
         if move and name is None:
             raise Unreadable(f"{str(move)[:60]}, beside a board, is neither a move nor a mark")
-        said, entries.by_field = _said(name, value)
-        key = (cells, () if mover_at is None else (rest[mover_at],))
-        before = entries.rows.setdefault(key, said)
+        said = _said(name, value)
+        before = rows.setdefault((cells, () if mover_at is None else (rest[mover_at],)), said)
         if before is not said:
             both = isinstance(before, dict) and isinstance(said, dict)
             if any(before.get(m, v) != v for m, v in said.items()) if both else before != said:
                 raise Unreadable(f"it says two things about the board {list(cells)}. Keep one")
             if both:
                 before.update(said)
+    return {key: said for key, said in rows.items() if said is not None}
 
-    kinds = {type(said) for said in entries.rows.values()}
-    if dict in kinds and len(kinds) > 1:
-        raise Unreadable("its values are not all of one kind")
-    if kinds and dict not in kinds:
-        is_moves = tuple in kinds or (kinds == {int} and 1 < max(entries.rows.values()) <= FIELDS)
-        entries.kind = MOVES if is_moves else POSITION_VALUES
-    return entries
+
+def _symbols(cells: list[Any]) -> tuple[list[Any], dict[Any, int]]:
+    """The three marks, though a young table may not show them all, and each cell's index there."""
+    # Fields may show their own number while they are empty.
+    numbered = len(cells) > 3 and sum(isinstance(cell, str) for cell in cells) == 2
+    mark = {cell: " " if numbered and type(cell) is int else cell for cell in cells}
+    found = list(dict.fromkeys(mark.values()))
+    usual = [[*pair, empty] for pair in MARK_PAIRS for empty in EMPTIES]
+    symbols = next((each for each in usual if len({*each}) == 3 and {*found} <= {*each}), found)
+    if len(symbols) != 3:
+        shown = ", ".join(map(mark_name, found[:8]))
+        raise Unreadable(f"its boards do not hold just two marks and an empty field: {shown}")
+    return symbols, {cell: symbols.index(mark[cell]) for cell in cells}
+
+
+def entries_of(table: Any) -> Entries:
+    try:
+        keyed, coded, default = _keyed(table)
+        rows = _by_board(keyed)
+        said, kind = list(rows.values()), MOVE_VALUES
+        types = set(map(type, said))
+        if tuple in types or (types == {int} and min(said) >= 0 and 2 < max(said) <= FIELDS):
+            said, kind, default = [{move: 1.0} for move in said], MOVES, 0.0
+        elif types - {dict}:
+            said, kind = [{None: float(value)} for value in said], POSITION_VALUES
+    except (TypeError, IndexError, AttributeError, ValueError) as error:
+        if isinstance(error, Unreadable):
+            raise
+        raise Unreadable("its rows are not all of one kind") from error
+    symbols, index = _symbols(list(dict.fromkeys(cell for cells, _ in rows for cell in cells)))
+    cells = np.array([[index[cell] for cell in cells] for cells, _ in rows], np.int64)
+    movers = np.array([index.get(mover[0], -1) if mover else -1 for _, mover in rows], np.int64)
+    moves = list(dict.fromkeys(move for row in said for move in row))
+    grid = np.array([[row.get(move) for move in moves] for row in said], object)
+    values = grid.astype(float)
+    is_nan = np.isnan(values) & (grid != None)  # noqa: E711
+    return Entries(kind, symbols, cells, movers, moves, values, is_nan, default, coded)

@@ -8,6 +8,7 @@ import json
 import pickle
 import re
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -23,7 +24,7 @@ from tttlab.game.tictactoe import FIELDS
 
 MAX_MEGABYTES = 50
 _ARRAY_SIZES = (CODES, CODES * FIELDS)
-_PICKLES = (".pkl", ".pickle", ".p")
+_PICKLES = (".pkl", ".pickle", ".p", ".joblib")
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", *_PICKLES)
 
 
@@ -31,13 +32,14 @@ def _empty_array(*_: object) -> Any:
     return np.empty(0)  # its pickled state fills it
 
 
-def _array_of(content: bytes, kind: Any, shape: Any, order: Any, *_: object) -> Any:
-    return np.frombuffer(content, kind).reshape(shape, order=order)
+def _array_of(content: bytes, kind: Any, shape: Any, order: Any, axes: Any = None) -> Any:
+    array = np.frombuffer(content, kind).reshape(shape, order="F" if order == "F" else "C")
+    return array.transpose(axes) if order == "K" else array
 
 
 def _scalar(kind: Any, content: bytes | str) -> Any:
     raw = content.encode("latin1") if isinstance(content, str) else content
-    return np.frombuffer(raw, kind)[0].item()
+    return (np.frombuffer(raw, kind)[0] if raw else kind.type()).item()
 
 
 def _never_called(*_: object) -> None:
@@ -58,19 +60,29 @@ _PLAIN: dict[str, Any] = {
 }
 
 
-class _PlainUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        key = f"{module}.{name}".replace("._core.", ".core.").replace("__builtin__", "builtins")
-        if key not in _PLAIN:
-            raise InputError(
-                f"it holds {module}.{name}, and only plain containers and NumPy are read from a "
-                "pickle. Save the table alone, with pickle.dump(dict(table), file)"
-            )
-        return _PLAIN[key]
-
-
 def _unpickled(file: IO[bytes]) -> Any:
-    return _PlainUnpickler(file, encoding="latin1").load()
+    class JoblibArray(list[Any]):
+        def __setstate__(self, state: dict[str, Any]) -> None:
+            """joblib puts the numbers straight after this in the file."""
+            if state.get("numpy_array_alignment_bytes"):
+                file.read(ord(file.read(1)))
+            content = file.read(state["dtype"].itemsize * int(np.prod(state["shape"])))
+            self.extend(_array_of(content, state["dtype"], state["shape"], state["order"]))
+
+    allowed = _PLAIN | {"joblib.numpy_pickle.NumpyArrayWrapper": JoblibArray}
+
+    class PlainUnpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            key = f"{module}.{name}".replace("._core.", ".core.").replace("__builtin__", "builtins")
+            if key not in allowed:
+                raise InputError(
+                    f"it holds {module}.{name}, and only plain containers and NumPy are read from "
+                    "a pickle. Save the table alone, with pickle.dump(dict(table), file)"
+                )
+            return allowed[key]
+
+    table = PlainUnpickler(file, encoding="latin1").load()
+    return np.array(table) if isinstance(table, JoblibArray) else table
 
 
 def _npy(file: IO[bytes]) -> Any:
@@ -96,7 +108,15 @@ def _require_small(size: float) -> None:
         raise InputError(f"it is larger than the limit of {MAX_MEGABYTES} MB")
 
 
+def _compressed(file: IO[bytes]) -> Any:
+    """A pickle under zlib or gzip, as joblib writes it."""
+    content = zlib.decompressobj(wbits=47).decompress(file.read(), MAX_MEGABYTES * 10**6 + 1)
+    _require_small(len(content))
+    return _unpickled(io.BytesIO(content))
+
+
 _BINARY = {b"\x93NUMPY": _npy, b"PK\x03\x04": _npz, b"\x80": _unpickled}
+_BINARY |= dict.fromkeys([b"\x1f\x8b", b"x\x01", b"x^", b"x\x9c", b"x\xda"], _compressed)
 
 
 def is_binary(path: Path) -> bool:

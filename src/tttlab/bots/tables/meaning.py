@@ -1,136 +1,191 @@
-"""Works out what the marks and moves of a saved table mean, and plays it greedily."""
+"""Plays a table in each of the ways that it leaves open, the most usual first."""
 
-import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import permutations
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from tttlab.bots import evidence
-from tttlab.bots.conventions import FIELD_OF, mark_name
+from tttlab.bots.conventions import mark_name
 from tttlab.bots.reading import (
     AFTER_HIGHEST,
     AFTER_LOWEST,
+    CHANCES,
+    CHOICES,
+    HIGHEST,
+    LOWEST,
+    SKIP,
     Bot,
     Pins,
     Unreadable,
     described,
-    flags,
     whole_agent,
 )
-from tttlab.bots.tables.entries import CODES, MOVES, POSITION_VALUES, entries_of
-from tttlab.bots.tables.reading import CHOICE, Mask, Table, TableReading
+from tttlab.bots.tables.entries import MOVE_VALUES, MOVES, entries_of
+from tttlab.bots.tables.evidence import open_layouts, open_views, wins_are_lowest
+from tttlab.bots.tables.layouts import AFTER, WINS, Layout, Mask, View, highest
 from tttlab.errors import suggest
-from tttlab.exact.outcomes import chances
-from tttlab.game import rules
-from tttlab.game.rules import SEATS, TICTACTOE
-from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OPEN, RANDOM_POLICY
+from tttlab.game.rules import SEATS
+from tttlab.game.tables import Floats, Policy
+from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OPEN, OUTCOME, RANDOM_POLICY, TURN
 
-_MARGIN = 0.15
-"""By how much more of its entries, or of its own games, one reading must explain than another."""
-_GAIN_MARGIN = 0.02
+_HAS_CHOICE = LEGAL.sum(axis=1) > 1
 
 
-def _readings(table: Table, seat: int, pins: Pins) -> Iterator[TableReading]:
-    entries = table.entries
-    forms = (AFTER_HIGHEST, AFTER_LOWEST) if entries.kind == POSITION_VALUES else tuple(FIELD_OF)
-    for moves in ("0-8",) if entries.by_field else forms:
-        if pins.moves not in (None, moves) or (said := table.values(moves)) is None:
+@dataclass(frozen=True)
+class Way:
+    """One way to play a table in one seat."""
+
+    view: View
+    pick: str
+    missing: float | str
+    ties: str
+
+    @cached_property
+    def values(self) -> Floats:
+        """The higher the better, and -inf for a move that it does not take."""
+        sign, said = -1 if self.pick == LOWEST else 1, self.view.values
+        missing = -np.inf if self.missing == SKIP else sign * float(self.missing)
+        return np.where(self.view.allowed, np.where(np.isnan(said), missing, sign * said), -np.inf)
+
+    @cached_property
+    def best(self) -> Mask:
+        return np.where(self.view.has_row[:, None], highest(self.values, self.view.allowed), LEGAL)
+
+    @cached_property
+    def policy(self) -> Policy:
+        weights: Any = self.best
+        if self.ties != "random":
+            order = np.arange(FIELDS) * (1.0 if self.ties == HIGHEST else -1.0)
+            is_random = ~self.view.has_row & (self.missing == SKIP)
+            weights = np.where(is_random[:, None], LEGAL, highest(order, self.best))
+        if self.pick == CHANCES:
+            chances = self.values.clip(0)
+            weights = np.where(chances.any(axis=1)[:, None], chances, weights)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def reach(self) -> Floats:
+        """The chance of having to choose in each position, against a random player."""
+        reach = np.eye(1, len(OUTCOME))[0]
+        for turn in range(FIELDS):
+            rows = np.flatnonzero((turn == TURN) & (reach[:OPEN] > 0))
+            chances = (self.policy if turn % 2 == self.view.seat else RANDOM_POLICY)[rows]
+            np.add.at(reach, AFTER[rows], reach[rows, None] * chances)
+        return np.asarray(reach[:OPEN] * (self.view.seat == MOVER) * _HAS_CHOICE)
+
+
+def _picks(view: View, pins: Pins) -> list[str]:
+    """Empty if the seat is left out."""
+    if pins.picks:
+        return [pins.picks.split(",")[-view.seat]]
+    if pins.moves in (AFTER_HIGHEST, AFTER_LOWEST):
+        return [pins.moves.removesuffix("-after")]
+    if wins_are_lowest(view):
+        opponents = [each for each in view.layout.views if each.seat != view.seat]
+        if view.is_after and opponents:  # it may have noted the other's positions only in passing
+            reach = Way(view, LOWEST, 0, "random").reach
+            return [LOWEST] if reach[view.has_row].sum() > 0.98 * reach.sum() else []
+        is_others = any(each.wins_marked[HIGHEST] > 0.5 for each in opponents)
+        return [LOWEST, HIGHEST] if is_others else [HIGHEST, LOWEST]
+    said = np.where(LEGAL, view.filled, 0)[view.has_preference]
+    add_up = (np.abs(view.filled[view.has_preference].sum(axis=1) - 1) < 0.05).mean() > 0.95
+    are_counts = (said == said.round()).all() and said.max() > 2  # such as MENACE's beads
+    if view.layout.table.kind == MOVE_VALUES and said.min() >= 0 and (add_up or are_counts):
+        return [HIGHEST, CHANCES]
+    return [HIGHEST]
+
+
+def _missing_values(views: tuple[View, ...], pins: Pins) -> list[float | str]:
+    table = views[0].layout.table
+    if pins.missing is not None or table.default is not None:
+        return [table.default or 0 if pins.missing is None else pins.missing]
+    if not views[0].is_after:
+        return [0, SKIP]
+    are_chances = table.values.min() >= 0 and table.values.max() <= 1  # of winning, from 0.5
+    return [0, 0.5, SKIP] if are_chances else [0, SKIP]
+
+
+def _refuse_unplayable(views: list[View]) -> None:
+    """Values of positions are played by looking ahead, which needs those of wins."""
+    wins = {value for view in views for value in view.values[WINS].tolist() if not np.isnan(value)}
+    if not wins:
+        raise Unreadable("it has values of positions, but none for a game that is won")
+    if wins == {1, 2}:
+        raise Unreadable("its numbers seem to name the winner, and are no values")
+
+
+def _ways(layout: Layout, pins: Pins, notes: list[str]) -> Iterator[tuple[Way, ...]]:
+    """Each with a way for every seat that the table covers."""
+    by_seat, way = [], cache(Way)
+    for seat in pins.wanted_seats:
+        views = open_views(layout, seat, pins)
+        if options := [(view, pick) for view in views for pick in _picks(view, pins)]:
+            by_seat.append(options)
+        elif views:
+            notes.append(
+                f"The {SEATS[seat]} seat is left out: its values seem to be the other player's. "
+                f"To grade it, add --seats {SEATS[seat]} --moves {AFTER_LOWEST}."
+            )
+    for chosen in product(*by_seat) if by_seat else ():
+        views_of_seats, picks = zip(*chosen, strict=True)
+        if CHANCES in picks and len({*picks}) > 1 and not pins.picks:
             continue
-        for roles in permutations(range(3)):
-            for mirrored in (False, True)[: 1 + (entries.coded and said.ndim > 1)]:
-                reading = TableReading(
-                    table, seat, roles, moves, said, mirrored, pins.ties or "random"
-                )
-                is_letter = str(reading.marks.empty).upper() in tuple(rules.MARKS)
-                if pins.allow(reading.marks, seat) and not is_letter:
-                    yield reading
+        every_tie = [pins.ties] if pins.ties else CHOICES["ties"]
+        for missing, ties in product(_missing_values(views_of_seats, pins), every_tie):
+            yield tuple(way(view, pick, missing, ties) for view, pick in chosen)
 
 
-def _near_best(readings: list[TableReading], measure: Any) -> list[TableReading]:
-    scores = [measure(reading) for reading in readings]
-    return [r for r, score in zip(readings, scores, strict=True) if score > max(scores) - _MARGIN]
+def _notes(way: Way, *, growing: bool) -> Iterator[str]:
+    """What was assumed. For a growing table they hold no counts, so that each is warned of once."""
 
+    def some(mask: Mask) -> str:
+        return (
+            "some positions" if growing else f"{mask.sum():,} position{'s' * int(mask.sum() != 1)}"
+        )
 
-def _fitting(table: Table, seat: int, pins: Pins) -> list[TableReading]:
-    """The readings between which the evidence cannot choose, the most usual first."""
-    readings = _near_best(list(_readings(table, seat, pins)), TableReading.rule_keeping)
-    readings = [reading for reading in readings if reading.used.any() and reading.has_opinions]
-    if table.entries.coded and len(table.cells) < CODES / 2:  # only training has touched those
-        readings = [reading for reading in readings if reading.share_in_turn > 1 - _MARGIN]
-    if not readings:
-        return []
-    readings = _near_best(readings, lambda reading: reading.used.mean())
-    skilled = evidence.unbeaten(readings, TableReading.skill, is_learnt=not readings[0].is_moves)
-    # A learner is after results, so a reading in which it gets better ones is not ruled out.
-    best = math.inf if readings[0].is_moves else max(each.gain for each in skilled)
-    readings = skilled + [each for each in readings if each.gain > best + _GAIN_MARGIN]
-    if not seat:  # values are seldom written from the second player's view
-        readings = [each for each in readings if each.moves != AFTER_LOWEST] or readings
-    readings = _near_best(readings, lambda reading: reading.coverage)
-    if (leader := evidence.clear_leader([each.gain for each in readings])) is not None:
-        return [readings[leader]]
-    usual_first = sorted(readings, key=lambda each: (each.roles[2] != 2, each.roles[0] != seat))
-    return list({each.policy.tobytes(): each for each in reversed(usual_first)}.values())[::-1]
-
-
-def _is_others(reading: TableReading) -> bool:
-    """Values from the other player's view are meant for this seat only if they cover it."""
-    return reading.moves == AFTER_LOWEST and reading.coverage < 0.98
-
-
-def _question(rivals: list[TableReading]) -> str:
-    seat = rivals[0].seat
-    options = [
-        f"\n  {flags(described('', None, {seat: each.marks}, [each.moves], []))}: "
-        f"{chances(TICTACTOE, each.policy, RANDOM_POLICY, seat)['win']:.1%} wins"
-        for each in rivals[:4]
-    ]
-    return (
-        f"it can be read in several ways in the {SEATS[seat]} seat, and plays about as well in "
-        f"each. Add the flags of the right one:{''.join(options)}"
-    )
-
-
-def _positions(mask: Mask) -> str:
-    return f"{mask.sum():,} position{'s' * int(mask.sum() != 1)}"
-
-
-def _notes(reading: TableReading) -> Iterator[str]:
-    seat, reached = f"In the {SEATS[reading.seat]} seat", reading.reach > 0
-    if reading.moves == AFTER_LOWEST:
-        yield f"{seat} it is taken to move to the lowest value, as it plays better that way."
-    if reading.is_reduced:
+    view, reached, table = way.view, way.reach > 0, way.view.layout.table
+    seat = f"In the {SEATS[view.seat]} seat"
+    if wins_are_lowest(view):
+        yield f"{seat} its wins have the lowest values, and it is taken to pick the {way.pick}."
+    if table.kind == MOVE_VALUES and view.layout.share_on_free < 0.8:
+        yield f"{seat} it is taken to choose among the free fields, though it values all."
+    if view.is_reduced:
         yield f"{seat} it holds no two symmetric boards, so each entry stands for all of them."
-    if lacking := int((reached & ~reading.has_row).sum()):
-        ties = "at random" if reading.ties == "random" else f"the {reading.ties} free field"
-        yield (
-            f"{seat} it lacks {lacking:,} of the {_positions(reached)} in which it can be "
-            f"made to choose. There it is taken to play {ties}."
-        )
-    gaps = reached & reading.has_row & (np.isnan(reading.values) & LEGAL).any(axis=1)
-    if gaps.any() and not reading.is_moves:
-        yield f"{seat} it lacks some values in {_positions(gaps)}. Those count as 0."
-    tied = reached & reading.has_row & (reading.best.sum(axis=1) > 1)
-    if tied.any() and reading.ties == "random":
-        wins = chances(
-            TICTACTOE, replace(reading, ties="lowest").policy, RANDOM_POLICY, reading.seat
-        )["win"]
-        yield (
-            f"{seat} its best values tie in {_positions(tied)}, and it is taken to choose "
-            f"among them at random. With --ties lowest, as in max and argmax, it wins {wins:.2%}."
-        )
+    if way.ties == "random" and (lacking := reached & ~view.has_row).any():
+        yield f"{seat} it lacks {some(lacking)} that it can reach, and is taken to play at random."
+    gaps = reached & view.has_row & (np.isnan(view.values) & LEGAL).any(axis=1)
+    if gaps.any() and table.default is None and way.missing == 0:
+        yield f"{seat} it lacks some values in {some(gaps)}. Those count as 0."
+    tied = reached & view.has_row & (way.best.sum(axis=1) > 1)
+    if tied.any() and way.ties == "random" and way.pick != CHANCES:
+        yield f"{seat} its best values tie in {some(tied)}, and it is taken to choose at random."
+
+
+def _bot(ways: tuple[Way, ...]) -> Bot:
+    policy, values = RANDOM_POLICY.copy(), np.full(LEGAL.shape, -np.inf)
+    for way in ways:
+        rows = way.view.seat == MOVER
+        policy[rows], values[rows] = way.policy[rows], way.values[rows] + 0.0
+    layout, marks = ways[0].view.layout, {way.view.seat: way.view.marks for way in ways}
+    moves = [layout.moves or f"{way.pick}-after" for way in ways]
+    order = layout.order if layout.table.coded or layout.order != "by-rows" else None
+    reading = described(f"a table of {layout.table.kind}", order, marks, moves, [])
+    picks = ",".join(dict.fromkeys(way.pick for way in ways))
+    roles = sorted(range(3), key=lambda role: role == layout.empty)
+    reading["marks"] = ",".join(mark_name(layout.table.symbols[role]) for role in roles)
+    reading |= {"picks": picks, "missing": ways[0].missing, "ties": ways[0].ties}
+    known = np.isin(MOVER, list(marks))
+    agent = whole_agent(policy, known, None if layout.table.kind == MOVES else values)
+    return Bot(agent, known, list(marks), reading)
 
 
 def _inner(table: Any, name: str | None) -> Any:
     """A file may hold settings beside its table, or several tables."""
-    if not isinstance(table, Mapping) or len(table) > 30:
-        parts = {}
-    else:
-        sized = {str(k): v for k, v in table.items() if isinstance(v, Mapping | list | np.ndarray)}
-        parts = {key: part for key, part in sized.items() if key.isidentifier() and is_table(part)}
+    named = table.items() if isinstance(table, Mapping) and len(table) <= 30 else ()
+    parts = {str(key): part for key, part in named if str(key).isidentifier() and is_table(part)}
     if name is not None and name not in parts:
         message = f"it holds no table {name}.{suggest(name, parts)}".rstrip(".")
         raise Unreadable(message, needs_glue=False)
@@ -142,57 +197,32 @@ def _inner(table: Any, name: str | None) -> Any:
 
 def is_table(table: Any) -> bool:
     try:
-        return len(table) > FIELDS and bool(entries_of(table).rows)
+        return len(table) > FIELDS and bool(entries_of(table).moves)
     except (Unreadable, TypeError):
         return False
 
 
 def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool = False) -> Bot:
     """A `growing` table may still be empty, or too small to show what its marks mean."""
-    table = Table(entries_of(_inner(raw, name)))
-    chosen, notes = {}, []
-    for seat in pins.wanted_seats:
-        rivals = _fitting(table, seat, pins) if table.entries.rows else []
-        if len(rivals) > 1:
-            is_usual = mark_name(rivals[0].marks.own).upper() == rules.MARKS[seat]
-            same_moves = len({(each.moves, each.mirrored) for each in rivals}) == 1
-            if not growing and not (is_usual and same_moves):
-                raise Unreadable(_question(rivals))
-            if not is_usual:
-                notes.append(f"The first reading is taken, though {_question(rivals)}")
-        if rivals and _is_others(rivals[0]) and not pins.moves:
-            notes.append(
-                f"The {SEATS[seat]} seat is left out: its values seem to be the other player's. "
-                f"To grade it, add --seats {SEATS[seat]} --moves {AFTER_LOWEST}."
-            )
-        elif rivals:
-            chosen[seat] = rivals[0]
-    if len(chosen) > 1 and not growing and not pins.plays:
-        worse, better = sorted(chosen.values(), key=lambda reading: reading.gain)
-        if worse.gain < -_MARGIN and better.gain > _MARGIN:
-            seat_name = SEATS[chosen.pop(worse.seat).seat]
-            notes.append(
-                f"The {seat_name} seat is left out: it plays to lose there, so its values seem to "
-                f"be the other player's. To grade it, add --seats {seat_name}."
-            )
-    if growing and not chosen and (pins == replace(Pins(), ties=pins.ties) or not len(table.cells)):
-        return Bot(whole_agent(RANDOM_POLICY, np.zeros(OPEN, bool)), CHOICE, [0, 1], {"notes": []})
-    if not chosen:
-        raise Unreadable("no reading of its marks and moves gives it a move to prefer anywhere")
-
-    policy, values = RANDOM_POLICY.copy(), np.full(LEGAL.shape, -np.inf)
-    for seat, reading in chosen.items():
-        rows = seat == MOVER
-        sign = -1 if reading.moves == AFTER_LOWEST else 1
-        policy[rows] = reading.policy[rows]
-        values[rows] = np.where(LEGAL, sign * np.nan_to_num(reading.values) + 0.0, -np.inf)[rows]
-    known, kind = np.isin(MOVER, list(chosen)), table.entries.kind
-    understood = described(
-        f"a table of {kind}",
-        None,
-        {seat: reading.marks for seat, reading in chosen.items()},
-        [reading.moves for reading in chosen.values()],
-        [*notes, *(note for reading in chosen.values() for note in _notes(reading))],
-    )
-    agent = whole_agent(policy, known, None if kind == MOVES else values)
-    return Bot(agent, known, list(chosen), understood, name)
+    table = entries_of(_inner(raw, name))
+    layouts = open_layouts(table, pins, growing=growing) if table.moves else []
+    if growing and (layouts or not table.moves) and not any(each.views for each in layouts):
+        return Bot(whole_agent(RANDOM_POLICY, _HAS_CHOICE), _HAS_CHOICE, [0, 1], {"notes": []})
+    notes: list[str] = []
+    by_policy: dict[bytes, tuple[Way, ...]] = {}
+    for layout in layouts:
+        if layout.moves is None and layout.views and not growing and pins.missing is None:
+            _refuse_unplayable(layout.views)
+        for ways in _ways(layout, pins, notes):
+            by_policy.setdefault(b"".join(w.policy[w.reach > 0].tobytes() for w in ways), ways)
+    if not (readings := list(by_policy.values())):
+        problem = "no reading of its marks and moves fits its entries and prefers some move"
+        raise Unreadable("\n".join([problem, *notes]))
+    bot, *others = bots = [_bot(ways) for ways in readings]
+    for flag, usual in (("picks", HIGHEST), ("missing", table.default or 0), ("ties", "random")):
+        if all(each.reading[flag] == usual for each in bots):  # it goes without saying
+            for each in bots:
+                each.reading[flag] = None
+    bot.reading["notes"] = [*notes, *(n for w in readings[0] for n in _notes(w, growing=growing))]
+    bot.reading["basis"] = "declared" if pins.plays and not others else "inferred"
+    return replace(bot, name=name, alternatives=tuple(others))
