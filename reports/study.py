@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from tttlab.errors import InputError, LabError
 from tttlab.files import written
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect
@@ -33,10 +34,11 @@ class Study:
         self.store = open_store(resolve_address(uri), writing=False)
         self.groups = collect(self.store, name).groups
 
-    def pick(self, **wanted: object) -> Group:
+    def pick(self, game: Rules | str = TICTACTOE, **wanted: object) -> Group:
         """The group with these settings (write __ for a dot). Of several, the largest."""
         settings = {key.replace("__", "."): str(value) for key, value in wanted.items()}
-        found = [group for group in self.groups if settings.items() <= group.settings.items()]
+        groups = [group for group in self.groups if group.game == as_game(game)]
+        found = [group for group in groups if settings.items() <= group.settings.items()]
         if not found:
             raise InputError(f"No run has {settings}. Run tttlab with experiment={self.name}")
         return max(found, key=lambda group: len(group.seeds) * int(group.episodes[-1]))

@@ -1,12 +1,17 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from support import after, random_policy
 
 import tttlab
-from tttlab.exact.search import losing_line
-from tttlab.game.rules import TICTACTOE
+from tttlab.exact.mistakes import losing_turn
+from tttlab.exact.search import losing_line, refutation
+from tttlab.game.fieldsets import random_policy as uniform_policy
+from tttlab.game.rules import GAMES, TICTACTOE, Rules
+from tttlab.game.solver import minimax_values
 from tttlab.game.tictactoe import LEGAL, RANDOM_POLICY
-from tttlab.reporting.explorer import explorer_page
+from tttlab.reporting.explorer import explorer_page, has_page
 from tttlab.training.snapshot import Snapshot
 
 
@@ -22,9 +27,9 @@ class Explorer:
     def __init__(self, page):
         self.page = page
 
-    def open(self, policy, title="agent", **kept):
+    def open(self, policy, title="agent", game=TICTACTOE, **kept):
         self.page.goto("about:blank")
-        self.page.set_content(explorer_page(Snapshot(TICTACTOE, policy, **kept), title))
+        self.page.set_content(explorer_page(Snapshot(game, policy, **kept), title))
 
     def field(self, number):
         return self.page.locator(f"[data-field='{number}']")
@@ -182,3 +187,42 @@ def test_all_controls_are_in_view_in_a_small_frame(explorer, page):
             box = control.bounding_box()
             assert 0 <= box["x"] <= width - box["width"]
             assert 0 <= box["y"] <= height - box["height"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "game",
+    [*map(GAMES.get, ("misere", "three_by_four", "connect_three")), Rules(2, 3, 3, True, True)],
+    ids=str,
+)
+def test_on_any_game_the_page_holds_the_agent_and_agrees_with_check(explorer, page, game):
+    values = np.random.default_rng(0).random(game.masks.shape)
+    careless = np.eye(game.moves)[np.where(game.masks, values, -1).argmax(axis=1)]
+    explorer.open(np.eye(game.moves)[minimax_values(game).argmax(axis=1)], game=game)
+    assert page.evaluate("refutations") == [None, None]
+
+    explorer.open(careless, game=game, values=values)
+    assert len(page.content()) < 5_000_000
+    lines = [refutation(game, careless, seat) for seat in (0, 1)]
+    assert page.evaluate("refutations") == lines
+    held = page.evaluate("boards => boards.map(chances)", game.boards[::97])
+    assert np.array_equal(np.array(held)[:, :-1], careless[::97])
+
+    explorer.press("s", 1)
+    row, board = game.boards.index(explorer.board), game.after(game.start, 1)
+    assert explorer.board == board
+    assert f"value {values[row, 0]:.3g}" in explorer.field(game.field_of(board, 0)).inner_text()
+    if any(lines):
+        seat = 1 if lines[1] else 0
+        explorer.press("r", *"a" * game.fields)
+        assert explorer.board == reduce(game.after, lines[seat], game.start)
+        assert f"through move {losing_turn(game, lines[seat], seat) + 1}." in explorer.status
+
+
+@pytest.mark.slow
+def test_a_game_whose_page_would_pass_5_mb_has_none():
+    small = Rules(4, 4, 4, gravity=True)
+    policy = uniform_policy(small)
+    assert has_page(small)
+    assert len(explorer_page(Snapshot(small, policy, policy), "")) < 5_000_000
+    assert not has_page(Rules(2, 7, 3))

@@ -50,7 +50,7 @@ def value_axis(axes: Axes, name: str, metric: str) -> None:
     axis, drawn = getattr(axes, f"{name}axis"), getattr(axes.dataLim, f"interval{name}")
     if np.isfinite(drawn).all():
         axes.set(**{f"{name}lim": value_range(drawn[0], drawn[1], metric)})
-    axis.set_major_locator(MaxNLocator(3 if name == "x" else 5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axis.set_major_formatter((lambda x, _: f"{100 * x:g}%") if is_share(metric) else "{x:g}")
 
 

@@ -16,7 +16,7 @@ from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.colours import COLOURS, FADED, OUTCOME_COLOURS
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
 from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_text, ranks_text, short_number
-from tttlab.reporting.metrics import directed
+from tttlab.reporting.metrics import EXPLOITABILITY, directed
 from tttlab.reporting.ranking import Ranked, scores
 from tttlab.reporting.statistics import interval_of_mean
 from tttlab.reporting.tables import seeds_text
@@ -65,9 +65,9 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
     if not ranked:
         return None
     named = {each.rank: n for n, each in enumerate(_named(analysis, ranked))}
-    banded = [
-        r for r in ranked if len(ranked) <= _MOST_BANDS or r in (ranked[0], analysis.reference)
-    ]
+    banded = ranked
+    if len(ranked) > _MOST_BANDS or metrics[0] == EXPLOITABILITY:  # whose bands are all wide
+        banded = [each for each in ranked if each.rank in (ranked[0].rank, analysis.reference.rank)]
     figure, panels = style.panels(len(metrics), 1, (WIDTH, 0.5 + 1.6 * len(metrics)), sharex=True)
     lines: dict[str, Artist] = {}
     for axes, metric in zip(panels, metrics, strict=True):

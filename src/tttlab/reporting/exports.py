@@ -17,7 +17,7 @@ from tttlab.reporting.ranking import Estimate, Ranked
 from tttlab.reporting.settings import column_of, varied_keys
 from tttlab.reporting.tables import Cell, Table, median_of
 
-_PAGE, _LETTER = 345, 4.2  # the widths, in points, of an article's text and of a small letter
+_PAGE, _DIGIT, _LETTER = 345, 3.9, 4.3  # in points: an article's width, and small type's
 _CELL_LETTERS = 14
 _GREEK = {
     letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
@@ -97,13 +97,14 @@ def _latex_cell(cell: Cell) -> tuple[str, int]:
 def latex_table(table: Table, comments: Sequence[str]) -> str:
     """A tabular that needs no package, and fits the width of an article."""
     columns = [list(map(_latex_cell, [[key], *cells])) for key, cells in table.columns.items()]
-    width = sum(_LETTER * max(letters for _, letters in column) + 6 for column in columns)
+    width = sum(_DIGIT * max(letters for _, letters in column) + 6 for column in columns)
     with_names = width + _LETTER * max(map(len, table.names)) + 6
     is_beside = with_names < _PAGE  # or else each name gets a line of its own
 
     def across(text: str) -> str:
         kind = f"@{{}}p{{{0.9 * (with_names if is_beside else width):.0f}pt}}@{{}}"
-        return rf"\multicolumn{{{len(columns) + 1}}}{{{kind}}}{{\raggedright {text}}} \\"
+        text = r"\raggedright\rule{0pt}{11pt}" + text
+        return rf"\multicolumn{{{len(columns) + 1}}}{{{kind}}}{{{text}}} \\"
 
     lines = [f"% {' '.join(comment.split())}" for comment in comments]
     lines.append(r"{\footnotesize\setlength{\tabcolsep}{3pt}%")

@@ -9,13 +9,11 @@ from tttlab.game.rules import SEATS, Rules
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting.colours import OUTCOME_COLOURS
 from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_labels, ceiling_note, counted
-from tttlab.reporting.sketch import Curve, Level, Panel, sketch
+from tttlab.reporting.sketch import Curve, Panel, sketch
 from tttlab.reporting.statistics import middle_range
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_DASHES = (6, 1)
 
 
 def save_learning_curve(
@@ -40,16 +38,11 @@ def save_learning_curve(
     panels = []
     if window and "win_rate" in curves:
         heading = f"Training: the last {counted(window, 'game')}, exploration included"
-        panels.append(Panel(heading, lines("{}_rate", OUTCOMES)))
+        panels.append(Panel(heading, lines("{}_rate", OUTCOMES), {}))
     for seat, name in enumerate(SEATS):
-        ceilings = zip(ceiling_labels(game, seat).items(), _DASHES, strict=False)
-        panels.append(
-            Panel(
-                f"{'Estimated' if estimated else 'Exact'}: its policy against random, {name} seat",
-                lines(f"exact/{name}/{{}}", ("win", "loss", "invalid")),
-                [Level(label, share, dash) for (label, share), dash in ceilings],
-            )
-        )
+        heading = f"{'Estimated' if estimated else 'Exact'}: its policy against random, {name} seat"
+        exact = lines(f"exact/{name}/{{}}", ("win", "loss", "invalid"))
+        panels.append(Panel(heading, exact, ceiling_labels(game, seat)))
 
     over = f"Means of {seeds:,} seeds; bands hold the middle 95% of single runs."
     note = f"{over if seeds > 1 else 'One seed.'}\nThe ceiling is the most wins possible."

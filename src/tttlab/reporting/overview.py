@@ -6,6 +6,7 @@ from itertools import permutations
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.metrics import heading, result_name
 from tttlab.reporting.ranking import Ranked
+from tttlab.reporting.settings import varied_keys
 from tttlab.reporting.tables import Table, mean_cell
 
 
@@ -49,8 +50,12 @@ def overview_table(analyses: Sequence[Analysis]) -> Table:
         ]
         for n, analysis in enumerate(analyses)
     }
-    legend = (
-        f"A cell holds the rank within its game, the {heading('mean', metric)} and the verdict."
-    )
-    title = f"{result_name(metric)}, on each game"
-    return Table(title, [label for label, _ in rows], columns, [_conclusion(analyses), legend])
+    mean = heading("mean", metric)
+    notes = [
+        _conclusion(analyses),
+        f"A cell holds the rank in its game, the {mean} and the verdict.",
+    ]
+    alike = [[each.group.settings for each in places if each] for _, places in rows]
+    if hidden := sorted({key for settings in alike for key in varied_keys(settings)}):
+        notes.append(f"From game to game, {', '.join(hidden)} also changes.")
+    return Table(f"{result_name(metric)}, on each game", [name for name, _ in rows], columns, notes)

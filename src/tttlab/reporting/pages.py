@@ -1,21 +1,17 @@
 """Fills in the HTML templates beside this file. Whatever is filled in stays text."""
 
-from functools import cache
 from pathlib import Path
 
 import jinja2
 
-
-@cache
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def render(template: str, **content: object) -> str:
-    return _templates().get_template(template).render(content)
+    return _TEMPLATES.get_template(template).render(content)

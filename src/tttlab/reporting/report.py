@@ -38,6 +38,7 @@ def _figures(analysis: Analysis) -> Iterator[tuple[str, Figure | None]]:
     yield "exact_curves", learning_curves(analysis, "Exact win rate against random", SEAT_WINS)
     yield "sensitivity", sensitivity_figure(analysis)
     yield "exploitability_curves", metric_curves(analysis, EXPLOITABILITY)
+    # The page folds the last two away.
     yield "windowed_curves", metric_curves(analysis, "win_rate")
     yield "outcome_shares", outcome_shares(analysis)
 
@@ -59,10 +60,11 @@ def _files(collection: Collection, analyses: Sequence[Analysis]) -> _Files:
     files: _Files = {}
     overview, parts = overview_table(analyses) if len(analyses) > 1 else None, []
     for analysis in analyses:
-        folder, pictures = f"{analysis.game}/" if overview else "", {}
+        folder = f"{analysis.game}/" if overview else ""
+        pictures = []
         for name, figure in _figures(analysis):
-            files |= {f"{name}.png": None, f"{name}.pdf": None}
-            pictures[name] = _add_figure(files, folder + name, figure)
+            _add_figure(files, name, None)  # an earlier report may have been on one game
+            pictures.append(_add_figure(files, folder + name, figure))
         own = list(tables(analysis))
         files[f"{folder}summary.tex"] = latex_table(own[0], collection.notes + analysis.notes)
         shared = shared_settings([each.group.settings for each in analysis.ranked])

@@ -4,7 +4,7 @@ Every run stores one. Importing matplotlib and drawing with it takes longer than
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -23,6 +23,7 @@ _FINE = 2  # Pillow does not smooth lines, so they are drawn this much larger an
 _SHARES = np.linspace(0, 1, 6)
 _MOST_DOTS = 14
 _BAND_OPACITY = "33"
+_DASHES = (6, 1)
 
 
 @dataclass(frozen=True)
@@ -34,19 +35,10 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Level:
-    """A dashed line across a panel."""
-
-    label: str
-    share: float
-    dash: int
-
-
-@dataclass(frozen=True)
 class Panel:
     title: str
     curves: Sequence[Curve]
-    levels: Sequence[Level] = ()
+    levels: Mapping[str, float]  # by label: one or two dashed lines across it
 
 
 def sketch(title: str, episodes: Integers, panels: Sequence[Panel], note: str) -> Image.Image:
@@ -125,27 +117,26 @@ def _plot(panel: Panel, places: Floats, ticks: list[float]) -> Image.Image:
                 pen.circle(point, 3 * _FINE, curve.colour)
     pen.line(path([0, 0, width], [0, height - 1, height - 1]), "black", _FINE)
     image = image.reduce(_FINE)
-    for level in panel.levels:
-        _dashes(image, level, 0, width, float(_heights(level.share)))
+    for share, dash in zip(panel.levels.values(), _DASHES, strict=False):
+        _dashes(image, dash, 0, width, float(_heights(share)))
     return image
 
 
-def _dashes(image: Image.Image, level: Level, left: int, right: int, y: float) -> None:
+def _dashes(image: Image.Image, dash: int, left: int, right: int, y: float) -> None:
     pen = ImageDraw.Draw(image)
-    for x in range(left, right, level.dash + 3):
-        pen.line([x, y, x + level.dash - 1, y], "black")
+    for x in range(left, right, dash + 3):
+        pen.line([x, y, x + dash - 1, y], "black")
 
 
 def _legend(image: Image.Image, panel: Panel, left: int, top: int) -> None:
     """Two columns of three."""
-    entries: list[Curve | Level] = [*panel.curves, *panel.levels]
-    for n, entry in enumerate(entries):
+    for n, label in enumerate([*(curve.label for curve in panel.curves), *panel.levels]):
         x, y = left + 20 + 130 * (n // 3), top + 19 * (n % 3)
-        if isinstance(entry, Level):
-            _dashes(image, entry, x, x + 24, y)
+        if n < len(panel.curves):
+            ImageDraw.Draw(image).line([x, y, x + 24, y], panel.curves[n].colour, 2)
         else:
-            ImageDraw.Draw(image).line([x, y, x + 24, y], entry.colour, 2)
-        _write(image, _text(entry.label), x + 32, y, align=0)
+            _dashes(image, _DASHES[n - len(panel.curves)], x, x + 24, y)
+        _write(image, _text(label), x + 32, y, align=0)
 
 
 @cache

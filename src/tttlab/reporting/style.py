@@ -14,12 +14,10 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
 from tttlab.reporting.colours import COLOURS as COLOURS
-from tttlab.reporting.colours import GREY as GREY
 from tttlab.reporting.colours import GRID
 from tttlab.reporting.colours import OUTCOME_COLOURS as OUTCOME_COLOURS
 from tttlab.reporting.labels import OUTCOME_NAMES as OUTCOME_NAMES
-from tttlab.reporting.labels import ceiling_labels
-from tttlab.reporting.labels import short_number as short_number
+from tttlab.reporting.labels import ceiling_labels, short_number
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
