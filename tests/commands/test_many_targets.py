@@ -1,6 +1,11 @@
 import json
+import signal
+import subprocess
+import sys
+import time
 
 import pandas as pd
+import psutil
 import pytest
 from bot_styles import FUNCTIONS, POLICY, source
 
@@ -63,3 +68,22 @@ def test_endless_and_greedy_files_are_ended(cli, tmp_path, monkeypatch):
     (tmp_path / "greedy.py").write_text("hoard = b'x' * 400_000_000\nwhile True:\n    pass")
     assert "limit of 2 s" in cli("check", "endless.py", "--timeout", 2, code=2).err
     assert "limit of 300 MB" in cli("check", "greedy.py", code=2).err
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_a_bots_own_processes_end_with_ctrl_c(tmp_path):
+    (tmp_path / "bot.py").write_text(f"""
+import os, subprocess, sys
+helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
+os.mkdir({str(tmp_path)!r} + f"/{{helper.pid}}.pid")
+while True:
+    pass
+""")
+    with subprocess.Popen([sys.executable, "-m", "tttlab", "check", tmp_path]) as command:
+        while not (started := list(tmp_path.glob("*.pid"))) and command.poll() is None:
+            time.sleep(0.1)
+        helper = psutil.Process(int(started[0].stem))
+        command.send_signal(signal.SIGINT)
+    _, alive = psutil.wait_procs([helper], timeout=5)
+    assert not alive or helper.status() == psutil.STATUS_ZOMBIE

@@ -3,10 +3,12 @@
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, NoReturn
 
@@ -31,6 +33,26 @@ class _Limits:
     spent: float = 0.0
 
 
+def end_family(pid: int) -> None:
+    """Kill a worker and the processes that it has started, even if it is this one or has ended."""
+    import psutil  # slow to import, and most commands start no worker
+
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+    with suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:  # its group also holds those whose parent is gone
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _leave() -> NoReturn:
+    end_family(os.getpid())
+    os._exit(1)
+
+
 def _send(kind: int, content: object = None) -> None:
     if _parent is not None:
         message = pickle.dumps((kind, content))
@@ -39,7 +61,7 @@ def _send(kind: int, content: object = None) -> None:
                 _parent.write(message)
                 _parent.flush()
             except OSError:
-                os._exit(1)
+                _leave()
 
 
 def tell(news: object) -> None:
@@ -60,7 +82,7 @@ def _give_up(complaint: str) -> NoReturn:
     _send(
         GIVEN_UP, OverdueError(f"{complaint} It was at:\n{lines}".rstrip() if lines else complaint)
     )
-    os._exit(1)
+    _leave()
 
 
 def _watch(limits: _Limits) -> None:
@@ -85,7 +107,7 @@ def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[Any]") -> None:
         try:
             kind, content = pickle.load(pipe)
         except (EOFError, OSError, pickle.UnpicklingError):
-            os._exit(0)  # the parent is gone
+            _leave()  # the parent is gone
         if kind == STOP:
             _stop.set()
         else:

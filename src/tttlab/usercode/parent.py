@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
 from tttlab.usercode.calls import OverdueError, PlayerError
-from tttlab.usercode.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK
+from tttlab.usercode.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK, end_family
 
 _Result = TypeVar("_Result")
 _Messages = queue.SimpleQueue[tuple[int | None, Any]]
@@ -149,15 +149,8 @@ class Worker:
         """End the process, and those that it has started."""
         if self._process is None:
             return
-        import psutil
-
         process, self._process = self._process, None
-        family = [process]
-        with suppress(psutil.Error):
-            family += process.children(recursive=True)
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
+        end_family(process.pid)
         with suppress(OSError):
             process.stdin.close()
         process.wait()
