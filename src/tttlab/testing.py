@@ -8,6 +8,7 @@ from tttlab.agents.table import rank_all, tables_in
 from tttlab.api import train
 from tttlab.exact.outcomes import is_policy
 from tttlab.training.checkpoints import EXACT, RATES, play_stretch
+from tttlab.training.own_rules import vetted
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
 from tttlab.training.snapshot import new_policy
@@ -23,6 +24,8 @@ def _require(kept: object, complaint: str) -> None:
 def check_agent(agent: Agent) -> None:
     """Raise AssertionError, with the reason, if `agent` breaks the contract."""
     episodes, game = 200, game_of(agent)
+
+    vetted(agent)
 
     # Uncompiled first: there an index out of range is an exception and not a crash.
     uncompiled = np.zeros((1, len(RATES + EXACT)))

@@ -53,8 +53,8 @@ class Table(NamedTuple):
         assume_width(self.visits, moves)
         first = position * moves + move
         while True:
+            self.visits[position, move] += visits  # first, as only this index can be checked
             self._write(position, move, value)
-            self.visits[position, move] += visits
             twin = self.next_twin[position * moves + move] if self.has_twins else first
             if twin == first:
                 return

@@ -15,6 +15,9 @@ from tttlab.tracking.identity import canonical
 from tttlab.tracking.run import CODE_TAG, FINGERPRINT_TAG, SOURCE_TAG
 from tttlab.training.plan import Plan
 
+# The learning code of releases. A seed gives the same numbers in each, so their runs count as done.
+_RELEASED_CODE = ("cb6ab2597ede649c3975",)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -70,18 +73,27 @@ class Job:
         names = {"agent": self.agent.name, "opponent": opponent}
         return flattened(self.config) | names | game_params(self.game)
 
-    @property
-    def identity(self) -> dict[str, str]:
-        """Digests of its code, and the fingerprint of all that decides its result."""
-        tags = {CODE_TAG: learning_code_digest()}
+    def _identity(self, code: str) -> dict[str, str]:
+        tags = {CODE_TAG: code}
         for player in filter(lambda each: each.files, self.players):
             tags[SOURCE_TAG.format(side=player.side)] = code_digest(player.files.values())
         content = json.dumps(deciding(self.params) | tags, sort_keys=True).encode()
         return tags | {FINGERPRINT_TAG: digest([content])}
 
     @property
+    def identity(self) -> dict[str, str]:
+        """Digests of its code, and the fingerprint of all that decides its result."""
+        return self._identity(learning_code_digest())
+
+    @property
     def fingerprint(self) -> str:
         return self.identity[FINGERPRINT_TAG]
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """Its own, and then those that it had in earlier releases."""
+        earlier = [self._identity(code)[FINGERPRINT_TAG] for code in _RELEASED_CODE]
+        return [self.fingerprint, *earlier]
 
 
 def deciding(params: Mapping[str, str]) -> dict[str, str]:

@@ -5,8 +5,8 @@ There is no registry: what a function needs is found by following the names in i
 
 import os
 import pickle
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum
 from functools import cache, partial
 from pathlib import Path
@@ -24,7 +24,7 @@ from numba.extending import overload_method, register_jitable
 from tttlab.errors import InputError
 from tttlab.loop import intrinsics
 from tttlab.loop.code_files import code_digest
-from tttlab.loop.ingredients import Binding, Ingredients, methods
+from tttlab.loop.ingredients import Binding, Ingredients, is_users, methods
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -50,18 +50,20 @@ def thread_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
-def compiled(function: _Function, *arguments: object) -> _Function:
+def compiled(function: _Function, *arguments: object, check_indices: bool = False) -> _Function:
     """`function` as machine code for arguments of these types, from a cache if it can."""
     assert isinstance(function, FunctionType)
     if vars(numba.config)["DISABLE_JIT"]:
         return cast(_Function, function)
     try:
         signature = tuple(intrinsics.type_of(argument) for argument in arguments)
-        made_of = Ingredients([function, *_code_in(arguments), repr(signature), _toolchain()])
+        options = (repr(signature), check_indices, _toolchain())
+        made_of = Ingredients([function, *_code_in(arguments), *options])
         key = (made_of.digest, *map(id, made_of.opaque))
         with global_compiler_lock:
             if key not in _machine_code:
-                _machine_code[key] = (_load_or_compile(function, signature, made_of), made_of)
+                with _checking_indices() if check_indices else nullcontext():
+                    _machine_code[key] = (_load_or_compile(function, signature, made_of), made_of)
     except Exception as error:  # numba raises many kinds
         raise InputError(f"The agent cannot be compiled. {_RULES}\n{_cause(error)}") from error
     # numba's own dispatch tells NamedTuples apart by name, so it would confuse a class with its
@@ -97,7 +99,9 @@ def _load_or_compile(
     if not made_of.opaque:
         # A cache that is full, read-only or damaged may cost time, but must not stop a run.
         with suppress(OSError, EOFError, pickle.UnpicklingError, RuntimeError):
-            if _is_built_in(made_of) and (loaded := _load_quickly(copy, signature)):
+            if not any(map(is_users, made_of.functions)) and (
+                loaded := _load_quickly(copy, signature)
+            ):
                 return loaded
             _register(made_of)
             return jit(signature, cache=True)(copy).overloads[signature]
@@ -105,8 +109,17 @@ def _load_or_compile(
     return jit(signature)(copy).overloads[signature]
 
 
-def _is_built_in(made_of: Ingredients) -> bool:
-    return all(each.__module__.startswith("tttlab.") for each in made_of.functions)
+@contextmanager
+def _checking_indices() -> Iterator[None]:
+    """Helpers that were compiled without checks must not be reused here, nor these elsewhere."""
+    settings = vars(numba.config)
+    before, settings["BOUNDSCHECK"] = settings["BOUNDSCHECK"], 1
+    _forget_compiled_parts()
+    try:
+        yield
+    finally:
+        settings["BOUNDSCHECK"] = before
+        _forget_compiled_parts()
 
 
 def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:

@@ -31,6 +31,10 @@ def _is_own_function(value: object) -> TypeGuard[FunctionType]:
     return isinstance(value, FunctionType) and _package(value) not in _LIBRARIES
 
 
+def is_users(function: FunctionType) -> bool:
+    return _package(function) != "tttlab"
+
+
 def _name_in_library(value: object) -> str | None:
     module, name = (str(getattr(value, key, "")) for key in ("__module__", "__name__"))
     found = _package(value) in _LIBRARIES and getattr(sys.modules.get(module), name, None) is value
@@ -53,12 +57,12 @@ def methods(cls: type) -> dict[str, FunctionType]:
     }
 
 
-def _words(code: CodeType) -> Iterator[str]:
+def words(code: CodeType) -> Iterator[str]:
     """Whatever may name a global or an attribute, here or in a nested function."""
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _words(constant)
+            yield from words(constant)
         elif isinstance(constant, str):
             yield constant  # as in getattr(module, "NAME")
 
@@ -128,15 +132,15 @@ class Ingredients:
         held: tuple[object, ...]
         if _is_own_function(item):
             self.functions.append(item)
-            words = dict.fromkeys(_words(item.__code__))
-            self._words.update(words)
+            named = dict.fromkeys(words(item.__code__))
+            self._words.update(named)
             held = (
                 # Version 0 has no back references, which would vary with reference counts.
                 marshal.dumps(item.__code__, 0),
                 item.__defaults__,
                 item.__kwdefaults__,
                 [cell.cell_contents for cell in item.__closure__ or ()],
-                {word: item.__globals__[word] for word in words if word in item.__globals__},
+                {word: item.__globals__[word] for word in named if word in item.__globals__},
             )
             if _may_extend_numba(item):
                 self.opaque.append(item)

@@ -29,6 +29,11 @@ def kept_seeds(game: Rules) -> int:
     return _share(game, 10**7, KEPT_SEEDS)
 
 
+def checkpoints_at_once(game: Rules) -> int:
+    """As many as take a moment, so that a request to stop is soon heard."""
+    return _share(game, 6 * 10**6, 128)
+
+
 def wave_size(game: Rules) -> int:
     """Seeds advance together, so that their mean is known early, but in waves, to bound memory."""
     return _share(game, 4 * 10**7, _WAVE)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from tttlab.game.rules import require_same_game
 from tttlab.game.tables import Floats, Policy
 from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
 from tttlab.training.entrant import Entrant
+from tttlab.training.own_rules import vetted
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
-from tttlab.training.sizes import is_large, kept_seeds, wave_size
+from tttlab.training.sizes import checkpoints_at_once, is_large, kept_seeds, wave_size
 from tttlab.training.snapshot import Snapshot, new_policy
 from tttlab.usercode import watching
 
@@ -26,7 +28,6 @@ SIDES = ("agent", "opponent")
 _PREFIXES = ("exact", "opponent_exact")
 # A seed plays about this long at a time, so that a request to stop is soon heard.
 _SLICE_SECONDS = 0.05
-_SLICE_CHECKPOINTS = 128
 _NO_POLICY = (
     "policy(out) must fill every row of `out`, in place, with probabilities that add up to 1. "
     "If it does, look for NaN among the values: updating a move that is not allowed makes one."
@@ -76,11 +77,13 @@ class Training:
             from tttlab.loop.compiler import compiled, thread_count  # numba is slow to import
 
             model = Replicate(agent, opponent, plan, 0)
+            own_code = [vetted(each) for each in model.players]
+            build = partial(compiled, check_indices=any(own_code))
             rows = np.zeros((1, len(self.metrics)))
-            self._play = compiled(play_stretch, *model.arguments(self._checkpoints, rows))
+            self._play = build(play_stretch, *model.arguments(self._checkpoints, rows))
             players = (model.agent, model.opponent)
             self._policy_writers = [
-                compiled(_write_policy, each, new_policy(plan.game)) for each in players
+                build(_write_policy, each, new_policy(plan.game)) for each in players
             ]
             self._threads = thread_count()
 
@@ -119,7 +122,9 @@ class Training:
     def _advance(self, replicate: Replicate) -> Advance:
         played, pace, began = replicate.played, self._pace, time.perf_counter()
         # An uncompiled checkpoint takes seconds, and each of its calls is watched by itself.
-        rows = np.zeros((_SLICE_CHECKPOINTS if self._threads else 1, len(self.metrics)))
+        rows = np.zeros(
+            (checkpoints_at_once(self._plan.game) if self._threads else 1, len(self.metrics))
+        )
         with watching("The rule's act, learn or policy" if self._threads else None):
             rows = replicate.advance(self._play, self._checkpoints, rows, pace)
         if replicate.played - played == pace and time.perf_counter() - began < _SLICE_SECONDS:

@@ -1,0 +1,93 @@
+"""Built-in agents and users' rules on games other than tic-tac-toe."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from support import AGENTS, ROOT
+
+import tttlab
+from tttlab import toolkit
+from tttlab.game.rules import GAMES, Rules
+from tttlab.testing import check_agent
+from tttlab.toolkit import FIELDS, Estimates, new_table, pick, q_settings
+from tttlab.toolkit import FREE as UNTAKEN
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", AGENTS)
+def test_every_agent_keeps_the_contract_with_gravity_and_misere(name):
+    check_agent(getattr(tttlab, name)(game=Rules(3, 4, 3, gravity=True, misere=True)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "settings", "episodes"),
+    [
+        ("minimax", {}, 1),
+        ("negamax", {}, 30_000),
+        ("proof_numbers", {}, 10_000),
+        ("qlearn", {"symmetry": True, "mask_illegal": True}, 1_000_000),
+    ],
+)
+@pytest.mark.parametrize("game", ["misere", "three_by_four", "3x4_line3_misere"])
+def test_self_play_finds_the_value_of_a_drawn_a_won_and_a_lost_game(game, name, settings, episodes):
+    agent = getattr(tttlab, name)(game=game, **settings)
+    last = tttlab.train(agent, "self", episodes=episodes, checkpoints=[]).iloc[-1]
+    assert (last["exact/optimal"], last["exact/exploitability"]) == (1, 0)
+    assert last["exact/unbeatable"] == (game == "misere")
+
+
+def test_two_games_are_refused_by_name_although_their_tables_have_one_shape():
+    with pytest.raises(tttlab.InputError, match="plays misere, and the opponent plays tictactoe"):
+        tttlab.train(tttlab.qlearn(game="misere"), tttlab.random())
+    with pytest.raises(tttlab.InputError, match="can play connect_three only if"):
+        tttlab.train(tttlab.qlearn(game="connect_three"), tttlab.minimax().chances)
+
+
+@pytest.mark.slow
+def test_the_example_rule_plays_another_game_unchanged(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples/own_rule")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    from monte_carlo import monte_carlo
+
+    agent = monte_carlo(game=GAMES["connect_three"], mask_illegal=True)
+    assert tttlab.train(agent, episodes=50_000, checkpoints=[])["exact/first/win"].iloc[-1] > 0.98
+
+
+def rule(act, extra=None):
+    class Mine(NamedTuple):
+        q: Estimates
+        extra: object
+
+        def learn(self, game, rng):
+            pass
+
+        def policy(self, out):
+            self.q.policy(out)
+
+    Mine.act = act
+    return q_settings(lambda q: Mine(q, extra))
+
+
+@pytest.mark.parametrize(
+    ("factory", "cause"),
+    [
+        (rule(lambda self, at, clock, rng: int(FIELDS * rng.random())), "reads FIELDS"),
+        (rule(lambda self, at, clock, rng: pick(UNTAKEN[at], rng)), "reads FREE"),
+        (rule(lambda self, at, clock, rng: toolkit.SUCCESSOR[at, 0] % 2), "reads SUCCESSOR"),
+        (rule(lambda self, at, clock, rng: 0, np.zeros(toolkit.OPEN)), "Mine.extra has OPEN rows"),
+        (rule(lambda self, at, clock, rng: 0, new_table()), "another plays tictactoe"),
+    ],
+)
+def test_a_rule_for_tic_tac_toe_is_refused_on_another_game(factory, cause):
+    with pytest.raises(tttlab.InputError, match=cause):
+        tttlab.train(factory(game="connect_three"), episodes=10)
+
+
+@pytest.mark.slow
+def test_a_rule_cannot_read_past_the_end_of_an_array():
+    factory = rule(lambda self, at, clock, rng: pick(self.extra[at], rng), np.full(100, 15))
+    with pytest.raises(IndexError):
+        tttlab.train(factory(game="connect_three"), episodes=100)
