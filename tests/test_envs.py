@@ -166,3 +166,40 @@ def test_a_policy_for_pettingzoo_is_graded_as_it_is():
 
     graded = tttlab.evaluate(choose(OBSERVATIONS, MASKS))["win"].tolist()
     assert graded == pytest.approx([wins_there(0), wins_there(1)], abs=1e-12)
+
+
+def opening(env, **options):
+    return env.reset(**options)[0][:, :, 1].argmax()
+
+
+def test_the_opponent_can_be_changed():
+    env, highest = gymnasium.make(ID, seat="second"), 8 - MASKS[:, ::-1].argmax(axis=1)
+    assert [opening(env, options={"opponent": highest}), opening(env)] == [8, 8]
+    env.opponent = LOWEST_FREE
+    assert opening(env) == 0
+    with pytest.warns(UserWarning, match="ignores 'oponent'"):
+        env.reset(options={"oponent": highest})
+    with pytest.raises(tttlab.InputError):
+        env.reset(options={"opponent": highest[:5]})
+    assert opening(env) == 0
+
+
+def test_an_opponent_that_changes_by_itself_is_not_passed_over_in_silence():
+    moves = LOWEST_FREE.copy()
+    env = gymnasium.make(ID, opponent=moves, seat="second")
+    with warnings.catch_warnings(action="error"):
+        assert [opening(env) for _ in range(7)] == [0] * 7
+    moves[0] = 4
+    with pytest.warns(UserWarning, match="has changed.*reset"):
+        assert opening(env) == 0
+
+
+def test_the_picture_shows_each_mark_in_its_field():
+    env = gymnasium.make(ID, opponent=LOWEST_FREE, seat="second", render_mode="rgb_array")
+    env.reset()
+    env.step(5)
+    picture = env.render()
+    assert (picture.shape, picture.dtype) == ((192, 192, 3), np.uint8)
+    ink = (picture[..., 0] == 0).reshape(3, 64, 3, 64)[:, 2:-2, :, 2:-2]
+    assert np.flatnonzero(ink.any(axis=(1, 3))).tolist() == [0, 1, 5]
+    assert np.flatnonzero(ink[:, 30, :, 30]).tolist() == [0, 1]  # an X has a middle

@@ -1,11 +1,13 @@
-"""Tic-tac-toe as a Gymnasium environment. Importing this registers `tttlab/TicTacToe-v0`."""
+"""The games as a Gymnasium environment. Importing this registers `tttlab/TicTacToe-v0`."""
 
 import warnings
+from array import array
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import lru_cache
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,24 +16,13 @@ from tttlab import checks
 from tttlab.agents.fixed import fixed
 from tttlab.errors import InputError, SettingError
 from tttlab.exact.outcomes import opening_forfeit
-from tttlab.game import tables
-from tttlab.game.rules import MARKS, SEATS, TICTACTOE
-from tttlab.game.tables import OUTCOMES, Policy
-from tttlab.game.tictactoe import (
-    ALL_BOARDS,
-    FIELDS,
-    FORFEIT,
-    LEGAL,
-    MOVER,
-    OFF_BOARD,
-    OPEN,
-    OUTCOME,
-    SIDE,
-    SUCCESSOR,
-)
+from tttlab.game.boards import board_of, observations_of
+from tttlab.game.rules import MARKS, SEATS, TICTACTOE, Rules, as_game, require_same_game
+from tttlab.game.tables import OUTCOMES, batches, legal, tables_of
 from tttlab.targets import resolve
-from tttlab.targets.api import as_policy
+from tttlab.targets.api import as_agent
 from tttlab.training.plan import Plan, Rewards
+from tttlab.training.snapshot import Snapshot
 
 try:
     import gymnasium
@@ -45,34 +36,47 @@ __all__ = ["MASKS", "OBSERVATIONS", "TicTacToe"]
 Observation = NDArray[np.int8]
 Info = dict[str, Any]
 
-_CELLS = np.array([list(board) for board in ALL_BOARDS]).reshape(-1, SIDE, SIDE, 1)
-# By seat and position: that seat's marks, and then the other's.
-_PLANES = np.array([np.equal(_CELLS, list(marks)) for marks in (MARKS, MARKS[::-1])], np.int8)
-
-OBSERVATIONS = tables.read_only(_PLANES[MOVER, np.arange(OPEN)])
+OBSERVATIONS = TICTACTOE.observations
 """What the player to move sees on each of `tttlab.BOARDS`."""
 
-MASKS = LEGAL
+MASKS = TICTACTOE.masks
 """The free fields on each of `tttlab.BOARDS`."""
 
-# A step looks up single items, which lists give several times faster than arrays.
-_SEEN: list[list[Observation]] = [list(planes) for planes in _PLANES]
-_FREE: list[NDArray[np.int8]] = list(
-    np.pad(LEGAL, [(0, len(ALL_BOARDS) - OPEN), (0, 0)]).astype(np.int8)
-)
-_SUCCESSOR: list[list[int]] = SUCCESSOR.tolist()
-_OUTCOME: list[list[int]] = OUTCOME.tolist()
-_MOST_TURNS = (FIELDS + 1) // 2
+_FIELD_PIXELS = 64
+_FOLLOW = 'To follow it as it learns, call reset(options={"opponent": ...}).'
+
+
+class _Position(NamedTuple):
+    """A step looks up single items, which lists give several times faster than arrays."""
+
+    number: int
+    successors: list[int]  # by move, with a last one for naming no move. Empty once it is over
+    outcomes: list[int]  # by seat
+    seen: list[Observation]  # by seat. Empty after an invalid move
+    free: NDArray[np.int8]
+
+
+@lru_cache(maxsize=1 << 15)
+def _position(game_name: str, number: int) -> _Position:
+    """It takes the game's name, as that is quicker to hash."""
+    tables = tables_of(game := as_game(game_name))
+    successors, seen, free = [], [], np.zeros(game.moves, np.int8)
+    if number < tables.open:
+        successors, free[:] = tables.successor[number].tolist(), legal(game, number)
+    if number < tables.forfeit:
+        seen = [observations_of(game, number, seat) for seat in range(len(SEATS))]
+    return _Position(number, successors, tables.outcome[number].tolist(), seen, free)
 
 
 class TicTacToe(gymnasium.Env[Observation, np.int64]):
     """One seat against an opponent who never learns. A step is a move and the answer to it.
 
-    `opponent` is a TARGET, or anything that `tttlab.as_policy` takes. `seat` and `rewards` are
-    the config keys of those names.
+    `opponent` is a TARGET, or anything that `tttlab.as_policy` takes. It is read once, and
+    `reset(options={"opponent": …})` reads another. `seat`, `rewards` and `game` are the config
+    keys of those names.
     """
 
-    metadata = {"render_modes": ["ansi", "human"], "render_fps": 1}  # noqa: RUF012
+    metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 1}  # noqa: RUF012
 
     def __init__(
         self,
@@ -80,34 +84,81 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         seat: str = Plan.seat,
         rewards: Rewards | Mapping[str, float] | None = None,
         render_mode: str | None = None,
+        game: Rules | str = TICTACTOE,
     ) -> None:
-        self.observation_space = gymnasium.spaces.Box(0, 1, OBSERVATIONS.shape[1:], np.int8)
-        self.action_space = gymnasium.spaces.Discrete(FIELDS)
+        self._game = game = as_game(game)
+        self._name, self._moves = game.name, game.moves
+        self.observation_space = gymnasium.spaces.Box(0, 1, (game.rows, game.columns, 2), np.int8)
+        self.action_space = gymnasium.spaces.Discrete(game.moves)
         modes = self.metadata["render_modes"]
         self.render_mode = render_mode and checks.one_of("render_mode", render_mode, modes)
 
         seat = Plan(seat=seat).seat
         self._seats = [SEATS.index(seat)] if seat in SEATS else list(range(len(SEATS)))
-        policy = _opponent_policy(opponent, [1 - own for own in self._seats])
-        self._cumulative: list[list[float]] = fixed(TICTACTOE, policy).cumulative.tolist()
         table = _reward_table(rewards)
         self._rewards: list[float] = [getattr(table, outcome) for outcome in OUTCOMES]
         self._step_reward = table.step
+        self.opponent = opponent
+        if not isinstance(opponent, str | PathLike):  # it may go on learning
+            if self._is_estimate:  # two samples always differ, so no change would show
+                warnings.warn(f"The opponent's answers were sampled once. {_FOLLOW}", stacklevel=2)
+            else:
+                self._next_look = 2
 
-        self._game = -1
-        self._seat = self._position = 0
+        self._played, self._count = 0, -1
+        self._seat, self._at = 0, _position(self._name, 0)
         self._over = True
         self._draws: list[float] = []  # one for each move that the opponent may get in this game
+
+    @property
+    def opponent(self) -> object:
+        """Setting it does what the option of `reset` does."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, opponent: object) -> None:
+        self._cumulative, self._is_estimate = self._read(opponent)
+        self._opponent = opponent
+        self._next_look = 0  # the game before which to look for a change. This user knows the way
+
+    def _read(self, opponent: object) -> tuple["array[float]", bool]:
+        """Its cumulative chances, row after row, and whether they are an estimate."""
+        agent = _as_opponent(self._game, opponent, [1 - own for own in self._seats])
+        cumulative = array("d")
+        for rows in batches(self._game):
+            cumulative.frombytes(fixed(self._game, agent.policy[rows]).cumulative.tobytes())
+        return cumulative, agent.estimated
+
+    def _look_for_a_change(self) -> None:
+        """Reading a function takes as long as thousands of games, so this is done ever less."""
+        try:
+            has_changed = self._read(self._opponent)[0] != self._cumulative
+        except InputError:
+            has_changed = True
+        self._next_look = 0 if has_changed else 4 * self._next_look
+        if has_changed:
+            told = "The opponent has changed, and the environment still plays it as it was."
+            warnings.warn(f"{told} {_FOLLOW}", stacklevel=3)
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
+        for key, value in (options or {}).items():
+            if key == "opponent":
+                self.opponent = value
+            else:
+                warnings.warn(f"reset ignores {key!r}. Its one option is 'opponent'.", stacklevel=2)
+        self._played += 1
+        if self._played == self._next_look:
+            self._look_for_a_change()
         # Counting from the seed keeps seats alternating in a loop that seeds every game.
-        self._game = self._game + 1 if seed is None else seed
-        self._seat = self._seats[self._game % len(self._seats)]
-        self._draws = self.np_random.random(_MOST_TURNS).tolist()
-        self._position = self._answer(0) if self._seat else 0
+        self._count = self._count + 1 if seed is None else seed
+        self._seat = self._seats[self._count % len(self._seats)]
+        self._draws = self.np_random.random((self._game.fields + 1) // 2).tolist()
+        self._at = _position(self._name, 0)
+        if self._seat:
+            self._at = self._answer()
         self._over = False
         return self._show()
 
@@ -115,45 +166,62 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         if self._over:
             raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() first.")
         try:
-            position = _SUCCESSOR[self._position][action if 0 <= action < FIELDS else OFF_BOARD]
+            number = self._at.successors[action if 0 <= action < self._moves else self._moves]
         except (TypeError, ValueError):
-            raise InputError(f"An action is a whole number from 0 to 8, not {action!r}.") from None
-        if position < OPEN:
-            self._position = position
-            position = self._answer(position)
-        if position < FORFEIT:  # an invalid move leaves the board as it was
-            self._position = position
-        self._over = position >= OPEN
+            raise InputError(
+                f"An action is a whole number from 0 to {self._moves - 1}, not {action!r}."
+            ) from None
+        reached = _position(self._name, number)
+        if reached.successors:
+            self._at = reached
+            reached = self._answer()
+        if reached.seen:  # an invalid move leaves the board as it was
+            self._at = reached
+        self._over = not reached.successors
         observation, info = self._show()
         if not self._over:
             return observation, self._step_reward, False, False, info
-        outcome = _OUTCOME[position][self._seat]
+        outcome = reached.outcomes[self._seat]
         info["outcome"] = OUTCOMES[outcome]
         return observation, self._rewards[outcome], True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The free fields, as sb3-contrib asks for them."""
-        return _FREE[self._position].astype(bool)
+        """The legal moves, as sb3-contrib asks for them."""
+        return self._at.free.astype(bool)
 
     def render(self) -> Any:
         if self.render_mode is None:
             gymnasium.logger.warn('There is nothing to render. Pass render_mode="ansi" to make().')
             return None
-        text = "".join(f"{' '.join(row)}\n" for row in TICTACTOE.grid(ALL_BOARDS[self._position]))
+        if self.render_mode == "rgb_array":
+            return _picture(self._at.seen[0])
+        rows = self._game.grid(board_of(self._game, self._at.number))
+        text = "".join(f"{' '.join(row)}\n" for row in rows)
         return text if self.render_mode == "ansi" else print(text)
 
-    def _answer(self, position: int) -> int:
-        return _SUCCESSOR[position][bisect_right(self._cumulative[position], self._draws.pop())]
+    def _answer(self) -> _Position:
+        start = self._at.number * self._moves
+        entry = bisect_right(self._cumulative, self._draws.pop(), start, start + self._moves)
+        return _position(self._name, self._at.successors[entry - start])
 
     def _show(self) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
         # Copies, as a caller may keep them and write to them.
-        position = self._position
-        return _SEEN[self._seat][position].copy(), {"action_mask": _FREE[position].copy()}
+        return self._at.seen[self._seat].copy(), {"action_mask": self._at.free.copy()}
 
 
-def _opponent_policy(opponent: object, seats: list[int]) -> Policy:
+def _picture(marks: Observation) -> NDArray[np.uint8]:
+    """The board in black on white, from the first seat's observation."""
+    y, x = np.abs(np.mgrid[-1 : 1 : _FIELD_PIXELS * 1j, -1 : 1 : _FIELD_PIXELS * 1j])
+    shapes = {"O": abs(np.hypot(x, y) - 0.6) < 0.08, "X": (abs(x - y) < 0.11) & (x + y < 1.2)}
+    ink = np.tile(np.maximum(x, y) == 1, marks.shape[:2])
+    for seat, mark in enumerate(MARKS):
+        ink |= np.kron(marks[..., seat], shapes[mark]).astype(bool)
+    return np.where(ink[..., None], 0, [255, 255, 255]).astype(np.uint8)
+
+
+def _as_opponent(game: Rules, opponent: object, seats: list[int]) -> Snapshot:
     if isinstance(opponent, str | PathLike):
         target = resolve(fspath(opponent))
         for warning in target.warnings:
@@ -164,15 +232,16 @@ def _opponent_policy(opponent: object, seats: list[int]) -> Policy:
                 f"The opponent {target.title} cannot play {seat}. Set seat={seat!r}, to take that "
                 "seat yourself."
             )
-        policy = target.agent.policy
+        agent = target.agent
     else:
-        policy = as_policy(opponent)
-    if 0 in seats and opening_forfeit(policy):
+        agent = as_agent(opponent)
+    require_same_game(game, "The environment", agent.game, "its opponent")
+    if 0 in seats and opening_forfeit(agent.policy):
         raise InputError(
             "The opponent may name no field on the empty board, and a game cannot end before "
             "its first step. Set seat='first', or mend its opening move."
         )
-    return policy
+    return agent
 
 
 def _reward_table(rewards: Rewards | Mapping[str, float] | None) -> Rewards:
