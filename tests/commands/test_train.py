@@ -17,7 +17,7 @@ def test_a_run_stores_its_params_metrics_and_artifacts(lab, cli):
         "agent.alpha=0.3", "opponent=qlearn", "episodes=500", "checkpoints=5", "seed=4", "seeds=3"
     )
     (run,) = runs_in(lab)
-    assert (run.name, run.status) == (
+    assert (run.tags["tttlab.name"], run.status) == (
         "qlearn-vs-qlearn agent.alpha=0.3 episodes=500 checkpoints=5 seed=4 seeds=3",
         "FINISHED",
     )

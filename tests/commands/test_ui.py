@@ -41,16 +41,9 @@ def test_the_link_opens_on_the_runs_with_their_charts_and_artifacts_after_a_move
     assert not listens(urlparse(link).port)
 
 
-def test_the_link_shows_which_run_won_and_the_advice_finds_the_other_runs(lab, cli, page):
-    cli(*SMALL, "tracking.experiment=earlier")
-    cli("-m", "agent.alpha=0.01,0.5,0.1", "episodes=5000", "tracking.experiment=alpha")
-    earlier, *swept = runs_in(lab)
-    swept.sort(key=lambda run: -run.metrics["exact/win"])
-    server = start("ui", "--port", "0", cwd=lab)
-    try:
-        page.set_viewport_size({"width": 1366, "height": 768})
-        page.goto(server.stdout.readline().strip())
-        for row, run in enumerate(swept):
+def test_every_experiment_opens_best_first_even_one_that_is_run_with_the_ui_open(lab, cli, page):
+    def shows_best_first(runs):
+        for row, run in enumerate(sorted(runs, key=lambda run: -run.metrics["exact/win"])):
             win, alpha = (
                 page.locator(f"[row-index='{row}'] [col-id*='{key}']")
                 for key in ("exact/win", "agent.alpha")
@@ -59,15 +52,22 @@ def test_the_link_shows_which_run_won_and_the_advice_finds_the_other_runs(lab, c
             assert alpha.inner_text() == run.params["agent.alpha"]
             expect(win).to_be_in_viewport(ratio=0.9)
 
+    cli("-m", "agent.alpha=0.01,0.5,0.1", "episodes=5000", "tracking.experiment=earlier")
+    server = start("ui", "--port", "0", cwd=lab)
+    try:
+        page.set_viewport_size({"width": 1366, "height": 768})
+        page.goto(server.stdout.readline().strip())
+        shows_best_first(runs_in(lab))
+
+        grid = ("agent.alpha=0.02,0.6", "agent.gamma=0.9,1", "agent.epsilon=0.1,0.2")
+        cli("-m", *grid, "episodes=5000", "tracking.experiment=later")
         page.get_by_role("link", name="Experiments").first.click()
-        page.get_by_role("link", name="earlier").click()
-        page.wait_for_url("**workflowType=genai**")
-        page.get_by_text("Model training").first.click()
-        page.get_by_role("link", name=earlier.name).wait_for()
+        page.get_by_role("link", name="later").click()
+        page.get_by_role("link", name="alp=0.6 eps=0.2 gam=1 qlearn vs random").wait_for()
+        shows_best_first(runs_in(lab)[3:])
     finally:
         server.send_signal(signal.SIGINT)
-        said = server.communicate(timeout=60)[1]
-    assert 'click "Model training"' in said
+        server.communicate(timeout=60)
 
 
 def test_plain_mlflow_ui_shows_the_runs_too(tmp_path):

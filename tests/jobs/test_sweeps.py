@@ -1,15 +1,20 @@
 import json
 import os
 import random
+import shlex
 import signal
 import time
 
 import psutil
 import pytest
-from support import SMALL, finish, query, runs_in, start, wait_for
+from support import SMALL, finish, planned, query, runs_in, start, wait_for
 
+import tttlab
 from tttlab.config import job
+from tttlab.tracking.address import resolve_address
 from tttlab.tracking.liveness import this_process
+from tttlab.tracking.reading import find_run
+from tttlab.tracking.store import open_store
 
 SWEEP = ("agent.alpha=0.1,0.3", "-m", "seed=0,5", "seeds=2", "episodes=300000", "checkpoints=5")
 
@@ -48,11 +53,84 @@ def test_agents_with_different_settings_are_swept_by_a_study(lab, cli):
         "defaults: [config, _self_]\nsweep:\n- agent.alpha=0.1,0.3\n- agent=score"
     )
     cli("--config-name", "mixed.yaml", *SMALL)
-    assert [run.name for run in runs_in(lab)] == [
-        "qlearn-vs-random agent.alpha=0.1",
-        "qlearn-vs-random agent.alpha=0.3",
-        "score-vs-random",
+    assert [(run.name, run.tags["tttlab.name"]) for run in runs_in(lab)] == [
+        ("qlearn alpha=0.1 vs random", "qlearn-vs-random agent.alpha=0.1"),
+        ("qlearn alpha=0.3 vs random", "qlearn-vs-random agent.alpha=0.3"),
+        ("score-vs-random", "score-vs-random"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "last"),
+    [
+        ("agent.alpha=0.1,0.25 agent.gamma=0.9,0.99", "alpha=0.25 gamma=0.99 qlearn vs random"),
+        (
+            "agent.alpha=0.1,0.25 agent.gamma=0.9,0.99 agent.epsilon=0.1,0.05",
+            "al=0.25 ep=0.05 ga=0.99 qlearn vs random",
+        ),
+        ("agent=qlearn,sarsa opponent=random,self seed=1,2", "sarsa vs self seed=2"),
+        (
+            "opponent=qlearn agent.alpha=0.1,1 opponent.alpha=0.1,1",
+            "alpha=1 o.alpha=1 qlearn vs qlearn",
+        ),
+        ("game=misere,tictactoe agent.alpha=0.1,1", "alpha=1 tictactoe qlearn vs random"),
+    ],
+)
+def test_what_differs_fits_into_the_start_of_a_name_in_mlflow(words, last):
+    names = [job.tags["tttlab.short_name"] for job in planned(*words.split())[0]]
+    assert names[-1] == last
+    assert len({name[:24] for name in names}) == len(names)
+
+
+def test_a_run_is_listed_and_found_by_its_names_and_a_given_one_stands(lab, cli):
+    cli("-m", "agent.alpha=0.1,0.3", *SMALL)
+    _, run = runs_in(lab)
+    listed = cli("runs").out.splitlines()[2]
+    assert listed.startswith(run.id[:8])
+    for part in ("agent.alpha=0.3 qlearn-vs", "FINISHED", f"{run.metrics['exact/first/win']:.2%}"):
+        assert part in listed
+    assert "does not exist" in cli("runs", "--experiment", "other", code=2).err
+
+    query(lab, "UPDATE runs SET name = 'bold' WHERE run_uuid = ?", run.id)  # as the UI does
+    store = open_store(resolve_address(None), writing=False)
+    for name in ("bold", "agent.alpha=0.3 qlearn-vs-random", "alpha=0.3 qlearn vs random"):
+        assert find_run(store, name).id == run.id
+    assert [each.given_name for each in store.runs([store.run(run.id).experiment_id])] == [
+        "bold",
+        "",
+    ]
+
+
+@pytest.mark.slow
+def test_an_area_is_the_mean_over_the_episodes_and_ranks_a_sweep(lab, cli):
+    sweep = ("-m", "agent=random,qlearn,minimax", "episodes=400", "checkpoints=[50,150]", "seeds=2")
+    shown = cli(*sweep, "objective=area/exact/win").out
+    for run in runs_in(lab):
+        start, early, end = run.curves.groupby("episode")["exact/win"].mean()
+        area = (100 * (start + early) / 2 + 250 * (early + end) / 2) / 350
+        assert run.metrics["area/exact/win"] == pytest.approx(area)
+        assert f"{area:.2%}" in shown
+    assert shown.index("minimax-vs") < min(shown.index("qlearn-vs"), shown.index("random-vs"))
+    other = cli(*sweep, "objective=area/exact/first/loss", "resume=true").out  # from stored curves
+    assert f"{121 / 420:.2%}" in other
+    assert "two checkpoints" in cli("objective=area/win_rate", "episodes=1", code=2).err
+
+
+@pytest.mark.slow
+def test_a_search_with_no_seed_is_resumed_and_its_winner_is_confirmed_apart(lab, cli):
+    pytest.importorskip("optuna")
+    search = ("-m", "hydra/sweeper=optuna", "agent.alpha=interval(0.01,1)", *SMALL, "resume=true")
+    search += ("objective=area/exact/win", "tracking.experiment=tune", "tracking.tags.by=me")
+    assert "starts anew" in cli(*search, "hydra.sweeper.n_trials=2").err
+    cli(*search, "hydra.sweeper.n_trials=1", "seed=7")  # another search comes between
+    shown = cli(*search, "hydra.sweeper.n_trials=3").out
+    assert "1 finished, 2 finished before" in shown
+
+    command = shown.partition("new seeds: ")[2].splitlines()[0]
+    assert "'\"'" not in command
+    cli(*(word for word in shlex.split(command) if "=" in word))
+    assert tttlab.load_curves("tune-confirmation")["seed"].unique().tolist() == [*range(1, 31)]
+    assert set(tttlab.load_curves("tune")["seed"]) == {0, 7}
 
 
 def test_resume_judges_by_settings_and_code(lab, cli, monkeypatch):
@@ -176,3 +254,19 @@ def test_a_parallel_sweep_that_is_cut_short_leaves_no_run_running(lab, trouble):
     assert (process.returncode, [run.status for run in runs_in(lab)]) == (code, [status] * 2)
     assert "resume=true" in said
     assert "Traceback" not in said
+
+
+@pytest.mark.slow
+def test_joblibs_workers_store_their_runs_and_end_when_the_sweep_is_killed(lab):
+    words = ("-m", "seed=range(2)", "episodes=1e10", "hydra/launcher=joblib")
+    process = start(*words, "hydra.launcher.n_jobs=3", cwd=lab)  # one of them gets no job
+    family = [psutil.Process(process.pid)]
+    try:
+        wait_for(lambda: sum(bool(run.points()) for run in runs_in(lab)) == 2)
+        family += family[0].children(recursive=True)
+        process.kill()
+        process.communicate(timeout=120)  # all of them hold its pipes
+    finally:
+        for member in filter(psutil.Process.is_running, family):
+            member.kill()
+    assert [(run.status, len(run.curves) > 0) for run in runs_in(lab)] == [("KILLED", True)] * 2

@@ -3,10 +3,12 @@ import os
 import random
 import re
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,9 @@ from support import ROOT, SMALL, finish, query, runs_in
 import tttlab
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.recording import track as tracking
+from tttlab.tracking.address import resolve_address
 from tttlab.tracking.failures import StoreError
+from tttlab.tracking.reading import find_run
 from tttlab.tracking.store import Store
 
 PERFECT = tttlab.minimax(ties="lowest").chances.argmax(axis=1)
@@ -39,7 +43,7 @@ def test_a_loop_becomes_an_ordinary_run(lab):
     assert grades["exact/exploitability"] == pytest.approx(116101 / 120960)
 
     (stored,) = runs_in(lab)
-    assert (stored.id, stored.name, stored.status) == (run.id, "mine", "FINISHED")
+    assert (stored.id, stored.name, stored.status) == (run.id, "mine seed=3", "FINISHED")
     own = {"agent": "mine", "seed": "3", "seeds": "1"}
     assert stored.params == own | {"net.width": "64", "lr": "0.1"}
     assert stored.metrics["exact/win"] == pytest.approx((191 / 192 + 254 / 315) / 2)
@@ -84,8 +88,13 @@ def test_a_report_ranks_it_beside_built_in_agents_and_it_can_be_their_opponent(l
 
 @pytest.mark.parametrize(
     ("error", "status"),
-    [(ZeroDivisionError("oops"), "FAILED"), (KeyboardInterrupt(), "KILLED")],
-    ids=["exception", "ctrl-c"],
+    [
+        (ZeroDivisionError("oops"), "FAILED"),
+        (KeyboardInterrupt(), "KILLED"),
+        (SystemExit(0), "FINISHED"),
+        (SystemExit(143), "KILLED"),
+    ],
+    ids=["exception", "ctrl-c", "exit", "terminated"],
 )
 def test_a_loop_that_breaks_off_keeps_its_curves(lab, error, status):
     policy = RANDOM_POLICY.copy()
@@ -102,6 +111,66 @@ def test_a_loop_that_breaks_off_keeps_its_curves(lab, error, status):
     assert (caught.value, stored.status, list(stored.curves["episode"])) == (error, status, [10])
     assert stored.tags.get("tttlab.error") == {"FAILED": "ZeroDivisionError: oops"}.get(status)
     assert (tttlab.load_policy(stored.id) == RANDOM_POLICY).all()
+
+
+def test_the_users_own_numbers_reach_mlflow_and_the_curves(lab):
+    with tttlab.track("mine", {"loss": "huber"}) as run:
+        run.checkpoint(1, PERFECT)
+        run.checkpoint(2, PERFECT, metrics={"loss": np.float32(2.5), "net/norm": 7})
+    assert {("loss", 2, 2.5), ("net/norm", 2, 7)} < set(runs_in(lab)[0].points())
+    curves = tttlab.load_curves()
+    assert curves["loss"].fillna(-1).tolist() == [-1, 2.5]
+    assert set(curves["params.loss"]) == {"huber"}
+
+
+def interrupted(counts, seed=0, **options):
+    with suppress(KeyboardInterrupt), tttlab.track("mine", {"lr": 1}, seed, **options) as run:
+        for episodes in counts:
+            run.checkpoint(episodes, RANDOM_POLICY, metrics={"first": counts[0]})
+        raise KeyboardInterrupt
+    return run.id
+
+
+def test_a_loop_goes_on_with_its_run_from_wherever_its_model_was_saved(lab, capsys):
+    first = interrupted([10, 20, 30, 40], resume=True)
+    interrupted([10], seed=1)
+    shutil.rmtree(lab / "mlartifacts" / first)  # as after SIGKILL
+    assert interrupted([25], resume=True) == first
+    assert "had reached 40" in capsys.readouterr().err
+    with tttlab.track("mine", {"lr": 1.0}, resume=True) as run:
+        assert runs_in(lab)[0].status == "RUNNING"
+        with pytest.raises(tttlab.InputError, match="still running"):
+            interrupted([60], resume=True)
+        run.checkpoint(50, PERFECT, metrics={"first": 50})
+    with pytest.warns(UserWarning, match="Left out"):
+        curves = tttlab.load_curves()
+    assert curves[["episode", "first"]].to_numpy().tolist() == [
+        [10, 10],
+        [20, 10],
+        [25, 25],
+        [50, 50],
+    ]
+    assert curves["exact/first/win"].tolist() == pytest.approx([737 / 1260] * 3 + [191 / 192])
+    assert (tttlab.load_policy(first).argmax(axis=1) == PERFECT).all()
+    assert interrupted([10], resume=True) != first  # a finished run stays as it is
+
+
+def test_a_seed_picks_among_the_runs_of_a_loop(lab):
+    ids = [tracked(seed=seed).id for seed in range(2)]
+    store = Store(resolve_address(None), writing=False)
+    for name in ("mine", "latest"):
+        assert [find_run(store, name, seed).id for seed in range(2)] == ids
+    with pytest.raises(tttlab.InputError, match=r"--seed:\n.*seed 1\n.*seed 0"):
+        find_run(store, "mine")
+
+
+def test_a_run_that_is_deleted_while_it_trains_says_so_and_can_still_be_stored(lab, cli, capsys):
+    with tttlab.track("mine") as run:
+        run.checkpoint(1, PERFECT)
+        query(lab, "UPDATE runs SET lifecycle_stage = 'deleted'")
+    assert "was deleted while it trained" in capsys.readouterr().err
+    cli("upload")
+    assert tttlab.load_curves()["episode"].tolist() == [1]
 
 
 def test_a_run_with_no_checkpoint_fails_and_keeps_its_config_and_source(lab, capsys):
@@ -199,6 +268,10 @@ def test_params_that_tttlab_has_its_own_use_for_stay_settings(lab):
         ({"params": {"seed": 4}}, "seed=4, but the run's seed is 0"),
         ({"params": [0.1]}, "params must be a dict"),
         ({"params": {"lr": lambda progress: 0.1}}, "The param lr is <function"),
+        ({"params": {"a.b": 1, "a": {"b": 2}}}, "both be stored as a.b"),
+        ({"params": {1: "a", "1": "b"}}, "both be stored as 1"),
+        ({"params": {"agent": 1, "params": {"agent": 2}}}, "both be stored as params.agent"),
+        ({"game": "chess"}, "game must be"),
         ({"params": {"lr?": 1}}, "cannot be stored"),
         ({"params": {"a//b": 1}}, "cannot be stored"),
         ({"params": {"notes": "x" * 6001}}, "longer than 6,000"),
@@ -218,6 +291,9 @@ def test_a_bad_checkpoint_changes_nothing_and_a_repeated_one_replaces(lab):
             ((5, PERFECT), "cannot follow one at 10"),
             ((20.5, PERFECT), "episodes must be a whole number"),
             ((20, PERFECT, [1, -1]), "An outcome must be win, draw"),
+            ((20, PERFECT, (), {"exact/win": 1}), "own use for the metric exact/win"),
+            ((20, PERFECT, (), {"loss": "0.3"}), "loss must be one number"),
+            ((20, PERFECT, (), {"loss": np.ones(2)}), "loss must be one number"),
             ((20, RANDOM_POLICY * np.nan), None),
         ]:
             with pytest.raises(tttlab.InputError, match=message):

@@ -16,16 +16,22 @@ from support import SMALL, finish, needs, query, runs_in
 from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.failures import StoreError
+from tttlab.tracking.library import mlflow
 from tttlab.tracking.precheck import precheck
 from tttlab.tracking.store import Store
 
 
 @contextmanager
-def serving(status, body="", health=200, tls=None):
+def serving(status, body="", health=200, tls=None, first=()):
+    first = list(first)  # the statuses with which it begins
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            self.send_response(health if self.path == "/health" else status)
+            if self.path == "/health":
+                self.send_response(health)
+            else:
+                self.send_response(first.pop(0) if first else status)
             self.send_header("Content-Length", len(body))
             self.end_headers()
             self.wfile.write(body.encode())
@@ -70,8 +76,18 @@ def serving(status, body="", health=200, tls=None):
 )
 def test_a_servers_failure_is_told_by_its_code_and_not_its_words(answer, told, passing):
     with serving(**answer) as address, pytest.raises(StoreError, match=told) as failure:
-        Store(address, writing=False).experiments()
+        Store(address, writing=True).experiments()
     assert (failure.value.passing, failure.value.disk_full) == (passing, False)
+
+
+def test_a_reader_and_the_users_own_calls_outlast_a_busy_server_and_a_writer_is_told_at_once():
+    with serving(200, "{}", first=[429]) as address:
+        assert Store(address, writing=False).experiments() == {}
+    with serving(200, "{}", first=[429, 429]) as address:
+        with pytest.raises(StoreError, match="with an error"):
+            Store(address, writing=True).experiments()
+        assert mlflow().MlflowClient(address.uri).search_experiments() == []
+    assert mlflow().environment_variables.MLFLOW_HTTP_REQUEST_TIMEOUT.get() == 120
 
 
 def test_the_probe_shows_the_client_certificate(tmp_path, monkeypatch):

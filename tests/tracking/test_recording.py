@@ -21,11 +21,12 @@ from tttlab.files import scratch_folder
 from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.digests import DamageError, has_changed
+from tttlab.tracking.library import mlflow
 from tttlab.tracking.liveness import is_alive, this_process
 from tttlab.tracking.reading import find_run, is_whole, load_curves
 from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
-from tttlab.tracking.run import FORMAT_TAG, PROCESS_TAG, Point, Run
-from tttlab.tracking.store import Store, _mlflow, open_store
+from tttlab.tracking.run import FORMAT_TAG, NAME_TAG, PROCESS_TAG, Point, Run
+from tttlab.tracking.store import Store, open_store
 
 FILES = {"config.yaml": b"seed: 0\n", "source/agent/größe 1.py": b"pass\n", "empty": b""}
 
@@ -53,9 +54,9 @@ def opened(folder):
 
 
 def listed_by_mlflow(folder, run_id):
-    client = _mlflow().MlflowClient(resolve_address(str(folder / "mlflow.db")).uri)
+    client = mlflow().MlflowClient(resolve_address(str(folder / "mlflow.db")).uri)
     location = client.get_run(run_id).info.artifact_uri
-    return [Path(each.path).name for each in _mlflow().artifacts.list_artifacts(location)]
+    return [Path(each.path).name for each in mlflow().artifacts.list_artifacts(location)]
 
 
 def flip_a_bit(file):
@@ -75,7 +76,7 @@ def test_points_are_stored_exactly_as_mlflow_stores_them(lab, batches):
     ours, mlflows = (store.create_run("lab", "name", {}, 0) for _ in range(2))
     for batch in [*batches, batches[0]]:
         store.log_points(ours, batch)
-        store._client.log_batch(mlflows, [_mlflow().entities.Metric(*point) for point in batch])
+        store._client.log_batch(mlflows, [mlflow().entities.Metric(*point) for point in batch])
     for table in ("metrics", "latest_metrics"):
         sql = f"SELECT key, value, timestamp, step, is_nan FROM {table} WHERE run_uuid = ?"
         assert sorted(query(lab, sql, ours)) == sorted(query(lab, sql, mlflows)) != []
@@ -99,8 +100,8 @@ def test_a_new_store_has_the_tables_that_mlflow_makes_even_if_the_cache_is_damag
         return {name: {line.strip(", ") for line in str(sql).split("\n")} for name, sql in rows}
 
     monkeypatch.setattr(sqlite_file, "__file__", str(tmp_path / "sqlite_file.py"))
-    _mlflow().MlflowClient(resolve_address(str(tmp_path / "mlflows.db")).uri)
-    empty = sqlite_file.empty_store(_mlflow().MlflowClient)
+    mlflow().MlflowClient(resolve_address(str(tmp_path / "mlflows.db")).uri)
+    empty = sqlite_file.empty_store(mlflow().MlflowClient)
     assert sqlite_file.empty_store(make_tables=None) == empty
     flip_a_bit(*(tmp_path / "__pycache__").iterdir())
     record(str(tmp_path / "ours.db"))
@@ -166,6 +167,31 @@ def test_a_name_is_found_with_its_words_in_any_order(lab):
     assert find_run(opened(lab), "qlearn-vs-random agent.alpha=0.1").id == run_id
 
 
+@pytest.mark.parametrize(
+    ("name", "tags", "given"),
+    [
+        ("qlearn-vs-random", {}, False),
+        ("agent.alpha=0.1 qlearn-vs-random", {}, False),
+        ("qlearn-vs-random, tuned", {}, True),
+        ("qlearn", {"tttlab.loop": "1"}, False),
+        ("a=1 qlearn-vs-random", {NAME_TAG: "a=1 qlearn-vs-random"}, False),
+        ("b=2 qlearn-vs-random", {NAME_TAG: "a=1 qlearn-vs-random"}, True),
+    ],
+)
+def test_a_name_that_the_user_gave_is_told_from_one_that_was_made(name, tags, given):
+    run = Run(
+        "id", "0", name, "FINISHED", 0, "", {"agent": "qlearn", "opponent": "random"}, tags, {}
+    )
+    assert run.given_name == (name if given else "")
+
+
+def test_a_deleted_run_is_called_deleted(lab, cli):
+    run_id, store = record(), opened(lab)
+    store._client.delete_experiment(store.run(run_id).experiment_id)
+    for reference in (run_id[:8], "name"):
+        assert "was deleted" in cli("check", reference, code=2).err
+
+
 def test_a_run_is_pointed_only_to_where_its_files_are(lab, tmp_path_factory):
     other = tmp_path_factory.mktemp("other")
     stayed, moved = record(), record()
@@ -180,7 +206,7 @@ def test_a_run_is_pointed_only_to_where_its_files_are(lab, tmp_path_factory):
 
 
 def test_an_experiment_made_in_the_ui_takes_runs_and_a_chosen_location_is_kept(lab):
-    client = _mlflow().MlflowClient(resolve_address(None).uri)
+    client = mlflow().MlflowClient(resolve_address(None).uri)
     client.create_experiment("from the UI", "mlflow-artifacts:/1")
     client.create_experiment("chosen", (lab / "archive").as_uri())
     store = opened(lab)

@@ -82,10 +82,11 @@ def test_credentials_are_taken_out_of_any_text(uri):
 
 def test_mlflow_is_told_not_to_call_out_before_it_is_imported(tmp_path):
     code = """
-import os, sys, types
-sys.modules["mlflow"] = types.ModuleType("mlflow")  # so that nothing can call out if this fails
-from tttlab.tracking.store import _mlflow
-_mlflow()
+import os, sys
+from unittest import mock
+sys.modules["mlflow"] = mock.Mock()  # so that nothing can call out if this fails
+from tttlab.tracking.library import mlflow
+mlflow()
 print(os.environ["MLFLOW_DISABLE_TELEMETRY"], repr(os.environ["MLFLOW_MODEL_CATALOG_URI"]))
 """
     bare = {key: value for key, value in os.environ.items() if not key.startswith("MLFLOW")}

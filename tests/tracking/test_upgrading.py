@@ -21,8 +21,9 @@ from support import ROOT, SMALL, finish, free_port, needs, query, runs_in
 from tttlab.errors import InputError
 from tttlab.tracking import schema
 from tttlab.tracking.address import resolve_address
+from tttlab.tracking.library import mlflow
 from tttlab.tracking.precheck import precheck
-from tttlab.tracking.store import _mlflow, open_store
+from tttlab.tracking.store import open_store
 
 RELEASES = ("2.22.0", "3.1.4", "3.17.0")
 RUN_TABLES = ("experiments", "runs", "params", "tags", "metrics", "latest_metrics")
@@ -58,7 +59,7 @@ def run_advice(message, after, **options):
 
 
 def test_the_revisions_are_those_that_mlflow_knows():
-    _mlflow()
+    mlflow()
     from alembic.script import ScriptDirectory
     from mlflow.store.db.utils import _get_alembic_config
 
@@ -189,7 +190,7 @@ def postgres():
 
 @pytest.mark.slow
 def test_an_older_database_is_left_alone_until_the_advice_is_followed(cli, tmp_path, postgres):
-    _mlflow()
+    mlflow()
     import sqlalchemy
     from alembic import command
     from mlflow.store.db.utils import InitialBase, _get_alembic_config

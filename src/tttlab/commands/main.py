@@ -12,6 +12,7 @@ from tttlab.errors import InputError, LabError, suggest
 
 COMMANDS = {
     "ui": "browse the runs in MLflow's UI",
+    "runs": "list the latest runs, with their results",
     "report": "figures and tables from stored runs",
     "check": "grade a run, a bot or a table exactly, and say what is wrong with it",
     "export": "write an agent's policy as a table",

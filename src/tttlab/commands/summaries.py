@@ -7,11 +7,11 @@ from pathlib import Path
 from tttlab.commands.terminal import print_table, say
 from tttlab.config.composer import Request
 from tttlab.config.job import Job
-from tttlab.config.overrides import key_of
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
 from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
+from tttlab.jobs.searching import confirmation
 from tttlab.jobs.session import Session
 from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 from tttlab.tracking.address import Address, resolve_address
@@ -20,7 +20,6 @@ from tttlab.tracking.run import FAILED, FIGURE_FILE, FINISHED, KILLED
 from tttlab.tracking.store import open_store
 
 _MOST_ROWS = 30
-_SEEDS_TO_CONFIRM = 30
 _STATUS_WORDS = {
     FINISHED: "finished",
     SKIPPED: "finished before",
@@ -152,20 +151,9 @@ def _shown(metric: str, value: float) -> str:
 
 def _print_best_trial(session: Session, request: Request, job: Job, outcome: Outcome) -> None:
     """The best of many owes something to luck, which new seeds take away."""
-    chosen = next(words for words, each in session.planned if each is job)
-    own = ("seed", "seeds", "resume", "tracking.run_name", "tracking.uri")
-    words = [word.removeprefix("++") for word in chosen if key_of(word) not in own]
-    unused = max(each.plan.seed + each.plan.seeds for _, each in session.planned)
-    words += [f"seed={unused}", f"seeds={max(job.plan.seeds, _SEEDS_TO_CONFIRM)}"]
-    if "tracking.uri" in request.typed:
-        words.append(f"tracking.uri={job.address.redact(job.address.uri)}")
-    words += [f"{each.reference_key}={each.reference}" for each in job.players if each.reference]
-    words = list({key_of(word): word for word in words}.values())
-    if request.first.hydra.mode or request.study:
-        words.append("hydra.mode=RUN")
     value = _shown(job.objective, outcome.metrics[job.objective])
     print(f"Best trial: {job.name} ({str(outcome.run_id)[:8]}), with {job.objective} {value}.")
-    print(f"Confirm it on new seeds: {command_line(*request.composer.flags, *words)}")
+    print(f"Confirm it on new seeds: {command_line(*confirmation(request, session.planned, job))}")
 
 
 def print_sweep(session: Session, request: Request) -> None:

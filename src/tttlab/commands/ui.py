@@ -20,7 +20,6 @@ from tttlab.tracking.store import open_store, store_as_input
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
-_NO_RUNS = 'If another experiment shows no runs, click "Model training" at the top left.'
 
 
 def _free_port(wanted: int | None) -> int:
@@ -58,11 +57,12 @@ def run(arguments: list[str]) -> int:
     address = resolve_address(options.uri)
     with store_as_input():
         store = open_store(address, writing=False)
-        page = runs_page(store)
+        latest = store.latest_run()
+        page = runs_page(store, latest.experiment_id if latest else "0")
     if address.is_server:
         say("This store is a server, with a UI of its own:")
         print(f"{address}{page}", flush=True)
-        say(_NO_RUNS)
+        say('For another experiment, click "Model training" at the top left, and Views.')
         return DONE
 
     port = _free_port(options.port)
@@ -82,7 +82,7 @@ def run(arguments: list[str]) -> int:
                     raise LabError(f"MLflow's UI stopped. It said:\n{address.redact(ending)}")
                 if not announced and (announced := _answers(port)):
                     print(f"http://{_HOST}:{port}{page}", flush=True)
-                    say(f"Open that link. {_NO_RUNS}\nCtrl-C stops the UI.")
+                    say("Open that link. Ctrl-C stops the UI.")
         finally:
             with suppress(psutil.NoSuchProcess):
                 _end([server, *server.children(recursive=True)])

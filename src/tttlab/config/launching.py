@@ -43,7 +43,12 @@ def run_one(request: Request, prepare: Callable[[Iterator[Composed]], Task]) -> 
             request.composer.hydra.run(request.composer.name, lambda _: task(0), [*common, *words])
 
 
-def run_sweep(request: Request, direction: str, take: Callable[[Batch], Sequence[Any]]) -> None:
+def run_sweep(
+    request: Request,
+    direction: str,
+    sampler_seed: str | None,
+    take: Callable[[Batch], Sequence[Any]],
+) -> None:
     """`take` gets each batch before any of it runs, and returns what the sweeper is to see."""
     hydra = request.first.hydra
     real_launcher = hydra.launcher._target_
@@ -70,6 +75,8 @@ def run_sweep(request: Request, direction: str, take: Callable[[Batch], Sequence
         common = [*request.overrides(of_hydra=True), *own, "hydra.mode=MULTIRUN"]
         common += ["++hydra.sweeper.params=null"] * ("params" in hydra.sweeper)
         common += [f"hydra.sweeper.direction={direction}"] * ("direction" in hydra.sweeper)
+        if sampler_seed:
+            common.append(f"hydra.sweeper.sampler.seed={sampler_seed}")
         common.append("hydra.launcher._target_=hydra_plugins.tttlab_launcher.WholeBatches")
         words = [*common, *request.overrides(of_hydra=False)]
         request.composer.hydra.multirun(request.composer.name, cast(Any, take_batch), words)

@@ -3,10 +3,17 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+
+from tttlab.recording.signals import handled
+from tttlab.tracking.liveness import is_running, this_process
 
 _HANG_UP = getattr(signal, "SIGHUP", None)
+_WATCH_SECONDS = 0.2
+_abandoned = threading.Event()  # in a worker whose sweep is gone
 
 
 class Stop(threading.Event):
@@ -39,10 +46,29 @@ def stop_requests(*, second_is_forceful: bool = True) -> Iterator[Stop]:
     numbers = [signal.SIGINT, signal.SIGTERM]
     if _HANG_UP and signal.getsignal(_HANG_UP) != signal.SIG_IGN:  # nohup means to go on
         numbers.append(_HANG_UP)
-    can_listen = threading.current_thread() is threading.main_thread()
-    previous = {number: signal.signal(number, on_signal) for number in numbers if can_listen}
-    try:
+    if _abandoned.is_set():  # a job that was already in its queue
+        stop.set()
+    with handled(numbers, on_signal):
         yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def tie_joblib_workers() -> None:
+    """Have joblib's workers end with this process. After SIGKILL they would train on."""
+    from joblib import register_parallel_backend
+    from joblib.parallel import LokyBackend
+
+    # Hydra's launcher asks for this backend by name, and passes on no initializer.
+    backend = partial(LokyBackend, initializer=_follow, initargs=(this_process(),))
+    register_parallel_backend("loky", backend)
+
+
+def _follow(sweep: str) -> None:
+    def watch() -> None:
+        while is_running(sweep):
+            time.sleep(_WATCH_SECONDS)
+        _abandoned.set()
+        while True:  # During a job this asks it to stop. Once that is stored, it ends the worker.
+            signal.raise_signal(signal.SIGTERM)
+            time.sleep(_WATCH_SECONDS)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -8,6 +8,7 @@ from tttlab.config.composer import Request
 from tttlab.config.job import Job
 from tttlab.reporting.labels import joined
 from tttlab.tracking.identity import canonical
+from tttlab.tracking.run import NAME_TAG, SHORT_NAME_TAG, SHOWN_CHARACTERS
 from tttlab.training.training import SIDES
 
 _LONGEST = 200
@@ -21,7 +22,7 @@ def _differences(configurations: Sequence[_Params]) -> list[dict[str, str]]:
     is said already by its name.
     """
 
-    def rivals(settings: _Params, key: str) -> tuple[str, str]:
+    def compared(settings: _Params, key: str) -> tuple[str, str]:
         side, dot, _ = key.partition(".")
         return key, settings.get(side, "") if dot and side in SIDES else ""
 
@@ -29,9 +30,9 @@ def _differences(configurations: Sequence[_Params]) -> list[dict[str, str]]:
     values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for settings in configurations:
         for key in keys:
-            values[rivals(settings, key)].add(settings.get(key))
+            values[compared(settings, key)].add(settings.get(key))
     return [
-        {key: each[key] for key in keys if key in each and len(values[rivals(each, key)]) > 1}
+        {key: each[key] for key in keys if key in each and len(values[compared(each, key)]) > 1}
         for each in configurations
     ]
 
@@ -43,23 +44,75 @@ def _short(key: str, value: str, *, rounded: bool) -> str:
     return f"{float(value):.4g}" if rounded and is_fraction else value
 
 
+def _cut_keys(keys: list[str], length: int) -> dict[str, str]:
+    """Each key's last part, cut to `length`. An opponent's setting keeps an o in front."""
+    return {
+        key: ("o." if key.startswith("opponent.") else "") + key.rpartition(".")[2][:length]
+        for key in keys
+    }
+
+
+def _short_names(players: list[_Params], details: list[_Params], is_sweep: bool) -> list[str]:
+    """Names that show what differs in the few characters for which MLflow's table has room."""
+    words = [{"agent": each["agent"], "opponent": f"vs {each['opponent']}"} for each in players]
+    first = [side for side in SIDES if len({each[side] for each in words}) > 1]
+    if not is_sweep:  # it will stand among runs of any agent
+        first = ["agent"]
+    keys = list(dict.fromkeys(key for each in details for key in each))
+
+    def beginnings(spelling: _Params) -> list[str]:
+        prefixes = {key: f"{short}=" for key, short in spelling.items()} | {"game": ""}
+        return [
+            " ".join([*(own[side] for side in first), *(prefixes[key] + each[key] for key in each)])
+            for own, each in zip(words, details, strict=True)
+        ]
+
+    begun = beginnings({key: key for key in keys})
+    for length in (_LONGEST, 4, 3, 2, 1) if is_sweep else (_LONGEST,):
+        if len(set((spelling := _cut_keys(keys, length)).values())) < len(keys):
+            break
+        begun = beginnings(spelling)
+        if max(map(len, begun)) <= SHOWN_CHARACTERS:
+            break
+    return [
+        " ".join([start, *(own[side] for side in SIDES if side not in first)]).strip()[:_LONGEST]
+        for start, own in zip(begun, words, strict=True)
+    ]
+
+
+def _settings(job: Job) -> _Params:
+    """The game's name says all that its five keys do."""
+    params = {key: value for key, value in job.params.items() if not key.startswith("game.")}
+    return {key: canonical(value) for key, value in params.items()} | {"game": job.game.name}
+
+
 def named(jobs: list[Job], request: Request) -> Iterator[Job]:
-    params = [{key: canonical(value) for key, value in job.params.items()} for job in jobs]
+    params = [_settings(job) for job in jobs]
     if len(jobs) > 1 and not request.is_search:
         # Lists of checkpoints are long, and mostly just follow the number of episodes.
         brief = _differences([each | {"checkpoints": ""} for each in params])
         telling = brief if len(set(map(joined, brief))) == len(jobs) else _differences(params)
     else:
-        keys = request.swept if request.is_search else request.typed
+        given = request.swept if request.is_search else request.typed
+        keys = ["game" if key.startswith("game.") else key for key in given]
         telling = [{key: each[key] for key in keys if key in each} for each in params]
-    for job, own, shown in zip(jobs, params, telling, strict=True):
-        details = {
+    details: list[_Params] = [
+        {
             key: _short(key, value, rounded=request.is_search)
             for key, value in shown.items()
             if key not in (*SIDES, "resume") and not key.startswith("tracking.")
         }
-        parts = [f"{own['agent']}-vs-{own['opponent']}", joined(details)]
-        # MLflow cuts long names at the end, so what varies goes first.
-        if (len(jobs) > 1 or request.is_search) and not shown.keys() & set(SIDES):
+        for shown in telling
+    ]
+    is_sweep = len(jobs) > 1 or request.is_search
+    short_names = _short_names(params, details, is_sweep)
+    for job, own, shown, detail, short_name in zip(
+        jobs, params, telling, details, short_names, strict=True
+    ):
+        parts = [f"{own['agent']}-vs-{own['opponent']}", joined(detail)]
+        if is_sweep and not shown.keys() & set(SIDES):
             parts.reverse()
-        yield replace(job, name=job.name or " ".join(parts).strip()[:_LONGEST])
+        tags = {NAME_TAG: " ".join(parts).strip()[:_LONGEST]}
+        if detail and not job.name:
+            tags[SHORT_NAME_TAG] = short_name
+        yield replace(job, name=job.name or tags[NAME_TAG], tags={**job.tags, **tags})

@@ -8,9 +8,10 @@ from tttlab.config.composer import Composed, Request
 from tttlab.config.idle_keys import idle_reason
 from tttlab.config.job import Job
 from tttlab.config.players import UnknownSettingError
-from tttlab.errors import InputError, suggest
+from tttlab.errors import InputError
 from tttlab.jobs.loading import Loader
 from tttlab.jobs.naming import named
+from tttlab.jobs.objective import require_objective
 from tttlab.jobs.resuming import original_latest
 from tttlab.jobs.runner import try_out
 from tttlab.tracking.store import store_as_input
@@ -69,11 +70,7 @@ class Planner:
         if repeats := count - len(jobs):
             self.warn(f"{repeats} of {count} jobs repeat another, and are left out.")
         for job in jobs:
-            if job.objective not in (metrics := metrics_of(job.agent, job.opponent)):
-                raise InputError(
-                    f"objective must be a metric of the run, not {job.objective}."
-                    f"{suggest(job.objective, metrics)} They are: {', '.join(metrics)}."
-                )
+            require_objective(job, metrics_of(job.agent, job.opponent))
             if job.runs_users_code:
                 WORKER.call(try_out, job, patience=job.timeout)
             elif any(player.start for player in job.players):

@@ -9,9 +9,11 @@ from functools import cache
 from tttlab.config.checking import WORKER
 from tttlab.config.job import Job
 from tttlab.errors import describe
+from tttlab.jobs.objective import area_objective, wants_area
 from tttlab.jobs.resuming import earlier_run
 from tttlab.recording.records import version_tags
 from tttlab.tracking.failures import StoreError, unless_away
+from tttlab.tracking.reading import load_curves
 from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
@@ -71,7 +73,11 @@ def _done_before(job: Job) -> Outcome | None:
                     run.id, SWEEP_TAG, job.tags[SWEEP_TAG]
                 )
             if run.status == FINISHED:
-                return Outcome(SKIPPED, run.id, run.metrics, job.plan.episodes)
+                metrics = run.metrics
+                if wants_area(job):
+                    store = open_store(job.address, writing=True)
+                    metrics |= area_objective(job, load_curves(store, run))
+                return Outcome(SKIPPED, run.id, metrics, job.plan.episodes)
             return Outcome(ELSEWHERE, run.id)
     return None
 
@@ -103,6 +109,9 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
 
     curves = Curves(job.plan, metrics_of(job.agent, job.opponent))
     outcome = _train(job, training, curves, recorder, start_recording, watcher)
+    if outcome.status == FINISHED and wants_area(job):
+        recorder.log(outcome.episodes, objective := area_objective(job, curves.frame()))
+        outcome.metrics |= objective
     watcher.on_result(outcome)
     with suppress(StoreError):  # a full disk: the run is set aside below
         start_recording()

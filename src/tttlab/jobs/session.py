@@ -16,16 +16,24 @@ from tttlab.config.composer import Composed, Request
 from tttlab.config.job import Job
 from tttlab.config.launching import Batch, Task, run_one, run_sweep
 from tttlab.errors import InputError, LabError
-from tttlab.jobs.interrupts import Stop
+from tttlab.jobs.interrupts import Stop, tie_joblib_workers
 from tttlab.jobs.planning import Planned, Planner
 from tttlab.jobs.resuming import original_sweep, stored_runs
 from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, run_job
+from tttlab.jobs.searching import sampler_tags
 from tttlab.jobs.tasks import JobError, RemoteTask, for_hydra, from_hydra, in_sweep
 from tttlab.reporting.labels import counted
 from tttlab.tracking.identity import lower_is_better
 from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.precheck import precheck
-from tttlab.tracking.run import FAILED, FINGERPRINT_TAG, FINISHED, RUNNING, SWEEP_TAG
+from tttlab.tracking.run import (
+    FAILED,
+    FINGERPRINT_TAG,
+    FINISHED,
+    RUNNING,
+    SAMPLER_SEED_TAG,
+    SWEEP_TAG,
+)
 from tttlab.tracking.store import open_store, store_as_input
 
 _WATCH_SECONDS = 0.2
@@ -53,6 +61,7 @@ class Session:
         self._request, self._screen, self._stop = request, screen, stop
         self._planner = Planner(request, screen.warn)
         self._sweep, self._total = "", 0
+        self._tags: dict[str, str] = {}  # of all runs of the sweep
 
     def run(self) -> None:
         with WORKER, suppress(JobError):  # the outcomes say what failed
@@ -92,11 +101,13 @@ class Session:
             samples = request.samples()[: None if request.is_search else 1]
             configs = request.jobs(samples, request.overrides(of_hydra=True))
             jobs = [self._planner.checked(each) for each in configs]
+            with store_as_input():
+                self._tags = sampler_tags(request, jobs[0], self._screen.warn)
         lower = lower_is_better(jobs[0].objective)
         self.direction = hydra_settings.direction(request.first.hydra, lower)
         try:
             with self._stop.at_once():
-                run_sweep(request, self.direction, self._take)
+                run_sweep(request, self.direction, self._tags.get(SAMPLER_SEED_TAG), self._take)
         except (KeyboardInterrupt, InputError) as error:
             if not self.outcomes:
                 raise
@@ -118,8 +129,8 @@ class Session:
                 )
             self._total = self._request.trials or len(jobs)
             self._screen.say(f"Sweep {self._sweep}: {counted(self._total, 'job')}.")
-        tag = {SWEEP_TAG: self._sweep}
-        self.planned += [(words, replace(job, tags={**job.tags, **tag})) for words, job in planned]
+        tags = self._tags | {SWEEP_TAG: self._sweep}
+        self.planned += [(words, replace(job, tags={**job.tags, **tags})) for words, job in planned]
 
         with self._stop.at_once(False):
             launch = self._launch_here if self._request.launcher == "basic" else self._launch_away
@@ -151,6 +162,8 @@ class Session:
         paths = self._request.composer.import_paths
         task = RemoteTask(jobs, here, paths, batch.folder / "stop")
         task.stop_file.unlink(missing_ok=True)
+        if self._request.launcher == "joblib":
+            tie_joblib_workers()
         done = threading.Event()
         watching = threading.Thread(target=self._watch, args=(task, done), daemon=True)
         watching.start()

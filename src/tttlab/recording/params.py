@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from tttlab.errors import InputError
-from tttlab.recording.records import flattened, require_storable
+from tttlab.formats import game_params
+from tttlab.game.rules import Rules
+from tttlab.recording.records import flattened, one_each, require_storable
 from tttlab.tracking.identity import canonical, settings_of
 
 _LONGEST_VALUE = 6_000  # MLflow would cut off the rest
@@ -22,7 +24,7 @@ def plain(params: object) -> dict[str, Any]:
             f"params must be a dict such as {{'alpha': 0.1}}, not a {type(params).__name__}. "
             "For argparse's arguments or a dataclass, pass vars(…)."
         )
-    return {str(key): _plain_value(str(key), value) for key, value in params.items()}
+    return one_each((str(key), _plain_value(str(key), value)) for key, value in params.items())
 
 
 def _plain_value(key: str, value: object) -> object:
@@ -45,21 +47,25 @@ def _plain_value(key: str, value: object) -> object:
     return text
 
 
-def stored_params(name: str, seed: int, params: dict[str, Any]) -> dict[str, str]:
+def stored_params(name: str, seed: int, game: Rules, params: dict[str, Any]) -> dict[str, str]:
     """All of the user's params but `seed` count as settings, whatever they are called."""
     # A key that ends in ._target_ is no setting, and yet it may be all that tells Adam from SGD.
-    given = {key.replace("._target_", "._target"): text for key, text in flattened(params).items()}
+    given = one_each(
+        (key.replace("._target_", "._target"), text) for key, text in flattened(params).items()
+    )
     if canonical(given.get("seed", str(seed))) != str(seed):
         raise InputError(
             f"params has seed={given['seed']}, but the run's seed is {seed}. Pass the seed to "
             "track, as in track(name, params, seed=…)."
         )
-    stored = {"agent": name, "seed": str(seed), "seeds": "1"}
+    stored = [("agent", name), ("seed", str(seed)), ("seeds", "1"), *game_params(game).items()]
+    taken = {*_OWN_KEYS, *game_params(game)}
     settings = settings_of(given, {})
     for key, value in given.items():
         if len(value) > _LONGEST_VALUE:
             raise InputError(f"The param {key} is longer than {_LONGEST_VALUE:,} characters.")
+        is_free = key in settings and key not in taken
         if key != "seed":
-            stored[key if key in settings and key not in _OWN_KEYS else f"params.{key}"] = value
-    require_storable(stored)
-    return stored
+            stored.append((key if is_free else f"params.{key}", value))
+    require_storable(key for key, _ in stored)
+    return one_each(stored)

@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import tttlab
 from tttlab.errors import InputError
@@ -14,6 +14,7 @@ from tttlab.game.rules import Rules
 from tttlab.loop.code_files import PACKAGE
 from tttlab.tracking.run import COMMIT_TAG, FORMAT_TAG, VERSION_TAG
 
+_Value = TypeVar("_Value")
 _STORABLE_KEY = re.compile(r"[\w\-./ ]{1,250}")
 
 
@@ -21,14 +22,25 @@ def default_experiment() -> str:
     return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "tttlab"
 
 
+def one_each(entries: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
+    """A dict, unless one entry would take another's place."""
+    found: dict[str, _Value] = {}
+    for key, value in entries:
+        if key in found:
+            raise InputError(f"Two settings would both be stored as {key}. Rename one of them.")
+        found[key] = value
+    return found
+
+
 def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
+    """Each value as text, under its dotted key."""
+    entries: list[tuple[str, str]] = []
     for key, value in config.items():
         if isinstance(value, dict):
-            flat |= flattened(value, f"{prefix}{key}.")
+            entries += flattened(value, f"{prefix}{key}.").items()
         else:
-            flat[f"{prefix}{key}"] = str(value)
-    return flat
+            entries.append((f"{prefix}{key}", str(value)))
+    return one_each(entries)
 
 
 def require_storable(keys: Iterable[str]) -> None:

@@ -10,7 +10,8 @@ _TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasat
 
 
 @contextmanager
-def _handled(numbers: Iterable[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+def handled(numbers: Iterable[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+    """Only the main thread can listen, so in any other this does nothing."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     previous = {number: signal.signal(number, handler) for number in numbers if in_main_thread}
     try:
@@ -18,7 +19,7 @@ def _handled(numbers: Iterable[int], handler: Callable[[int, object], None]) -> 
     finally:
         for number, earlier in previous.items():
             if signal.getsignal(number) is handler:  # or the user has set another since
-                signal.signal(number, earlier)
+                signal.signal(number, earlier or signal.SIG_DFL)
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def termination_as_exit() -> Iterator[None]:
             signal.raise_signal(number)
         raise SystemExit(128 + number)
 
-    with _handled([n for n in _TERMINATING if signal.getsignal(n) == signal.SIG_DFL], leave):
+    with handled([n for n in _TERMINATING if signal.getsignal(n) == signal.SIG_DFL], leave):
         yield
 
 
@@ -53,7 +54,7 @@ def signals_held_back() -> Iterator[Callable[[], bool]]:
         if signal.getsignal(number) not in (None, signal.SIG_IGN)
     ]
     try:
-        with _handled(heeded, hold):
+        with handled(heeded, hold):
             yield lambda: bool(held)
     finally:
         for number in held:

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from tttlab.tracking.run import Run
 from tttlab.tracking.sqlite_file import artifact_folder
 from tttlab.tracking.store import Store
 
+BACKEND = "MLFLOW_BACKEND_STORE_URI"
 _VIEW = "tttlab"
 _VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
 _SAMPLED_RUNS = 100
@@ -22,36 +24,31 @@ _SHOWN_SETTINGS = 8
 
 def ui_process(store: Store, host: str, port: int) -> tuple[list[str], dict[str, str]]:
     """The command and the environment. It takes an opened store, as it would upgrade any other."""
-    command = [sys.executable, "-m", "mlflow", "ui", "--host", host, "--port", str(port)]
+    command = [sys.executable, "-m", "mlflow", "ui", "--app-name", "tttlab", "--workers", "1"]
+    command += ["--host", host, "--port", str(port)]
     # With these, an experiment that is made in the UI keeps its artifacts like any other.
     if file := store.address.file:
         artifacts = {"MLFLOW_ARTIFACTS_DESTINATION": artifact_folder(file).as_uri()}
     else:
         artifacts = {"MLFLOW_DEFAULT_ARTIFACT_ROOT": Path("mlruns").absolute().as_uri()}
     # Other users can read a command line, so a URI with a password goes in the environment.
-    backend = {"MLFLOW_BACKEND_STORE_URI": store.address.uri}
-    return [*command, "--workers", "1"], {**artifacts, **os.environ, **backend}
+    return command, {**artifacts, **os.environ, BACKEND: store.address.uri}
 
 
-def runs_page(store: Store) -> str:
-    """The end of the link to the runs of the latest experiment, the best first."""
+def runs_page(store: Store, experiment_id: str) -> str:
+    """The end of a link to an experiment's runs, the best first."""
+    runs = list(islice(store.runs([experiment_id], page=_SAMPLED_RUNS), _SAMPLED_RUNS))
+    metric = "exact/win"
+    if runs and not any(metric in run.metrics for run in runs):
+        metric = "exact/second/win"  # the first release did not log the mean of both seats
+    column = f"metrics.`{metric}`"
     options = {"workflowType": "machine_learning"}  # or the UI shows traces, and no runs
-    if latest := store.latest_run():
-        shown = latest.experiment_id
-        runs = list(islice(store.runs([shown], page=_SAMPLED_RUNS), _SAMPLED_RUNS))
-        # The first release logged no exact/win.
-        metric = (
-            "exact/win" if any("exact/win" in run.metrics for run in runs) else "exact/second/win"
-        )
-        column = f"metrics.`{metric}`"
-        try:
-            store.set_experiment_tag(shown, _VIEW_TAG, _saved_view(column, runs))
-            options["viewStateShareKey"] = _VIEW
-        except StoreError:  # It is read-only. A link alone can set the order, but no columns.
-            options |= {"orderByKey": column, "orderByAsc": "false"}
-    else:
-        shown = next(iter(store.experiments().values()), "0")
-    return f"/#/experiments/{shown}/runs?{urlencode(options)}"
+    try:
+        store.set_experiment_tag(experiment_id, _VIEW_TAG, _saved_view(column, runs))
+        options["viewStateShareKey"] = _VIEW
+    except StoreError:  # It is read-only. A link alone can set the order, but no columns.
+        options |= {"orderByKey": column, "orderByAsc": "false"}
+    return f"/#/experiments/{experiment_id}/runs?{urlencode(options)}"
 
 
 def _saved_view(ranking: str, runs: Sequence[Run]) -> str:
@@ -70,5 +67,5 @@ def _saved_view(ranking: str, runs: Sequence[Run]) -> str:
         "columnOrder": columns,
         "columnWidths": {ranking: 120},
     }
-    view = {"name": "Best first", "createdAt": runs[0].started, "state": json.dumps(state)}
+    view = {"name": "Best first", "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
     return json.dumps(view)

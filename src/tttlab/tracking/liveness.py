@@ -34,11 +34,15 @@ def this_process() -> str:
 def is_alive(run: Run) -> bool:
     if run.status != RUNNING:
         return False
-    owner = json.loads(run.tags.get(PROCESS_TAG, "{}"))
-    if owner.get("machine") != _machine():
-        return (
-            time.time() - float(run.tags.get(HEARTBEAT_TAG, run.started / 1000)) < _SILENT_SECONDS
-        )
+    process = run.tags.get(PROCESS_TAG, "{}")
+    if json.loads(process).get("machine") == _machine():
+        return is_running(process)
+    return time.time() - float(run.tags.get(HEARTBEAT_TAG, run.started / 1000)) < _SILENT_SECONDS
+
+
+def is_running(process: str) -> bool:
+    """Whether the process on this machine that `this_process` described is still there."""
+    owner = json.loads(process)
     try:
         # Process ids are reused, so the time of birth must match too.
         birth = _birth(owner["id"])

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from tttlab.errors import InputError, suggest
 from tttlab.formats import require_known_format
 from tttlab.formats.saved_agent import read_agent
+from tttlab.game.rules import TICTACTOE
 from tttlab.invocation import command_line
 from tttlab.tracking.digests import damaged
+from tttlab.tracking.identity import settings_of
 from tttlab.tracking.run import (
     CONFIG_FILE,
     CURVES_FILE,
@@ -15,11 +17,13 @@ from tttlab.tracking.run import (
     FINISHED,
     FORMAT_TAG,
     KILLED,
+    NAME_TAG,
+    SHORT_NAME_TAG,
     Run,
     agent_file,
 )
 from tttlab.tracking.store import Store
-from tttlab.training.sizes import KEPT_SEEDS
+from tttlab.training.sizes import is_large, kept_seeds
 from tttlab.training.snapshot import Snapshot
 from tttlab.training.training import SIDES
 
@@ -30,36 +34,76 @@ _LISTED = 8
 _ROUNDING = 1e-9
 
 
-def find_run(store: Store, reference: str) -> Run:
-    """The run that an id, a unique prefix of one, a name or `latest` stands for."""
-    experiment_ids = list(store.experiments().values())
-    if reference == "latest":
-        for run in store.runs(experiment_ids, page=20):
-            # A run whose process died is marked KILLED too, but has saved nothing.
-            if run.status == FINISHED or (
-                run.status == KILLED and store.artifact(run, CONFIG_FILE)
-            ):
-                return run
-        raise InputError(f"{store.address} holds no finished run yet. Train an agent first.")
+def find_run(store: Store, reference: str, seed: int | None = None) -> Run:
+    """The run that an id, a unique prefix of one, a name or `latest` stands for.
 
-    runs = list(store.runs(experiment_ids))
-    matches = [run for run in runs if reference in (run.id, run.name)]
-    if not matches:  # the first release put the words of a name in another order
-        matches = [run for run in runs if sorted(run.name.split()) == sorted(reference.split())]
-    if not matches and re.fullmatch("[0-9a-f]+", reference):
-        matches = [run for run in runs if run.id.startswith(reference)]
+    Where seeds are runs of their own, as those of a tracked loop are, `seed` picks among them.
+    """
+    if reference == "latest":
+        return _latest(store, seed)
+    runs = list(store.runs(list(store.experiments().values())))
+    matches = _matching(runs, reference)
+    if seed is not None:
+        matches = [run for run in matches if seed in run.seeds] or matches
     if len(matches) == 1:
         return matches[0]
-    listed = "".join(
-        f"\n  {run.id[:12]}  {run.status}  {run.name}" for run in (matches or runs)[:_LISTED]
-    )
     if matches:
-        raise InputError(f"{reference!r} fits {len(matches)} runs. Name one by its id:{listed}")
+        how = "by its id, or by --seed" if len({run.seeds for run in matches}) > 1 else "by its id"
+        raise InputError(
+            f"{reference!r} fits {len(matches)} runs. Name one {how}:{_listed(matches)}"
+        )
+    if deleted := _matching(list(store.deleted_runs()), reference):
+        raise InputError(
+            f"Run {deleted[0]} was deleted. To use it, restore it or its experiment in MLflow."
+        )
     raise InputError(
         f"{store.address} holds no run {reference!r}."
         f"{suggest(reference, ['latest', *(run.name for run in runs)])}"
-        + (f" The latest are:{listed}" if runs else "")
+        + (f" The latest are:{_listed(runs)}" if runs else "")
     )
+
+
+def _latest(store: Store, seed: int | None) -> Run:
+    # A run whose process died is marked KILLED too, but has saved nothing.
+    usable = (
+        run
+        for run in store.runs(list(store.experiments().values()), page=20)
+        if run.status == FINISHED or (run.status == KILLED and store.artifact(run, CONFIG_FILE))
+    )
+    if (latest := next(usable, None)) is None:
+        raise InputError(f"{store.address} holds no finished run yet. Train an agent first.")
+    if seed is None or seed in latest.seeds:
+        return latest
+
+    def configuration(run: Run) -> object:
+        return run.experiment_id, settings_of(run.params, run.tags)
+
+    siblings = (run for run in usable if configuration(run) == configuration(latest))
+    return next((run for run in siblings if seed in run.seeds), latest)
+
+
+def _matching(runs: list[Run], reference: str) -> list[Run]:
+    """The runs that `reference` fits in the most exact way in which it fits any."""
+    words = sorted(reference.split())
+    is_prefix = re.fullmatch("[0-9a-f]+", reference)
+    return (
+        [run for run in runs if reference in (run.id, run.name)]
+        or [run for run in runs if reference in map(run.tags.get, (NAME_TAG, SHORT_NAME_TAG))]
+        # The first release put the words of a name in another order.
+        or [run for run in runs if sorted(run.name.split()) == words]
+        or [run for run in runs if is_prefix and run.id.startswith(reference)]
+    )
+
+
+def _listed(runs: list[Run]) -> str:
+    return "".join(
+        f"\n  {run.id[:12]}  {run.status}  {run.name}, {_held(run)}" for run in runs[:_LISTED]
+    )
+
+
+def _held(run: Run) -> str:
+    seeds = run.seeds
+    return f"seeds {seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"seed {seeds.start}"
 
 
 def _require_readable(run: Run) -> None:
@@ -67,29 +111,29 @@ def _require_readable(run: Run) -> None:
 
 
 def chosen_seed(run: Run, seed: int | None) -> int:
-    if "seed" not in run.params:
+    if not run.seeds:
         raise InputError(f"Run {run} ended before it began, and saved no agent. Run it again.")
-    first, count = int(run.params["seed"]), int(run.params["seeds"])
-    if seed is not None and not first <= seed < first + count:
-        held = f"seeds {first} to {first + count - 1}" if count > 1 else f"seed {first}"
-        raise InputError(f"Run {run} holds {held}, not seed {seed}.")
-    return first if seed is None else seed
+    if seed is not None and seed not in run.seeds:
+        raise InputError(f"Run {run} holds {_held(run)}, not seed {seed}.")
+    return run.seeds[0] if seed is None else seed
 
 
 def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
-    _require_readable(run)
+    kept = kept_seeds(run.game)
     if side == "opponent" and run.params.get("opponent") == "self":
         side = "agent"
     if content := store.artifact(run, agent_file(side, seed)):
         return read_agent(content, f"The saved agent {agent_file(side, seed)} of run {run}")
-    if seed - int(run.params["seed"]) >= KEPT_SEEDS:
+    if seed not in run.seeds[:kept]:
         folder = store.artifact_folder(run)
         config = str(folder / CONFIG_FILE) if folder else CONFIG_FILE
         raise InputError(
-            f"A run keeps the agents of its {KEPT_SEEDS} lowest seeds. To get that of seed {seed}, "
-            f"{'' if folder else f'download the {CONFIG_FILE} of the run and '}run: "
+            f"A run of {run.game} keeps the agents of its {kept} lowest seeds. To get that of seed "
+            f"{seed}, {'' if folder else f'download the {CONFIG_FILE} of the run and '}run: "
             + command_line("--config-name", config, f"seed={seed}", "seeds=1")
         )
+    if side == "opponent" and is_large(run.game):
+        raise InputError(f"A run of {run.game} keeps no opponent that does not learn.")
     if run.status != FINISHED:
         raise InputError(f"Run {run} is {run.status}, and has saved no agent for seed {seed}.")
     raise InputError(
@@ -104,8 +148,7 @@ def is_whole(store: Store, run: Run) -> bool:
         if DIGESTS_TAG in run.tags:
             return store.has_all_artifacts(run)
         load_curves(store, run)
-        first = chosen_seed(run, None)
-        for seed in range(first, first + min(int(run.params["seeds"]), KEPT_SEEDS)):
+        for seed in run.seeds[: kept_seeds(run.game)]:
             for side in SIDES:
                 load_agent(store, run, side, seed)
         return bool(store.artifact(run, CONFIG_FILE))
@@ -126,9 +169,11 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
         table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         table = table.sort_by([("seed", "ascending"), ("episode", "ascending")])
         curves = {name: table[name].to_numpy() for name in table.column_names}
+        if run.game == TICTACTOE:  # older runs lack the first, which is the same on a drawn game
+            curves.setdefault("exact/optimal", curves["exact/unbeatable"])
         if DIGESTS_TAG in run.tags or run.status != FINISHED or _agree(curves, run):
             return curves
-    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+    except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
         raise damaged(run, CURVES_FILE) from error
     raise damaged(run, CURVES_FILE)
 

@@ -15,12 +15,14 @@ from tttlab.formats import require_known_format
 from tttlab.tracking.address import Address
 from tttlab.tracking.digests import changed_files, seal
 from tttlab.tracking.failures import StoreError, unless_away
-from tttlab.tracking.liveness import HEARTBEAT_SECONDS, this_process
+from tttlab.tracking.identity import canonical
+from tttlab.tracking.liveness import HEARTBEAT_SECONDS, is_alive, this_process
 from tttlab.tracking.run import (
     ATTEMPT_TAG,
     DIGESTS_FILE,
     DIGESTS_TAG,
     ERROR_TAG,
+    FINISHED,
     FORMAT_TAG,
     HEARTBEAT_TAG,
     PROCESS_TAG,
@@ -80,6 +82,25 @@ class Recorder:
         with unless_away():
             self._send()
         self._sender.start()
+
+    def reopen(self) -> list[Point]:
+        """Go on with the latest unfinished run of this name and these params. Returns its points.
+
+        If there is none, `start` begins a new run.
+        """
+        store, record = open_store(self._address, writing=True), self._record
+        wanted = {key: canonical(value) for key, value in record.params.items()}
+        for run in store.runs([str(store.experiment_id(record.experiment, create=True))]):
+            params = {key: canonical(value) for key, value in run.params.items()}
+            if run.status != FINISHED and params == wanted:
+                if is_alive(run):
+                    raise InputError(f"Run {run} cannot be resumed, as it is still running.")
+                points = store.points(run)
+                fresh = {ERROR_TAG: "", HEARTBEAT_TAG: str(time.time())}
+                store.reopen_run(run.id, record.tags | fresh)
+                self.run_id, self._params_sent = run.id, True
+                return points
+        return []
 
     def log(self, episode: int, metrics: Mapping[str, float]) -> None:
         now = _now()
@@ -150,12 +171,21 @@ class Recorder:
             except LabError as failure:
                 passing = isinstance(failure, StoreError) and failure.passing
                 if not passing or wants_stop() or time.monotonic() > deadline:
-                    raise self._set_aside(folder, failure) from None
+                    cause = failure if passing else self._deletion() or failure
+                    raise self._set_aside(folder, cause) from None
             if not waiting:
                 with suppress(OSError):  # the terminal may have been closed
                     on_wait(f"{self._address} is away. Retrying for {self._retry_seconds:g} s.")
             waiting = True
             time.sleep(1)
+
+    def _deletion(self) -> LabError | None:
+        """MLflow's words for a write to a deleted run would blame the store."""
+        with suppress(LabError):
+            store = open_store(self._address, writing=True)
+            if self.run_id and (run := store.run(self.run_id)).deleted:
+                return LabError(f"Run {run} was deleted while it trained.")
+        return None
 
     def _set_aside(self, folder: Path, failure: LabError) -> LabError:
         try:

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tttlab.formats import require_known_format, stored_game
+from tttlab.game.rules import Rules
+
 FINISHED, RUNNING, KILLED, FAILED = "FINISHED", "RUNNING", "KILLED", "FAILED"
+SHOWN_CHARACTERS = 24  # of a name in MLflow's table
 
 CONFIG_FILE = "config.yaml"
 CURVES_FILE = "curves.parquet"
@@ -18,7 +22,11 @@ CODE_TAG = "tttlab.code"  # a digest of the learning code
 SOURCE_TAG = "tttlab.source.{side}"  # a digest of a player's own files
 LOOP_TAG = "tttlab.loop"  # a digest of the script of a run from `track`
 FINGERPRINT_TAG = "tttlab.twin"  # a digest of all that decides the result
+NAME_TAG = "tttlab.name"  # the name that tttlab made for it, even if the user gave another
+SHORT_NAME_TAG = "tttlab.short_name"  # what stands for that in MLflow, whose table cuts names off
 SWEEP_TAG = "tttlab.sweep"
+SEARCH_TAG = "tttlab.search"  # a digest of what a search looks for
+SAMPLER_SEED_TAG = "tttlab.sampler_seed"  # drawn by tttlab for a search that had none
 ATTEMPT_TAG = "tttlab.attempt"  # unique, so that a repeated request finds the run that it made
 PROCESS_TAG = "tttlab.process"
 HEARTBEAT_TAG = "tttlab.heartbeat"
@@ -48,6 +56,31 @@ class Run:
     params: dict[str, str]
     tags: dict[str, str]
     metrics: dict[str, float]  # the last value of each
+    deleted: bool = False
+
+    @property
+    def game(self) -> Rules:
+        """Raises InputError for a run that only a later release can read."""
+        require_known_format(version := int(self.tags[FORMAT_TAG]), f"Run {self}")
+        return stored_game(version, self.params)
+
+    @property
+    def seeds(self) -> range:
+        """Empty for a run that ended before its params were stored."""
+        first = int(self.params.get("seed", 0))
+        return range(first, first + int(self.params.get("seeds", 0)))
+
+    @property
+    def given_name(self) -> str:
+        """The name that a user gave it, in a config or in the UI. Empty if tttlab named it."""
+        if NAME_TAG in self.tags:
+            is_made = self.name == self.tags[NAME_TAG]
+        elif LOOP_TAG in self.tags:
+            is_made = self.name == self.params.get("agent")
+        else:  # an older run: the two players, and perhaps some settings
+            players = f"{self.params.get('agent')}-vs-{self.params.get('opponent')}"
+            is_made = self.name == players or (players in self.name.split() and "=" in self.name)
+        return "" if is_made else self.name
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id[:8]})"

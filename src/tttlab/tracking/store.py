@@ -1,13 +1,11 @@
-"""The only module that talks to MLflow. Its errors leave here as StoreError."""
+"""Runs, experiments and artifacts, through MLflow's client. Its errors leave as StoreError."""
 
 import gc
-import logging
 import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,47 +16,27 @@ from tttlab.tracking import locations, sqlite_file, upgrading
 from tttlab.tracking.address import Address
 from tttlab.tracking.digests import damaged, digest_of, parsed
 from tttlab.tracking.failures import StoreError, explained
+from tttlab.tracking.library import mlflow, own_calls
 from tttlab.tracking.precheck import precheck
-from tttlab.tracking.run import DIGESTS_FILE, DIGESTS_TAG, FORMAT_TAG, Point, Run
+from tttlab.tracking.run import (
+    DIGESTS_FILE,
+    DIGESTS_TAG,
+    FORMAT_TAG,
+    NAME_TAG,
+    RUNNING,
+    SHORT_NAME_TAG,
+    Point,
+    Run,
+)
 
-_ENVIRONMENT = {
-    # MLflow calls out unless it is told not to.
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_DISABLE_AGENT_HINT": "1",
-    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_LOGGING_LEVEL": "CRITICAL",  # its log lines can hold the URI
-}
-_SERVER_ENVIRONMENT = {
-    # Its own retries take minutes and say nothing. The recorder retries instead.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "60",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-}
+_OURS = f"tags.`{FORMAT_TAG}` != ''"
 _POINTS_PER_REQUEST = 1000
 _PARAMS_PER_REQUEST = 100
 
 
-def _set_defaults(variables: Mapping[str, str]) -> None:
-    """They hold for the whole process, and so for a user's own calls of MLflow too."""
-    for name, value in variables.items():
-        os.environ.setdefault(name, value)
-
-
-@cache
-def _mlflow() -> Any:
-    """Imported late, as it takes seconds."""
-    _set_defaults(_ENVIRONMENT)
-    import mlflow
-
-    logging.getLogger("alembic").setLevel(logging.ERROR)
-    return mlflow
-
-
 def _migrate(uri: str) -> None:
     """What `mlflow db upgrade` does."""
-    _mlflow()
+    mlflow()
     from mlflow.db import upgrade
 
     assert upgrade.callback is not None
@@ -69,16 +47,16 @@ def _migrate(uri: str) -> None:
 def upgrade_store(address: Address, *, asked: bool) -> bool:
     """Upgrade an SQLite store if it needs that, and say so."""
     assert address.file is not None
-    with explained(address):
+    with explained(address), own_calls(writing=True):
         with sqlite_file.connected(address.file) as database:
             if not upgrading.is_due(address, database, asked=asked):
                 return False
-        _mlflow()  # not while the store is locked
+        mlflow()  # not while the store is locked
         kept = upgrading.upgrade(address, _migrate, asked=asked)
     if kept:
         with suppress(OSError):  # the terminal may have been closed
             print(
-                f"Upgraded {address} for MLflow {_mlflow().__version__}. "
+                f"Upgraded {address} for MLflow {mlflow().__version__}. "
                 f"The old file is kept as {kept}.",
                 file=sys.stderr,
             )
@@ -87,7 +65,7 @@ def upgrade_store(address: Address, *, asked: bool) -> bool:
 
 def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
     if not sqlite_file.exists(file):
-        empty = sqlite_file.empty_store(_mlflow().MlflowClient)
+        empty = sqlite_file.empty_store(mlflow().MlflowClient)
         file.parent.mkdir(parents=True, exist_ok=True)
         with address.locked():
             if not sqlite_file.exists(file):
@@ -96,7 +74,7 @@ def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
     if writing:
         sqlite_file.artifact_folder(file).mkdir(exist_ok=True)
     locations.follow_move(file)
-    client = _mlflow().MlflowClient(f"{address.uri}?timeout={sqlite_file.BUSY_SECONDS}")
+    client = mlflow().MlflowClient(f"{address.uri}?timeout={sqlite_file.BUSY_SECONDS}")
     from sqlalchemy import event
 
     engine = client._tracking_client.store.engine
@@ -115,15 +93,19 @@ class Store:
 
     def __init__(self, address: Address, *, writing: bool) -> None:
         """A missing store is created only for `writing`."""
-        self.address = address
+        self.address, self._writing = address, writing
         self._experiment_ids: dict[str, str] = {}
         precheck(address, writing=writing)
-        with explained(address):
+        with self._calling():
             if address.file:
                 self._client = _sqlite_client(address, address.file, writing)
             else:
-                _set_defaults(_SERVER_ENVIRONMENT if address.is_server else {})
-                self._client = _mlflow().MlflowClient(address.uri)
+                self._client = mlflow().MlflowClient(address.uri)
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        with explained(self.address), own_calls(writing=self._writing):
+            yield
 
     def experiments(self) -> dict[str, str]:
         """The id of each experiment by its name, the latest first."""
@@ -132,7 +114,7 @@ class Store:
 
     def experiment_id(self, name: str, *, create: bool) -> str | None:
         if name not in self._experiment_ids:
-            with explained(self.address), self.address.locked() if create else nullcontext():
+            with self._calling(), self.address.locked() if create else nullcontext():
                 experiment = self._client.get_experiment_by_name(name)
                 if experiment is None and create:
                     experiment = self._create_experiment(name)
@@ -173,7 +155,7 @@ class Store:
         location = sqlite_file.artifact_folder(file).as_uri() if file else None
         try:
             self._client.create_experiment(name, location)
-        except _mlflow().MlflowException as error:
+        except mlflow().MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another machine was quicker
                 raise
         return self._client.get_experiment_by_name(name)
@@ -181,7 +163,7 @@ class Store:
     def _pages(self, search: Any, *arguments: object, **options: object) -> Iterator[Any]:
         token = None
         while True:
-            with explained(self.address):
+            with self._calling():
                 page = search(*arguments, page_token=token, **options)
             yield from page
             if not (token := page.token):
@@ -192,26 +174,52 @@ class Store:
     ) -> Iterator[Run]:
         """tttlab's runs with these tags, the latest first. No tag value may be a user's text."""
         conditions = [f"tags.`{key}` = '{value}'" for key, value in tags.items()]
-        query = " and ".join(conditions or [f"tags.`{FORMAT_TAG}` != ''"])
+        query = " and ".join(conditions) or _OURS
         found = self._pages(self._client.search_runs, list(experiment_ids), query, max_results=page)
         return map(_as_run, found)
+
+    def deleted_runs(self) -> Iterator[Run]:
+        """Those of deleted experiments too."""
+        views = mlflow().entities.ViewType
+        experiments = self._pages(self._client.search_experiments, views.ALL)
+        ids = [experiment.experiment_id for experiment in experiments]
+        return map(_as_run, self._pages(self._client.search_runs, ids, _OURS, views.DELETED_ONLY))
 
     def latest_run(self, *experiment_ids: str) -> Run | None:
         """Of these experiments, or of all."""
         return next(self.runs(experiment_ids or list(self.experiments().values()), page=1), None)
 
     def run(self, run_id: str) -> Run:
-        with explained(self.address):
+        with self._calling():
             return _as_run(self._client.get_run(run_id))
 
     def create_run(self, experiment: str, name: str, tags: Mapping[str, str], started: int) -> str:
         experiment_id = self.experiment_id(experiment, create=True)
-        with explained(self.address):
-            return str(self._client.create_run(experiment_id, started, tags, name).info.run_id)
+        with self._calling():
+            run = self._client.create_run(
+                experiment_id, started, tags, tags.get(SHORT_NAME_TAG, name)
+            )
+        return str(run.info.run_id)
+
+    def reopen_run(self, run_id: str, tags: Mapping[str, str]) -> None:
+        entries = [mlflow().entities.RunTag(key, value) for key, value in tags.items()]
+        with self._calling():
+            self._client.log_batch(run_id, tags=entries, synchronous=True)
+            self._client.update_run(run_id, RUNNING)
+
+    def points(self, run: Run) -> list[Point]:
+        """All that it has logged, in the order of logging."""
+        with self._calling():
+            points = [
+                Point(each.key, each.value, each.timestamp, each.step)
+                for key in run.metrics
+                for each in self._client.get_metric_history(run.id, key)
+            ]
+        return sorted(points, key=lambda point: (point.timestamp, point.step))
 
     def log_params(self, run_id: str, params: Mapping[str, str]) -> None:
-        entries = [_mlflow().entities.Param(key, value) for key, value in params.items()]
-        with explained(self.address):
+        entries = [mlflow().entities.Param(key, value) for key, value in params.items()]
+        with self._calling():
             for start in range(0, len(entries), _PARAMS_PER_REQUEST):
                 batch = entries[start : start + _PARAMS_PER_REQUEST]
                 self._client.log_batch(run_id, params=batch, synchronous=True)
@@ -219,30 +227,30 @@ class Store:
     def log_points(self, run_id: str, points: Sequence[Point]) -> None:
         """Logging the same point again changes nothing."""
         file = self.address.file
-        with explained(self.address):
+        with self._calling():
             if not points or (file and sqlite_file.add_points(file, run_id, points)):
                 return
-            entries = [_mlflow().entities.Metric(*point) for point in points]
+            entries = [mlflow().entities.Metric(*point) for point in points]
             for start in range(0, len(entries), _POINTS_PER_REQUEST):
                 batch = entries[start : start + _POINTS_PER_REQUEST]
                 self._client.log_batch(run_id, metrics=batch, synchronous=True)
 
     def set_tag(self, run_id: str, key: str, value: str) -> None:
-        with explained(self.address):
+        with self._calling():
             self._client.set_tag(run_id, key, value, synchronous=True)
 
     def set_experiment_tag(self, experiment_id: str, key: str, value: str) -> None:
-        with explained(self.address):
+        with self._calling():
             self._client.set_experiment_tag(experiment_id, key, value)
 
     def log_artifacts(self, run_id: str, folder: Path) -> None:
-        with explained(self.address):
+        with self._calling():
             file = self.address.file
             if not (file and locations.put_beside(file, run_id, folder)):
                 self._client.log_artifacts(run_id, str(folder))
 
     def end_run(self, run_id: str, status: str) -> None:
-        with explained(self.address):
+        with self._calling():
             self._client.set_terminated(run_id, status)
 
     def artifact_folder(self, run: Run) -> Path | None:
@@ -276,7 +284,7 @@ class Store:
         return parsed(content)
 
     def _read(self, run: Run, name: str) -> bytes | None:
-        with explained(self.address):
+        with self._calling():
             if folder := self.artifact_folder(run):
                 return (folder / name).read_bytes() if (folder / name).is_file() else None
             with scratch_folder() as scratch:
@@ -284,7 +292,7 @@ class Store:
                     return Path(
                         self._client.download_artifacts(run.id, name, str(scratch))
                     ).read_bytes()
-                except _mlflow().MlflowException:
+                except mlflow().MlflowException:
                     listed = self._client.list_artifacts(run.id, name.rpartition("/")[0] or None)
                     if any(entry.path == name for entry in listed):
                         raise
@@ -293,16 +301,21 @@ class Store:
 
 def _as_run(run: Any) -> Run:
     info, data = run.info, run.data
+    metrics = data.metrics
+    if "exact/unbeatable" in metrics:  # older runs are of a drawn game, where the two are the same
+        metrics.setdefault("exact/optimal", metrics["exact/unbeatable"])
+    is_shortened = info.run_name == data.tags.get(SHORT_NAME_TAG)
     return Run(
         info.run_id,
         info.experiment_id,
-        info.run_name,
+        data.tags[NAME_TAG] if is_shortened else info.run_name,
         info.status,
         info.start_time,
         info.artifact_uri,
         data.params,
         data.tags,
-        data.metrics,
+        metrics,
+        info.lifecycle_stage == "deleted",
     )
 
 
