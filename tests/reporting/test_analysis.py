@@ -131,6 +131,13 @@ def test_a_given_name_is_the_label_as_far_as_it_tells_configurations_apart(group
     assert [each.label for each in groups] == ["Ours", "sweep a=1", "sweep a=2", "a=3"]
 
 
+def test_a_label_rounds_what_a_search_picked(group):
+    label(
+        groups := [group([0.5], a=a, b=a) for a in (0.004657033552861506, 0.12345, 1.23456789e-05)]
+    )
+    assert [each.label[2:].split()[0] for each in groups] == ["0.004657", "0.12345", "1.235e-05"]
+
+
 def test_only_shares_are_written_in_percent(group, analysed):
     metrics = (*EXACT, "loss")
     groups = [group([0.5, 0.5], metrics=metrics)]

@@ -16,7 +16,7 @@ from tttlab.reporting.tables import seeds_text
 
 WIDTH = 3.4  # inches
 SMALL = 7  # points
-LETTERS = 60  # of small text in that width
+LETTERS = 58  # of small text in that width
 STYLE: dict[Any, Any] = {
     "font.size": SMALL,
     "axes.titlesize": SMALL,
@@ -64,7 +64,7 @@ def interval_note(marks: str, ranked: Sequence[Ranked]) -> str:
 def caption(figure: Figure, title: str, legend: Sequence[tuple[str, Artist]], note: str) -> Figure:
     """Put a title above the panels, and a legend and a note below. The figure grows for them."""
     title, note = wrapped(title[0].upper() + title[1:], 50), wrapped(note, lines=6)
-    labels = [wrapped(label, LETTERS - 6) for label, _ in legend]
+    labels = [wrapped(label, LETTERS - 9) for label, _ in legend]
     columns = 2 if all(len(label) < LETTERS / 2 - 6 for label in labels) else 1
     lines = sum(label.count("\n") + 1.2 for label in labels) / columns
     lines += title.count("\n") + note.count("\n") + 3

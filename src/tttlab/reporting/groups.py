@@ -1,5 +1,6 @@
 """Stored runs, pooled into one group for each configuration."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,8 @@ from tttlab.tracking.reading import find_run, load_curves
 from tttlab.tracking.run import CODE_TAG, FINISHED, FORMAT_TAG, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
+
+_LONG_FRACTION = re.compile(r"(?<==)-?\d+\.\d{8,}(e-\d+)?(?!\S)")  # as a search picks them
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class Group:
 
 
 def label(groups: Sequence[Group]) -> None:
-    """Give each group its telling settings and its label, which is unique within its game."""
+    """Give each group its telling settings and its label. A name that two share does not suffice."""
     games = {group.game for group in groups}
     telling = set().union(
         *(telling_keys([g.settings for g in groups if g.game == game]) for game in games)
@@ -115,7 +118,8 @@ def label(groups: Sequence[Group]) -> None:
         if group.name and named[group.game, group.name] == 1:
             group.label = group.name
         else:
-            group.label = f"{group.name} {group.identity}".strip()
+            rounded = _LONG_FRACTION.sub(lambda found: f"{float(found[0]):.4g}", group.identity)
+            group.label = f"{group.name} {rounded}".strip()
         if group.estimated:
             group.label += " (estimated)"
 

@@ -97,7 +97,7 @@ def _heat_maps(analysis: Analysis, maps: dict[str, list[Ranked]], down: str, acr
 def _setting_axis(axes: Axes, values: list[_Value], key: str) -> dict[_Value, int]:
     """Each value's place. They are evenly spaced, which suits linear and logarithmic sweeps."""
     numbers = sum(isinstance(value, float) for value in values)
-    step = math.ceil(numbers / _MOST_TICKS)
+    step = 1 if numbers <= _MOST_TICKS else math.ceil(numbers / 5)
     places = {value: n + (step - 1) * max(n - numbers + 1, 0) for n, value in enumerate(values)}
     ticks = [*values[:numbers:step], *values[numbers:]]
     axes.set_xticks([places[tick] for tick in ticks], map(_text, ticks))
@@ -114,7 +114,11 @@ def _dots(analysis: Analysis, keys: list[str]) -> Figure:
         places = _setting_axis(axes, _values(ranked, key), key)
         for n, (label, members) in enumerate(series.items()):
             colour = COLOURS[n] if n < _MOST_PANELS else FADED
-            look: dict[str, Any] = {"color": colour, "zorder": 3 - n / len(series)}
+            look: dict[str, Any] = {
+                "color": colour,
+                "zorder": 3 - n / len(series),
+                "clip_on": False,
+            }
             points = sorted((places[_value(each, key)], each.result.value) for each in members)
             (line,) = axes.plot(*zip(*points, strict=True), ".-" if len(keys) == 1 else ".", **look)
             for each in members:
