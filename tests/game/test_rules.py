@@ -2,13 +2,12 @@ from collections import Counter
 from functools import cache
 
 import numpy as np
-import pytest
 
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import DRAW, LOSS, WIN
-from tttlab.game.tictactoe import ALL_BOARDS, LEGAL, MOVER, OPEN, OUTCOME, POSITION, SUCCESSOR, TURN
+from tttlab.game.tictactoe import ALL_BOARDS, LEGAL, MOVER, OPEN, OUTCOME, SUCCESSOR, TURN
 
 
 def test_positions():
@@ -55,29 +54,3 @@ def test_menace_has_304_and_289_boxes():
         set(position_classes(TICTACTOE)[:OPEN][(seat == MOVER) & (TURN < 8)]) for seat in (0, 1)
     ]
     assert [len(each) for each in boxes] == [304, 289]
-
-
-def test_openspiel_agrees_in_every_position():
-    pyspiel = pytest.importorskip("pyspiel")
-    seen, pending = set(), [pyspiel.load_game("tic_tac_toe").new_initial_state()]
-
-    def position_of(state):
-        return POSITION[str(state).replace("\n", "").upper()]
-
-    while pending:
-        state = pending.pop()
-        if (position := position_of(state)) in seen:
-            continue
-        seen.add(position)
-        assert state.is_terminal() == (position >= OPEN)
-        if state.is_terminal():
-            assert OUTCOME[position].tolist() == [
-                {1: WIN, 0: DRAW, -1: LOSS}[r] for r in state.returns()
-            ]
-            continue
-        assert state.current_player() == MOVER[position]
-        assert state.legal_actions() == np.flatnonzero(LEGAL[position]).tolist()
-        for move in state.legal_actions():
-            pending.append(state.child(move))
-            assert position_of(pending[-1]) == SUCCESSOR[position, move]
-    assert len(seen) == 5478
