@@ -173,3 +173,9 @@ def test_help_lists_every_command(cli):
     shown = cli("--help").out
     for command in ("ui", "report", "check", "export", "play", "upload"):
         assert f"\n  {command} " in shown
+
+
+def test_help_opens_with_examples_and_ends_with_hydras_flags(cli):
+    shown = cli("--help").out
+    assert shown.startswith("examples:")
+    assert shown.index("other commands") < shown.index("Hydra's flags") < shown.index("--multirun")

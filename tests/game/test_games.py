@@ -15,7 +15,6 @@ from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import losing_turn, mistakes
 from tttlab.exact.outcomes import GRADES, chances, grade, new_reach
 from tttlab.exact.search import losing_line, refutation
-from tttlab.game import tables
 from tttlab.game.boards import board_of, boards_of, observations_of, position_of
 from tttlab.game.fieldsets import chance, pick, random_policy
 from tttlab.game.rules import GAMES, Rules, as_game
@@ -46,8 +45,9 @@ RESULTS = {WIN: 1, DRAW: 0, LOSS: -1}
         ),
     ],
 )
-def test_known_values(monkeypatch, name, counts, shares):
-    monkeypatch.setattr(tables, "_BUILT", {})  # so that the large ones do not stay in memory
+def test_known_values(request, name, counts, shares):
+    if counts[0] > 10**6:
+        request.addfinalizer(tables_of.cache_clear)  # or it would stay in memory
     game = as_game(name)
     assert (tables_of(game).forfeit, tables_of(game).open, seat_value(game, 0)) == counts
     at_random = chances(game, random_policy(game), None, 0)

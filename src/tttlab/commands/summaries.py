@@ -8,15 +8,16 @@ from tttlab.commands.terminal import print_table, say
 from tttlab.config.composer import Request
 from tttlab.config.job import Job
 from tttlab.exact.outcomes import SEAT_OUTCOMES
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, Rules
+from tttlab.game.solver import seat_value
 from tttlab.invocation import command_line
 from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
 from tttlab.jobs.searching import confirmation
 from tttlab.jobs.session import Session
-from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
+from tttlab.reporting.labels import ceiling_text, counted, percent
 from tttlab.tracking.address import Address, resolve_address
 from tttlab.tracking.recorder import UNSENT
-from tttlab.tracking.run import FAILED, FIGURE_FILE, FINISHED, KILLED
+from tttlab.tracking.run import EXPLORER_FILE, FAILED, FIGURE_FILE, FINISHED, KILLED
 from tttlab.tracking.store import open_store
 
 _MOST_ROWS = 30
@@ -56,6 +57,38 @@ def _beatable(metrics: dict[str, float], seeds: int) -> str:
     return f"yes, {where}; {percent(share)} of the seeds are proven unbeatable"
 
 
+def _verdict(game: Rules, metrics: dict[str, float], seeds: int) -> str:
+    if not seat_value(game, 0):
+        return f"Can be beaten: {_beatable(metrics, seeds)}"
+    won, lost = SEATS[:: seat_value(game, 0)]
+    share = metrics["exact/optimal"]
+    if share == 1:
+        answer = f"yes, it wins every game in the {won} seat"
+    elif not any(metrics[f"exact/{won}/{each}"] for each in SEAT_OUTCOMES[1:]):
+        answer = "in the sampled answers, which proves nothing"
+    else:
+        answer = f"no, an opponent can keep it from winning in the {won} seat"
+        if seeds > 1:
+            answer += f"; {percent(share)} of the seeds are proven optimal"
+    return f"In {game} the {lost} seat is lost by force, whatever it plays.\nOptimal: {answer}"
+
+
+def _result_rows(job: Job, outcome: Outcome) -> list[list[str]]:
+    metrics = outcome.metrics
+    window = f" last {counted(min(job.plan.window, outcome.episodes), 'game')}"
+    rates = [percent(metrics[f"{each}_rate"]) for each in SEAT_OUTCOMES]
+    rows = [["In training"], [window, *rates]]
+    for prefix, title in (("exact", "Against random"), ("opponent_exact", "Opponent vs random")):
+        if f"{prefix}/win" not in metrics:
+            continue
+        rows.append([title])
+        kind = "estimate" if metrics.get(f"{prefix}/estimated") else "exact"
+        for seat, name in enumerate(SEATS):
+            results = (percent(metrics[f"{prefix}/{name}/{each}"]) for each in SEAT_OUTCOMES)
+            rows.append([f" {kind}, {name} seat", *results, ceiling_text(job.game, seat)])
+    return rows
+
+
 def print_results(job: Job, outcome: Outcome) -> None:
     metrics, plan = outcome.metrics, job.plan
     if not metrics:
@@ -67,26 +100,37 @@ def print_results(job: Job, outcome: Outcome) -> None:
     )
     over = f", mean of {seeds}" if plan.seeds > 1 else ""
     print(f"{job.name}: after {counted(outcome.episodes, 'episode')}{over}\n")
-    window = f"last {counted(min(plan.window, outcome.episodes), 'game')}"
-    rows = [[window, *(percent(metrics[f"{each}_rate"]) for each in SEAT_OUTCOMES), ""]]
-    for prefix, whose in (("exact", ""), ("opponent_exact", "opponent, ")):
-        kind = "estimate" if metrics.get(f"{prefix}/estimated") else "exact"
-        for seat, name in enumerate(SEATS):
-            if f"{prefix}/{name}/win" in metrics:
-                results = (percent(metrics[f"{prefix}/{name}/{each}"]) for each in SEAT_OUTCOMES)
-                rows.append([f"{whose}{kind}, {name}", *results, ceiling_text(job.game, seat)])
-    print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
-    print("\nThe first row is training. The others are the policy against random, by seat.")
-    if note := ceiling_note(job.game):
-        print(note)
+    headings = ["", *SEAT_OUTCOMES, "ceiling on wins"]
+    print_table(headings, _result_rows(job, outcome), text_columns=(0, 5))
+    print()
     if forfeits := metrics["opponent_invalid_rate"]:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")
     if metrics.get("exact/estimated") or metrics.get("opponent_exact/estimated"):
         side = "agent" if metrics.get("exact/estimated") else "opponent"
-        mend = f" If it explores, set {side}.eval_attrs.epsilon=0." * job.runs_users_code
+        mend = f" If it explores, set {side}.eval_attrs.epsilon=0." if job.runs_users_code else ""
         print(f"An estimate, as its answers vary.{mend}")
-    print(f"\nCan be beaten: {_beatable(metrics, plan.seeds)}")
-    print(f"Exploitability: {metrics['exact/exploitability']:.4g} (0 is unbeatable)", flush=True)
+    print(_verdict(job.game, metrics, plan.seeds))
+    exploitability = f"{metrics['exact/exploitability']:.4g}"
+    print(f"Exploitability: {exploitability} (its best opponent's wins minus losses)", flush=True)
+
+
+def _print_places(job: Job, run_id: str, failed: bool) -> None:
+    from tttlab.reporting.explorer import has_page  # slow to import
+
+    store = open_store(job.address, writing=True)
+    folder = store.artifact_folder(store.run(run_id))
+    figure, page = (
+        folder / name if folder else f"{name}, in the UI" for name in (FIGURE_FILE, EXPLORER_FILE)
+    )
+    print(f"Run:     {run_id}")
+    print(f"Figure:  {figure}")
+    if not failed:
+        if not has_page(job.game):
+            play = _on_store(job.address, "play", run_id[:8])
+            page = f"{play} ({job.game} is too large for an explorer page)"
+        print(f"Play:    {page}")
+        print(f"Inspect: {_on_store(job.address, 'check', run_id[:8])}")
+    print(f"Browse:  {_on_store(job.address, 'ui')}", flush=True)
 
 
 def _say_unsent(address: Address, outcomes: list[Outcome]) -> None:
@@ -104,13 +148,7 @@ def print_run(job: Job, outcome: Outcome) -> None:
         say(f"Nothing to do: this job is {_STATUS_WORDS[outcome.status]}, as run {outcome.run_id}.")
         print_results(job, outcome)
     if outcome.run_id and outcome.metrics and not outcome.unsent:
-        print(f"Run:     {outcome.run_id}")
-        store = open_store(job.address, writing=True)
-        folder = store.artifact_folder(store.run(outcome.run_id))
-        print(f"Figure:  {folder / FIGURE_FILE if folder else f'{FIGURE_FILE}, in the UI'}")
-        if outcome.status != FAILED:
-            print(f"Inspect: {_on_store(job.address, 'check', outcome.run_id[:8])}")
-        print(f"Browse:  {_on_store(job.address, 'ui')}", flush=True)
+        _print_places(job, outcome.run_id, outcome.status == FAILED)
     if outcome.status == KILLED:
         say("Interrupted. The run is stored as KILLED, with its curves and agent so far.")
     elif outcome.status == UNSTARTED:
@@ -121,9 +159,11 @@ def print_run(job: Job, outcome: Outcome) -> None:
 
 
 def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
-    objective = done[0][0].objective
+    """Of jobs on one game."""
+    game, objective = done[0][0].game, done[0][0].objective
+    proof = "optimal" if seat_value(game, 0) else "unbeatable"
     shown = {"first": "exact/first/win", "second": "exact/second/win"}
-    shown |= {"unbeatable": "exact/unbeatable", "win_rate": "win_rate"}
+    shown |= {proof: f"exact/{proof}", "win_rate": "win_rate"}
     if objective == "exact/win":
         print("Ranked by exact wins against random in the first and the second seat:\n")
     else:
@@ -141,8 +181,12 @@ def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
     print_table(["", "run", *shown, "id"], rows, (1,))
     if len(done) > len(rows):
         print(f"… and {len(done) - len(rows):,} more, which the report lists.")
-    game = done[0][0].game
     print(f"\nCeilings: first {ceiling_text(game, 0)}, second {ceiling_text(game, 1)}.")
+    if value := seat_value(game, 0):
+        print(
+            f"The {SEATS[value > 0]} seat is lost by force. Optimal means always winning the other."
+        )
+    print()
 
 
 def _shown(metric: str, value: float) -> str:
@@ -164,13 +208,17 @@ def print_sweep(session: Session, request: Request) -> None:
         print()
     done = [(job, outcome) for job, outcome in ended if outcome.status in (FINISHED, SKIPPED)]
     done.sort(key=lambda pair: sign * round(pair[1].metrics[pair[0].objective], 12))
-    if done:
-        _print_ranking(done)
+    games = dict.fromkeys(job.game for job, _ in ended)
+    by_game = [each for game in games if (each := [one for one in done if one[0].game == game])]
+    for ranked in by_game:
+        if len(games) > 1:
+            print(f"{ranked[0][0].game}: {ranked[0][0].game.description}")
+        _print_ranking(ranked)
     counts = Counter(outcome.status for _, outcome in ended)
     tally = (f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key])
     print(f"Jobs: {', '.join(tally)}.")
-    if done and request.is_search:
-        _print_best_trial(session, request, *done[0])
+    for ranked in by_game if request.is_search else ():
+        _print_best_trial(session, request, *ranked[0])
     for experiment in dict.fromkeys(job.experiment for job, _ in done):
         print(f"Report: {_on_store(address, 'report', f'--experiment={experiment}')}", flush=True)
     for job, outcome in ended:

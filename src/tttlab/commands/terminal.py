@@ -13,6 +13,7 @@ from rich.table import Table
 
 from tttlab.commands.main import say as say
 from tttlab.errors import InputError
+from tttlab.game.tables import BUILD_PROGRESS
 from tttlab.invocation import command_line
 
 _WIDTH_WHEN_PIPED = 250
@@ -89,4 +90,8 @@ def progress_bar() -> Iterator[ProgressBar]:
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         bar.add_task("", total=1)
-        yield ProgressBar(bar)
+        token = BUILD_PROGRESS.set(progress := ProgressBar(bar))
+        try:
+            yield progress
+        finally:
+            BUILD_PROGRESS.reset(token)

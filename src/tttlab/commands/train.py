@@ -23,12 +23,18 @@ from tttlab.tracking.digests import has_changed
 from tttlab.tracking.run import FAILED, KILLED
 
 _TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+_EXAMPLES = {
+    "agent=qlearn opponent=random": "train, grade exactly and store the run",
+    "game=connect_three opponent=self seeds=10": "another game, with ten repeats",
+    "-m agent.alpha=0.1,0.3 episodes=1e5 seeds=30": "a sweep, which `report` then compares",
+    "check my_bot.py": "grade a bot of your own, and find the game that beats it",
+}
 
 
 def _parser() -> Parser:
-    parser = Parser("", __doc__)
-    add = parser.add_argument
-    add("overrides", nargs="*", metavar="KEY=VALUE", help="such as agent=score episodes=20000")
+    parser = Parser("", None)
+    add = parser.add_argument_group("Hydra's flags").add_argument
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help=argparse.SUPPRESS)
     add("-m", "--multirun", action="store_true", help="sweep over values: agent.alpha=0.1,0.3")
     add("-r", "--run", action="store_true", help=argparse.SUPPRESS)  # Hydra's, and the default
     add(
@@ -46,22 +52,26 @@ def _parser() -> Parser:
     add("-p", "--package", metavar="KEY", help="with --cfg: print only this part")
     add("-i", "--info", nargs="?", const="all", choices=_TOPICS, help="how Hydra composes it")
     add("-sc", "--shell-completion", action="store_true", help="use: -sc install=bash")
-    add("--version", action="version", version=f"tttlab {tttlab.__version__}")
+    parser.add_argument("--version", action="version", version=f"tttlab {tttlab.__version__}")
     return parser
 
 
 def _help(parser: Parser) -> str:
     composer = Composer([])
-    groups = {group: composer.options(group) for group in ("agent", "rewards", "experiment")}
+    groups = {name: composer.options(name) for name in ("game", "agent", "rewards", "experiment")}
+    parser.usage = argparse.SUPPRESS
     return "\n".join(
         [
-            parser.format_help(),
-            "other commands (each has --help):",
-            *(f"  {name:8}{job}" for name, job in COMMANDS.items()),
-            "\nconfig groups:",
+            "examples:",
+            *(f"  {command_line(*words.split())}\n      {job}" for words, job in _EXAMPLES.items()),
+            f"\nusage: {parser.prog} [KEY=VALUE ...]",
+            f"  {__doc__} KEY is a setting, or one of these groups:",
             *(f"  {group}={'|'.join(options)}" for group, options in groups.items()),
             "  opponent=self, or any agent",
-            f"\nFor every key and its value: {command_line('agent=score', '--cfg', 'job')}",
+            f"  For every key and its value: {command_line('agent=score', '--cfg', 'job')}",
+            "\nother commands (each has --help):",
+            *(f"  {name:8}{job}" for name, job in COMMANDS.items()),
+            f"\n{parser.format_help().rstrip()}",
         ]
     )
 

@@ -5,6 +5,8 @@ pass in either direction is a complete dynamic programme. Position 0 is the empt
 """
 
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -66,14 +68,15 @@ def index_type(count: int) -> type[np.unsignedinteger[Any]]:
     return np.uint16 if count <= 1 << 16 else np.uint32
 
 
-_BUILT: dict[Rules, Tables] = {}
+BUILD_PROGRESS: ContextVar[Callable[[str, float], None]] = ContextVar("build_progress")
+"""Hears a text and the share done, whichever code is the first to need a game's tables."""
 
 
-def tables_of(game: Rules, on_progress: Callable[[float], None] = lambda share: None) -> Tables:
+@cache
+def tables_of(game: Rules) -> Tables:
     """They are built once in a process, which takes seconds for millions of positions."""
-    if game not in _BUILT:
-        _BUILT[game] = _build(game, on_progress)
-    return _BUILT[game]
+    show = BUILD_PROGRESS.get(lambda text, share: None)
+    return _build(game, lambda share: show(f"Building {game}", share))
 
 
 def policy_shape(game: Rules) -> tuple[int, int]:
