@@ -1,6 +1,7 @@
 """`report` and `load_curves`, from stored runs."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -146,11 +147,15 @@ def test_a_baseline_may_be_any_run_and_a_given_name_is_its_label(lab, cli):
     assert "The baseline, Chance" in shown.err
     perfect, _, chance = summary(lab / "report")
     assert (perfect["verdict"], chance["verdict"]) == ("better", "baseline")
+    assert chance["configuration"] == "Chance"
     gap = (75257 / 77760 + 2645 / 3402 - 737 / 1260 - 121 / 420) / 2
     assert float(perfect["difference"]) == pytest.approx(gap)
 
     score = runs_in(lab)[-1]
-    assert "The baseline" not in cli("report", "--baseline", score.id[:8]).err
+    query(lab, "UPDATE runs SET name = 'Renamed' WHERE run_uuid = ?", score.id)
+    shown = cli("report", "--baseline", score.id[:8])
+    assert "The baseline" not in shown.err
+    assert "2. Renamed" in shown.out
     assert [row["verdict"] for row in summary(lab / "report")][1] == "baseline"
     assert "Did you mean Chance" in cli("report", "--baseline", "Chanse", code=2).err
     query(lab, "UPDATE runs SET status = 'FAILED' WHERE run_uuid = ?", score.id)
@@ -169,7 +174,7 @@ def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
         with tttlab.track("mine", {"lr": 1e-5, "episode": "x", "window": "wide"}, seed) as run:
             run.checkpoint(0, RANDOM_POLICY)
             run.checkpoint(last - 400, RANDOM_POLICY, ["win", "loss"] * (seed == 7))
-            run.checkpoint(last, tttlab.minimax().chances, ["win"])
+            run.checkpoint(last, tttlab.minimax().chances, ["win"], metrics={"loss": 2.5})
     query(lab, "UPDATE tags SET value = run_uuid WHERE key = 'tttlab.loop'")
 
     shown = cli("report", "--reach", "0.8")
@@ -180,6 +185,9 @@ def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
     assert (mine["agent"], mine["seeds"], mine["reach_seeds"]) == ("mine", "2", "2")
     assert float(mine["mean"]) == pytest.approx((75257 / 77760 + 2645 / 3402) / 2)
     assert built_in["agent"] == "random"
+    assert re.search(
+        r"Final +Exploitability\n.*\n1. mine.* 2.5 ", cli("report", "--metric", "loss").out
+    )
     with pytest.warns(UserWarning, match="mine"):
         own = tttlab.load_curves().query("agent == 'mine'")
     assert own["episode"].tolist() == [0, 100, 500, 0, 130, 530]

@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 
+from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.labels import joined
 from tttlab.reporting.metrics import metric_name
@@ -49,13 +50,15 @@ def csv_table(analyses: Sequence[Analysis]) -> str:
     groups = [each.group for analysis in analyses for each in analysis.ranked]
     varied = varied_keys([group.settings for group in groups])
     metrics = dict.fromkeys(name for group in groups for name in group.curves)
+    has_games = any(group.game != TICTACTOE for group in groups)
 
     def row(analysis: Analysis, each: Ranked) -> dict[str, object]:
         group, by_area = each.group, analysis.area_of(each)
-        names: dict[str, object] = {"game": analysis.game.name} if len(analyses) > 1 else {}
+        names: dict[str, object] = {"game": analysis.game.name} if has_games else {}
         names["rank"] = each.rank
-        is_plain = group.telling and not group.name  # then with whole keys, as --filter takes them
-        names["configuration"] = joined(group.telling) if is_plain else group.label
+        names["configuration"] = group.label
+        if group.telling and not (group.name or group.estimated):
+            names["configuration"] = joined(group.telling)  # whole, as --filter takes them
         results = {
             "seeds": len(group.seeds),
             "metric": metric_name(analysis.metric),

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from tttlab.errors import InputError
-from tttlab.formats import game_params, stored_game
+from tttlab.formats import game_params
 from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
 from tttlab.reporting.labels import brief, counted
@@ -18,7 +18,7 @@ from tttlab.reporting.selection import experiment_runs, narrowed
 from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import settings_of
 from tttlab.tracking.reading import find_run, load_curves
-from tttlab.tracking.run import CODE_TAG, FINISHED, FORMAT_TAG, LOOP_TAG, Run
+from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
 
@@ -107,7 +107,7 @@ class Group:
 
 
 def label(groups: Sequence[Group]) -> None:
-    """Give each group its telling settings and its label. A name that two share does not suffice."""
+    """Give each group its telling settings and its label. A shared name is not enough."""
     games = {group.game for group in groups}
     telling = set().union(
         *(telling_keys([g.settings for g in groups if g.game == game]) for game in games)
@@ -181,9 +181,8 @@ def _remarks(group: Group) -> Iterator[str]:
 
 def _configuration(run: Run) -> tuple[Rules, frozenset[tuple[str, str]]]:
     """Its game, and its other settings."""
-    game = stored_game(int(run.tags[FORMAT_TAG]), run.params)
-    settings = settings_of(run.params, run.tags)
-    return game, frozenset((key, settings[key]) for key in settings.keys() - game_params(game))
+    settings, of_game = settings_of(run.params, run.tags), game_params(run.game)
+    return run.game, frozenset(each for each in settings.items() if each[0] not in of_game)
 
 
 def collect(
@@ -193,7 +192,8 @@ def collect(
     experiment, runs = experiment_runs(store, experiment)
     runs, notes = narrowed(runs, filters), []
     base = None if baseline is None else find_run(store, baseline)
-    if base and _configuration(base) not in map(_configuration, runs):
+    finished = (_configuration(run) for run in runs if run.status == FINISHED)
+    if base and base not in runs and _configuration(base) not in finished:
         runs.append(base)
         notes.append(f"The baseline, {base}, was added to the runs that were asked for.")
     with ThreadPoolExecutor(4 if store.address.is_server else 1) as pool:
@@ -210,7 +210,7 @@ def collect(
         pooled[_configuration(part.run)].append(part)
     groups = {}
     for (game, settings), own in reversed(pooled.items()):
-        name = ""
+        name = next((part.run.given_name for part in own if part.run.given_name), "")
         groups[game, settings] = Group(dict(sorted(settings)), list(_once_each(own)), game, name)
     label(list(groups.values()))
     if base and _configuration(base) not in groups:
