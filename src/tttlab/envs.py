@@ -17,7 +17,7 @@ from tttlab.agents.fixed import fixed
 from tttlab.errors import InputError, SettingError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.game.boards import board_of, observations_of
-from tttlab.game.rules import MARKS, SEATS, TICTACTOE, Rules, as_game, require_same_game
+from tttlab.game.rules import MARKS, SEATS, TICTACTOE, Rules, as_game
 from tttlab.game.tables import OUTCOMES, batches, legal, tables_of
 from tttlab.targets import resolve
 from tttlab.targets.api import as_agent
@@ -223,7 +223,7 @@ def _picture(marks: Observation) -> NDArray[np.uint8]:
 
 def _as_opponent(game: Rules, opponent: object, seats: list[int]) -> Snapshot:
     if isinstance(opponent, str | PathLike):
-        target = resolve(fspath(opponent))
+        target = resolve(fspath(opponent), game=game)
         for warning in target.warnings:
             warnings.warn(warning, stacklevel=2)
         if missing := set(seats) - set(target.seats):
@@ -234,8 +234,7 @@ def _as_opponent(game: Rules, opponent: object, seats: list[int]) -> Snapshot:
             )
         agent = target.agent
     else:
-        agent = as_agent(opponent)
-    require_same_game(game, "The environment", agent.game, "its opponent")
+        agent = as_agent(opponent, game)
     if 0 in seats and opening_forfeit(agent.policy):
         raise InputError(
             "The opponent may name no field on the empty board, and a game cannot end before "

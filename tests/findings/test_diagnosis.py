@@ -7,6 +7,7 @@ import pytest
 from support import runs_in
 
 import tttlab.course_examples
+from tttlab.bots.reading import declared
 from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.findings import diagnose
 from tttlab.game.rules import TICTACTOE
@@ -56,7 +57,14 @@ def test_results_against_another_player(capsys):
 
 def test_answers_that_vary_give_no_proof(capsys):
     agent = Snapshot(TICTACTOE, tttlab.minimax().chances, estimated=True)
-    diagnosis = diagnose(Target("bot", agent, reading={"samples": 24}))
+    diagnosis = diagnose(
+        Target(
+            "bot",
+            agent,
+            reading=declared("it", TICTACTOE, agent.policy.copy(), [0, 1]).reading
+            | {"samples": 24},
+        )
+    )
     assert diagnosis["first"]["unbeatable"] is False
     print_diagnosis(diagnosis)
     assert "no loss found in 24 answers a position" in capsys.readouterr().out

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from tttlab.course.loading import find_source
+from tttlab.exact.faults import CODES, hardly_explores
 from tttlab.findings.examination import examine
-from tttlab.findings.finding import CODES
-from tttlab.findings.history import hardly_explores
 from tttlab.findings.memory import ATTRIBUTE, changes, leaves, spelled
 from tttlab.findings.pupil import Setup
 from tttlab.findings.setups import TOLD_REWARDS
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import LEGAL, SUCCESSOR
 
 LEARNERS = Path(__file__).with_name("learners.py")
@@ -62,9 +62,9 @@ def test_a_fixed_opening_is_not_taken_for_a_lack_of_exploration():
     visits[0, 4] = 8000
     replies = SUCCESSOR[SUCCESSOR[0, 4], [0, 1, 2, 3, 5, 6, 7, 8]]
     visits[replies, LEGAL[replies].argmax(axis=1)] = 1000
-    assert hardly_explores(visits)
+    assert hardly_explores(TICTACTOE, visits)
     visits[replies] += 10 * LEGAL[replies]
-    assert not hardly_explores(visits)
+    assert not hardly_explores(TICTACTOE, visits)
 
 
 def test_numbers_are_found_wherever_they_are_kept():

@@ -9,7 +9,7 @@ from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import random_policy
 from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.solver import minimax_values
-from tttlab.game.tables import batches, policy_shape
+from tttlab.game.tables import Policy, batches, policy_shape
 
 
 def _traits(settings: Settings) -> Traits:
@@ -23,6 +23,10 @@ def minimax(*, ties: str = TIES, noise: float = 0.0, game: Rules | str = TICTACT
     noise = checks.number("noise", noise, 0, 1)
     ties = checks.one_of("ties", ties, ("lowest", "random"))
     game = as_game(game)
+    return fixed(game, minimax_policy(game, ties, noise))
+
+
+def minimax_policy(game: Rules, ties: str = TIES, noise: float = 0.0) -> Policy:
     policy = np.empty(policy_shape(game))
     for rows in batches(game):
         values = minimax_values(game, rows)
@@ -31,4 +35,4 @@ def minimax(*, ties: str = TIES, noise: float = 0.0, game: Rules | str = TICTACT
             best &= np.cumsum(best, axis=1) == 1
         perfect = (1 - noise) * best / best.sum(axis=1, keepdims=True)
         policy[rows] = perfect + noise * random_policy(game, rows)
-    return fixed(game, policy)
+    return policy

@@ -19,8 +19,9 @@ from tttlab.bots.conventions import (
     mark_name,
 )
 from tttlab.errors import InputError
-from tttlab.game.rules import SEATS, TICTACTOE
-from tttlab.game.tables import Floats, Policy
+from tttlab.game.fieldsets import random_policy
+from tttlab.game.rules import SEATS, TICTACTOE, Rules
+from tttlab.game.tables import Floats, Policy, tables_of
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.training.snapshot import Snapshot
 
@@ -63,6 +64,17 @@ class Unreadable(InputError):
         first, newline, rest = str(self).partition("\n")
         stop = "" if first.endswith(("?", ".", ":")) else "."
         return InputError(f"{what} cannot be graded: {first}{stop}{newline}{rest}")
+
+
+class UnknownSetting(Unreadable):
+    """--set names something that the bot does not have."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, needs_glue=False)
+        self.name = name
+
+    def __str__(self) -> str:
+        return f"it has no variable or argument {self.name}"
 
 
 @dataclass(frozen=True)
@@ -159,6 +171,19 @@ def described(
         "samples": None,
         "notes": list(notes),
     }
+
+
+def declared(
+    what: str, game: Rules, policy: Policy, seats: list[int], *, estimated: bool = False
+) -> Bot:
+    """A bot whose form leaves nothing open. `policy` has rows of zeros where it is silent."""
+    known = policy.any(axis=1)
+    known[0] = True  # there, zeros mean that it names no move
+    known &= np.isin(tables_of(game).mover, seats)
+    policy[~known] = random_policy(game, np.flatnonzero(~known))
+    reading: dict[str, Any] = dict.fromkeys(["board", "marks", "plays", "moves", "samples"])
+    reading |= {"call": what, "basis": "declared", "seats": [SEATS[n] for n in seats], "notes": []}
+    return Bot(Snapshot(game, policy, estimated=estimated), known, seats, reading)
 
 
 def flags(reading: Mapping[str, Any]) -> str:

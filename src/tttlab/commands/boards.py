@@ -3,41 +3,47 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tttlab.game import rules
-from tttlab.game.rules import TICTACTOE
+from tttlab.game.rules import EMPTY, Rules
 
 
-def drawn(cells: Sequence[str], width: int = 3) -> list[str]:
-    return ["".join(cell.center(width) for cell in row) for row in TICTACTOE.grid(cells)]
+def move_noun(game: Rules) -> str:
+    return "column" if game.gravity else "field"
 
 
-def marked(board: str, field: int, brackets: str = "[]", mark: str | None = None) -> list[str]:
-    """The board with one field in brackets."""
+def drawn(game: Rules, cells: Sequence[str]) -> list[str]:
+    width = max(map(len, cells)) + 2
+    return ["".join(cell.center(width) for cell in row) for row in game.grid(cells)]
+
+
+def with_move(game: Rules, board: str, move: int, brackets: str = "[]") -> list[str]:
+    """The board after a move, with its field in brackets. An invalid move leaves it as it is."""
+    after = game.after(board, move) if move in game.legal_moves(board) else board
+    cells = [f" {mark} " for mark in after]
+    if move < game.moves:
+        field = game.field_of(board, move)
+        cells[field] = after[field].join(brackets)
+    return ["".join(row) for row in game.grid(cells)]
+
+
+def _numbers(game: Rules, board: str, values: Sequence[float | None], form: str) -> list[str]:
+    """Each move's number on the field that it takes, and the marks on the others."""
     cells = list(board)
-    if field < len(cells):
-        cells[field] = f"{brackets[0]}{mark or cells[field]}{brackets[1]}"
-    return drawn(cells)
-
-
-def _numbers(board: str, values: Sequence[float | None], form: str) -> list[str]:
-    """A number on each field that has one, and the mark on the others."""
-    cells = [
-        mark if value is None else format(value, form) + ("" if mark == rules.EMPTY else f" {mark}")
-        for mark, value in zip(board, values, strict=True)
-    ]
-    return drawn(cells, max(map(len, cells)) + 2)
+    for move, value in enumerate(values):
+        if value is not None:
+            field = game.field_of(board, move)
+            cells[field] = f"{value:{form}} {board[field].strip(EMPTY)}".strip()
+    return drawn(game, cells)
 
 
 def preferences(
-    board: str, policy_row: Sequence[float], values: Sequence[float | None] | None
+    game: Rules, board: str, chances: Sequence[float], values: Sequence[float | None] | None
 ) -> list[list[str]]:
     """An agent's choices on a board, and its values if it has any."""
-    shown = [
-        p if p or mark == rules.EMPTY else None for mark, p in zip(board, policy_row, strict=True)
-    ]
-    blocks = [["its choices", *_numbers(board, shown, ".0%")]]
+    legal = game.legal_moves(board)
+    shown = [chance if chance or move in legal else None for move, chance in enumerate(chances)]
+    blocks = [["its choices", *_numbers(game, board, shown, ".0%")]]
     if values:
-        blocks.append(["its values", *_numbers(board, values, ".3g")])
+        blocks.append(["its values", *_numbers(game, board, values, ".3g")])
     return blocks
 
 

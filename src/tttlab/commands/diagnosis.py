@@ -8,12 +8,14 @@ from tttlab.bots.reading import flags
 from tttlab.commands import boards
 from tttlab.commands.targets import reading_line
 from tttlab.commands.terminal import print_table
+from tttlab.exact.faults import either
 from tttlab.exact.outcomes import SEAT_OUTCOMES
-from tttlab.findings.readings import is_beaten
+from tttlab.findings.readings import falls_short
+from tttlab.findings.seats import MOST_MISTAKES
 from tttlab.game import rules
-from tttlab.game.rules import TICTACTOE
+from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.solver import seat_value
 from tttlab.game.tables import OUTCOMES
-from tttlab.game.tictactoe import FIELDS, START
 from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 
 _BOARDS_PER_ROW = 5
@@ -39,9 +41,16 @@ def result_cells(grades: list[_Found | None]) -> list[str]:
     return cells
 
 
+def proof_name(game: Rules) -> str:
+    """What a policy is called that keeps the game's value."""
+    return "optimal" if seat_value(game, 0) else "unbeatable"
+
+
 def proof_word(readings: list[_Found], *, estimated: bool) -> str:
-    """Whether it is unbeatable, taking these readings together."""
-    beaten = [any(is_beaten(each[name]) for name in rules.SEATS if each[name]) for each in readings]
+    """Whether it keeps the game's value, taking these readings together."""
+    beaten = [
+        any(falls_short(each[name]) for name in rules.SEATS if each[name]) for each in readings
+    ]
     if any(beaten):
         return "no" if all(beaten) else "depends on the reading"
     return "no loss found" if estimated else "yes"
@@ -64,6 +73,8 @@ def print_readings(diagnosis: _Found) -> None:
 
 def print_diagnosis(diagnosis: _Found) -> None:
     print(diagnosis["target"])
+    if (game := as_game(diagnosis["game"])) != TICTACTOE:
+        print(f"The game is {game}: {game.description}.")
     if reading := diagnosis["reading"]:
         print(reading_line(reading), _BASES[reading["basis"]], *reading["notes"], sep="\n")
     if diagnosis["alternatives"]:
@@ -77,7 +88,7 @@ def print_diagnosis(diagnosis: _Found) -> None:
         if diagnosis[name] is None:
             print("It does not cover this seat.")
         else:
-            _print_seat(diagnosis[name], seat, diagnosis)
+            _print_seat(game, diagnosis[name], seat, diagnosis)
     _print_exploitability(diagnosis)
     if diagnosis["findings"] or diagnosis["verdict"]:
         print("\n== Findings ==")
@@ -112,20 +123,20 @@ def _print_exploitability(diagnosis: _Found) -> None:
     ]
     mean = "" if diagnosis["exploitability"] is None else f"{shown(diagnosis)}, the mean of "
     print(f"\n== Exploitability ==\n\n{mean}{' and '.join(seats)}.")
-    print("It is the wins minus losses of the best response. 1 always loses, and 0 breaks even.")
+    print("It is the wins minus losses of the best response, beyond those against perfect play.")
 
 
-def _print_results(found: _Found, seat: int, opponent: str | None) -> None:
+def _print_results(game: Rules, found: _Found, seat: int, opponent: str | None) -> None:
     rows = [
         [f"against {name}", *(percent(results[each]) for each in SEAT_OUTCOMES), ceiling]
         for name, results, ceiling in (
-            ("random", found, ceiling_text(TICTACTOE, seat)),
+            ("random", found, ceiling_text(game, seat)),
             ("minimax", found["against_minimax"], ""),
         )
     ]
     print_table(["", *SEAT_OUTCOMES, "ceiling"], rows, text_columns=(0, 5))
-    if seat == 1:
-        print(ceiling_note(TICTACTOE))
+    if seat == 1 and (note := ceiling_note(game)):
+        print(note)
     if opponent and found["against"]:
         results = (
             f"{each.replace('_', ' ')} {percent(found['against'][each])}" for each in OUTCOMES
@@ -135,52 +146,61 @@ def _print_results(found: _Found, seat: int, opponent: str | None) -> None:
         print(f"\nIt cannot meet {opponent} here, which does not cover the other seat.")
 
 
-def _print_seat(found: _Found, seat: int, diagnosis: _Found) -> None:
-    _print_results(found, seat, diagnosis.get("opponent"))
-    reachable = counted(found["reachable_positions"], "position")
-    if found["losing_line"] is not None:
-        _print_losing_line(found["losing_line"], found["losing_turn"])
-    elif found["unbeatable"]:
-        print(f"\nUnbeatable: a full search finds no loss from the {reachable} it can be led into.")
-    elif is_beaten(found) or not diagnosis["estimated"]:
+def _print_seat(game: Rules, found: _Found, seat: int, diagnosis: _Found) -> None:
+    _print_results(game, found, seat, diagnosis.get("opponent"))
+    reachable = f"the {counted(found['reachable_positions'], 'position')} it can be led into"
+    fault = "loss or draw" if found["value"] > 0 else "loss"
+    if found["value"] < 0:
+        print("\nThis seat is lost by force, so no policy is unbeatable here.")
+        print("A move counts as a mistake only where it throws away what the opponent has given.")
+    elif found["refutation"]:
+        _print_refutation(game, found)
+    elif found["optimal"]:
+        proof = "Optimal, as this seat wins by force" if found["value"] else "Unbeatable"
+        print(f"\n{proof}: a full search finds no {fault} from {reachable}.")
+    elif falls_short(found) or not diagnosis["estimated"]:
         print("\nIt is not proven unbeatable, but no one game beats it in every reading.")
     else:
         samples = diagnosis["samples"]
         answers = f"{counted(samples, 'answer')} a position" if samples else "the sampled answers"
-        print(f"\nIts answers vary: no loss found in {answers}, which proves nothing.")
+        print(f"\nIts answers vary: no {fault} found in {answers}, which proves nothing.")
     if (unvisited := found["unvisited_positions"]) is not None:
-        print(f"\nNever visited in training: {unvisited:,} of the {reachable} it can be led into.")
-    if found["mistakes"]:
-        print(f"\nIts costliest mistakes, of {found['mistake_count']:,}:")
+        print(f"\nNever visited in training: {unvisited:,} of {reachable}.")
+    if count := found["mistake_count"]:
+        print(
+            f"\nIts costliest mistakes, of {count:,}{' or more' if count == MOST_MISTAKES else ''}:"
+        )
     for rank, mistake in enumerate(found["mistakes"], 1):
-        _print_mistake(rank, mistake, seat)
+        _print_mistake(game, rank, mistake)
 
 
-def _print_losing_line(line: list[int], losing_turn: int) -> None:
+def _print_refutation(game: Rules, found: _Found) -> None:
+    line = found["refutation"]
+    claim, move_name, fault = "It can be beaten", "losing move", "loses"
+    if found["value"] > 0:
+        claim, move_name, fault = "This seat wins by force, but it may not", "mistake", "errs"
     moves = " ".join(map(str, line))
-    print(f"\nIt can be beaten. A shortest such game is {moves}, with its losing move in [ ]:")
-    board, blocks = START, []
+    print(f"\n{claim}. A shortest such game is {moves}, with its {move_name} in [ ]:")
+    board, blocks = game.start, []
     for turn, move in enumerate(line):
-        valid = move in rules.free_fields(board)
-        board = TICTACTOE.after(board, move) if valid else board
-        fault = "invalid" if not valid else "loses" if turn == losing_turn else ""
-        picture = boards.marked(board, move, "[]" if fault else "  ")
-        blocks.append([f"{rules.MARKS[turn % 2]} {move} {fault}".strip(), *picture])
+        is_valid = move in game.legal_moves(board)
+        remark = "invalid" if not is_valid else fault if turn == found["losing_turn"] else ""
+        picture = boards.with_move(game, board, move, "[]" if remark else "  ")
+        blocks.append([f"{rules.MARKS[turn % 2]} {move} {remark}".strip(), *picture])
+        board = game.after(board, move) if is_valid else board
     for start in range(0, len(blocks), _BOARDS_PER_ROW):
         print("\n" + boards.side_by_side(blocks[start : start + _BOARDS_PER_ROW], gap=5))
 
 
-def _print_mistake(rank: int, mistake: _Found, seat: int) -> None:
+def _print_mistake(game: Rules, rank: int, mistake: _Found) -> None:
     board, move = mistake["board"], mistake["move"]
-    taken = f"takes {move}" if move < FIELDS else "names no field"
-    right = " or ".join(map(str, mistake["right_moves"]))
+    taken = f"takes {move}" if move < game.moves else f"names no {boards.move_noun(game)}"
     print(
         f"\n{rank}. {mistake['kind'].capitalize()}, in {percent(mistake['chance'])} of games "
-        f"against random: it {taken}; right is {right}.\n"
+        f"against random: it {taken}; right is {either(mistake['right_moves'])}.\n"
     )
-    mark = rules.MARKS[seat] if move in rules.free_fields(board) else None
     blocks = [
-        ["its move", *boards.marked(board, move, mark=mark)],
-        *boards.preferences(board, mistake["policy"], mistake["values"]),
+        ["its move", *boards.with_move(game, board, move)],
+        *boards.preferences(game, board, mistake["policy"], mistake["values"]),
     ]
     print(boards.side_by_side(blocks))

@@ -15,11 +15,13 @@ def run(arguments: list[str]) -> int:
     add_target_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
     options = parser.parse_args(arguments)
-    target = load_target(options.target, **resolving(options))
+    target = load_target(options.target, **resolving(options, [options.target]))
     with written(options.out) as draft:
-        table = policy_csv(TICTACTOE, target.agent.policy, target.known)
+        table = policy_csv(target.game, target.agent.policy, target.known)
         draft.write_text(table, encoding="utf-8", newline="")
     if target.agent.estimated:
         warn("This policy is an estimate: the agent's answers vary, and these are samples of them.")
     say(f"Wrote {options.out}: {target.title}.")
+    if target.game != TICTACTOE:
+        say(f"A table does not name its game, so read it with --game {target.game}.")
     return DONE

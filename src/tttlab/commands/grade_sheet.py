@@ -101,10 +101,10 @@ def _shown_row(result: Result, *, is_against: bool) -> list[str]:
     return [result["target"], *result_cells(grades), proof, basis]
 
 
-def print_rows(results: list[Result]) -> None:
+def print_rows(results: list[Result], proof: str) -> None:
     is_against = any("opponent" in result for result in results)
     rows = [_shown_row(result, is_against=is_against) for result in results]
-    print_table(["target", *RESULT_HEADINGS, "unbeatable", "basis"], rows, text_columns=(0, 5, 6))
+    print_table(["target", *RESULT_HEADINGS, proof, "basis"], rows, text_columns=(0, 5, 6))
     opponent = "the --against player" if is_against else "random"
     print(f"Results are against {opponent}. A loss here includes an invalid move.")
     for result in results:
@@ -136,6 +136,7 @@ def _row(result: Result) -> dict[str, Any]:
         "reading": reading and f"{reading['call']} {flags(reading)}",
         "notes": reading and " ".join(reading["notes"]),
         "error": result["error"],
+        **{f"{name}_optimal": (result[name] or {}).get("optimal") for name in SEATS},
         "basis": reading and reading["basis"],
         "alternatives": " ".join(map(_alternative_text, result["alternatives"])),
     }

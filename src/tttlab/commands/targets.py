@@ -2,15 +2,20 @@
 
 import argparse
 import ast
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 from tttlab import checks
+from tttlab.bots.pipe import command_words
 from tttlab.bots.reading import CHOICES, PICKS, SKIP, Pins, flags
 from tttlab.bots.sources import TIMEOUT
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
+from tttlab.errors import InputError, SettingError
+from tttlab.game.rules import GAMES, TICTACTOE, Rules, as_game
 from tttlab.invocation import command_line
 from tttlab.targets import Target, resolve
+from tttlab.targets.resolver import game_of_run, is_run
 from tttlab.training.training import SIDES
 
 SHARED_TIMEOUT = 60.0
@@ -31,6 +36,16 @@ def _setting(text: str) -> tuple[str, object]:
 
 def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     parser.add_argument("target", metavar="TARGET", help=TARGET_HELP, **how_many)
+    parser.add_argument(
+        "--game",
+        metavar="NAME",
+        help=f"{', '.join(GAMES)}, or a run whose game it is (default: a run's own, or tictactoe)",
+    )
+    parser.add_argument(
+        "--exec",
+        metavar="COMMAND",
+        help='runs each file, as in "node {}". It reads a board on a line, and writes its move',
+    )
     run = parser.add_argument_group("for a run")
     run.add_argument("--seed", type=int, help="which of its seeds (default: the lowest)")
     run.add_argument("--side", choices=SIDES, default="agent", help="which of its players")
@@ -73,11 +88,32 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     )
 
 
-def resolving(options: argparse.Namespace, timeout: float = TIMEOUT) -> dict[str, Any]:
-    """The keywords for `resolve`."""
+def _game(options: argparse.Namespace, names: list[str]) -> Rules:
+    """That of --game, or else of the first run that is named."""
+    if options.game is not None:
+        try:
+            return as_game(options.game)
+        except SettingError as error:
+            with suppress(InputError):
+                return game_of_run(options.game, options.uri)
+            raise InputError(f"--{error} It may also be a run.") from error
+    for name in filter(is_run, names):
+        with suppress(InputError):  # it is reported when the run is read
+            return game_of_run(name, options.uri, options.seed)
+    return TICTACTOE
+
+
+def resolving(
+    options: argparse.Namespace, names: list[str], timeout: float = TIMEOUT
+) -> dict[str, Any]:
+    """The keywords for `resolve`, with one game for all these targets."""
+    if options.exec is not None:
+        command_words(options.exec)  # a fault in it is reported once, and not for every file
     pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
     pinned["set"] = dict(options.set)
     return {
+        "game": _game(options, names),
+        "command": options.exec,
         "seed": options.seed,
         "side": options.side,
         "uri": options.uri,

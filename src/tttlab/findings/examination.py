@@ -9,9 +9,9 @@ from unittest.mock import patch
 import numpy as np
 
 from tttlab.errors import LabError
+from tttlab.exact.faults import Finding
 from tttlab.files import scratch_folder
 from tttlab.findings import play_probes, update_probes
-from tttlab.findings.finding import Finding
 from tttlab.findings.pupil import Setup
 from tttlab.usercode import PlayerError, Worker, tell
 

@@ -6,15 +6,14 @@ from pkgutil import resolve_name
 import numpy as np
 
 from tttlab.agents.traits import Traits, traits_of
+from tttlab.exact.faults import LEAST_EXPLORATION, Finding, either, hardly_explores, inline
 from tttlab.exact.mistakes import Mistake
-from tttlab.findings.finding import Finding, either, inline
 from tttlab.game import rules
-from tttlab.game.tables import Integers
-from tttlab.game.tictactoe import ALL_BOARDS, FIELDS, LEGAL, MOVER, OPEN, SUCCESSOR
+from tttlab.game.boards import board_of
+from tttlab.game.tables import Integers, legal, tables_of
 from tttlab.reporting.labels import counted
 from tttlab.targets import Target
 
-_LEAST_EXPLORATION = 0.007  # a little below an epsilon of 0.01
 _OFTEN = 200  # visits, in which a random opponent gives every reply
 
 
@@ -22,6 +21,10 @@ def share(mistakes: Sequence[Mistake], holds: Callable[[Mistake], object]) -> fl
     """The part of the damage that is done by the mistakes of which something holds."""
     damage = sum(each.chance * each.cost for each in mistakes)
     return sum(each.chance * each.cost for each in mistakes if holds(each)) / (damage or 1)
+
+
+def _board(target: Target, position: int) -> str:
+    return inline(board_of(target.game, position), target.game)
 
 
 def _traits(target: Target) -> Traits:
@@ -72,15 +75,6 @@ def _exploration_mend(target: Target) -> str:
     return f"{why}Train with {key}=linear, or with a constant such as {key}=0.2."
 
 
-def hardly_explores(visits: Integers) -> bool:
-    """Where it has been most, a typical move can have been chosen only by exploring."""
-    # Its first two moves, as the first may be fixed on purpose, and later ones often tie.
-    early = np.flatnonzero(LEGAL.sum(axis=1) > FIELDS - 4)
-    busiest = early[np.argsort(-visits[early].sum(axis=1), kind="stable")[:20]]
-    explored = sum(LEGAL[each].sum() * np.median(visits[each, LEGAL[each]]) for each in busiest)
-    return bool(explored <= _LEAST_EXPLORATION * visits[busiest].sum())
-
-
 def _too_little_exploration(
     target: Target, visits: Integers, mistakes: Sequence[Mistake]
 ) -> Finding | None:
@@ -89,15 +83,15 @@ def _too_little_exploration(
 
     busiest = int(visits.sum(axis=1).argmax())
     tries, total = visits[busiest], int(visits[busiest].sum())
-    if total * _LEAST_EXPLORATION < FIELDS or not hardly_explores(visits):
+    if total * LEAST_EXPLORATION < target.game.moves or not hardly_explores(target.game, visits):
         return None
     if (damage := share(mistakes, untried)) < 0.15:
         return None
     worst = max(filter(untried, mistakes), key=lambda each: each.chance * each.cost)
     evidence = (
-        f"Too little exploration: on {inline(ALL_BOARDS[busiest])} it made one move in "
+        f"Too little exploration: on {_board(target, busiest)} it made one move in "
         f"{int(tries.max()):,} of {total:,} visits. {damage:.0%} of the damage is done where "
-        f"training never tried a right move, as on {inline(ALL_BOARDS[worst.position])}: "
+        f"training never tried a right move, as on {_board(target, worst.position)}: "
         f"it was there {counted(int(visits[worst.position].sum()), 'time')}, and never took "
         f"{either(worst.right_moves)}."
     )
@@ -114,17 +108,17 @@ def _narrow_opponent(
     seen = visits.sum(axis=1) > 0
     if (damage := share(mistakes, lambda mistake: not seen[mistake.position])) < 0.5:
         return None
-    made = np.where(LEGAL, visits, 0)
-    for position, move in zip(*np.nonzero(made >= _OFTEN), strict=True):
-        if (after := SUCCESSOR[position, move]) >= OPEN:
+    tables = tables_of(target.game)
+    for position, move in zip(*np.nonzero(visits >= _OFTEN), strict=True):
+        if (after := tables.successor[position, move]) >= tables.open:
             continue
-        for reply in np.flatnonzero(LEGAL[after]):
-            if (reached := SUCCESSOR[after, reply]) < OPEN and not seen[reached]:
+        for reply in np.flatnonzero(legal(target.game, after)):
+            if (reached := tables.successor[after, reply]) < tables.open and not seen[reached]:
                 other = "opponent" if target.side == "agent" else "agent"
                 return Finding(
                     "narrow_opponent",
                     f"Its opponent showed it too little of the game. It made "
-                    f"{inline(ALL_BOARDS[after])} {made[position, move]:,} times, and never saw "
+                    f"{_board(target, after)} {visits[position, move]:,} times, and never saw "
                     f"the reply {reply}. {damage:.0%} of the damage is done in positions "
                     "that it never visited.",
                     f"Train against a player that tries everything, such as {other}=random, or "
@@ -137,7 +131,7 @@ def from_history(target: Target, by_seat: dict[int, list[Mistake]]) -> list[Find
     """For a run that tttlab has trained, and whose agent counts its visits."""
     visits = target.agent.visits
     assert visits is not None
-    trained = [seat for seat in by_seat if visits[seat == MOVER].any()]
+    trained = [seat for seat in by_seat if visits[seat == tables_of(target.game).mover].any()]
     found = [_one_seat(target, seat) for seat in by_seat if seat not in trained and by_seat[seat]]
     if mistakes := [mistake for seat in trained for mistake in by_seat[seat]]:
         found += _from_rewards(target) if _traits(target).hears_rewards else ()

@@ -10,7 +10,7 @@ from tttlab.errors import LabError
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import Mistake
 from tttlab.findings.history import share
-from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.rules import SEATS
 from tttlab.reporting.labels import counted, percent
 from tttlab.targets import Target
 from tttlab.tracking.reading import load_curves
@@ -44,7 +44,10 @@ def _rise(target: Target) -> tuple[int, float, float] | None:
 
 
 def _risks(target: Target, second: dict[str, Any]) -> str:
-    if second["win"] <= (safe := ceilings(TICTACTOE, 1).most_wins_unbeaten) + 1e-9:
+    if (
+        second["value"]
+        or second["win"] <= (safe := ceilings(target.game, 1).most_wins_unbeaten) + 1e-9
+    ):
         return ""
     text = (
         f" It takes risks that pay against random: above {percent(safe)} wins in the second seat, "
@@ -62,12 +65,12 @@ def outlook(
 ) -> tuple[bool | None, str]:
     """Whether more games would help, if that can be told, and why."""
     score = fmean(sum(sign * seat[key] for key, sign in _SIGNS.items()) for seat in seats)
-    gap = fmean(ceilings(TICTACTOE, seat).wins_minus_losses for seat in range(len(SEATS))) - score
+    gap = fmean(ceilings(target.game, seat).wins_minus_losses for seat in range(len(SEATS))) - score
     if gap < _SMALL:
         text = "More games would not help: it is within half a point of the best against random."
         return False, text + _risks(target, seats[1])
-    if all(seat["unbeatable"] for seat in seats):
-        return False, "It needs no more games: it is unbeatable."
+    if all(seat["optimal"] for seat in seats):
+        return False, "It needs no more games: no opponent can hold it below the game's value."
 
     visits, rise = target.agent.visits, _rise(target)
     invalid = ""

@@ -9,10 +9,9 @@ from statistics import fmean
 import numpy as np
 
 from tttlab.course.protocol import BLANK
+from tttlab.exact.faults import Finding, either, hardly_explores, inline
 from tttlab.exact.mistakes import cost, right_moves
 from tttlab.exact.outcomes import chances
-from tttlab.findings.finding import Finding, either, inline
-from tttlab.findings.history import hardly_explores
 from tttlab.findings.pupil import AFTER_MOVE, COPIES, Pupil, Record, Setup, Turn
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
@@ -324,10 +323,10 @@ def _visits(games: Story) -> Integers:
 
 def too_little_exploration(setup: Setup, games: Story) -> Finding | None:
     """It has stopped trying other moves, before it had tried the right ones."""
-    if not hardly_explores(_visits(games[TRAINING // 2 : -TEST])):
+    if not hardly_explores(TICTACTOE, _visits(games[TRAINING // 2 : -TEST])):
         return None
     games = story(setup, _PATIENT_TRAINING)[:-TEST]
-    if not hardly_explores(_visits(games[TRAINING // 2 :])):
+    if not hardly_explores(TICTACTOE, _visits(games[TRAINING // 2 :])):
         return None
     met = (visits := _visits(games)).sum(axis=1)
     often = [

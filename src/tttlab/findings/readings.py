@@ -3,33 +3,33 @@
 from typing import Any
 
 from tttlab.bots.reading import Bot, flags
-from tttlab.exact.outcomes import SEAT_OUTCOMES, chances
-from tttlab.game.rules import SEATS, TICTACTOE
-from tttlab.game.tictactoe import RANDOM_POLICY
+from tttlab.exact.outcomes import SEAT_OUTCOMES
+from tttlab.findings.seats import results
+from tttlab.game.rules import SEATS
 from tttlab.targets import Target
 
 _POINT = 0.01
 Grade = dict[str, Any]
 
 
-def is_beaten(grade: Grade) -> bool:
-    """A random player tries everything, so what never loses to it cannot lose."""
-    return bool(grade["loss"] + grade["invalid"] > 0)
+def falls_short(grade: Grade) -> bool:
+    """Whether it can be held below its seat's value. What random never achieves, nobody can."""
+    value, lost = grade.get("value", 0), grade["loss"] + grade["invalid"]
+    return bool(value >= 0 and lost + value * grade["draw"] > 0)
 
 
 def _grade(bot: Bot, seat: int) -> Grade | None:
     if seat not in bot.seats:
         return None
-    results = chances(TICTACTOE, bot.agent.policy, RANDOM_POLICY, seat)
-    grade = {outcome: results[outcome] for outcome in SEAT_OUTCOMES}
-    return grade | {"unbeatable": not is_beaten(grade) and not bot.agent.estimated}
+    grade = results(bot.agent, None, seat)
+    return grade | {"unbeatable": not falls_short(grade) and not bot.agent.estimated}
 
 
 def _differs(one: Grade | None, other: Grade | None) -> bool:
     if one is None or other is None:
         return one is not other
     gap = max(abs(one[outcome] - other[outcome]) for outcome in SEAT_OUTCOMES)
-    return gap > _POINT or is_beaten(one) != is_beaten(other)
+    return gap > _POINT or falls_short(one) != falls_short(other)
 
 
 def alternatives(target: Target, grades: dict[str, Grade | None]) -> list[dict[str, Any]]:

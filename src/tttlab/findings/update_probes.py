@@ -11,8 +11,8 @@ from itertools import combinations, islice
 
 import numpy as np
 
+from tttlab.exact.faults import Finding, inline
 from tttlab.findings import play_probes
-from tttlab.findings.finding import Finding, inline
 from tttlab.findings.memory import INDEX, KEY, Changes, Memory, Path, changes, spelled, table_of
 from tttlab.findings.play_probes import TRAINING, Story, negated, plays_alike, repaid
 from tttlab.findings.pupil import (

@@ -5,20 +5,21 @@ from itertools import chain
 from statistics import fmean
 from typing import Any
 
+from tttlab.agents.minimax import minimax_policy
 from tttlab.errors import LabError
-from tttlab.exact.mistakes import Mistake, losing_turn, mistakes
+from tttlab.exact.faults import CODES, Finding
+from tttlab.exact.mistakes import Mistake
 from tttlab.exact.outcomes import chances
 from tttlab.files import scratch_folder
 from tttlab.findings.examination import TIMEOUT, Examination, examine
-from tttlab.findings.finding import CODES, Finding
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
 from tttlab.findings.play_probes import SKILLED
-from tttlab.findings.readings import alternatives, is_beaten
+from tttlab.findings.readings import alternatives, falls_short
+from tttlab.findings.seats import common_mistakes, seat_diagnosis
 from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
-from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
-from tttlab.reporting.diagnosis import seat_diagnosis
 from tttlab.targets import Target
 
 
@@ -68,7 +69,7 @@ def _judgement(
     # A run of one's own loop has no such param, and a player that never learns has no visits.
     is_trained_here = f"{target.side}._target_" in target.params
     has_history = is_trained_here and target.agent.visits is not None
-    unbeaten = not any(map(is_beaten, seats))
+    unbeaten = not any(map(falls_short, seats))
     examination = _examined(target, timeout, unbeaten)
     found = examination.findings if examination else []
     if not unbeaten:
@@ -96,27 +97,6 @@ def _judgement(
     }
 
 
-def _mistakes(target: Target, seat: int) -> list[Mistake]:
-    """Those that it makes in every reading."""
-    found = mistakes(TICTACTOE, target.agent.policy, seat)
-    if not target.alternatives:
-        return found
-    common = {
-        (each.position, each.move) for each in mistakes(TICTACTOE, target.common_policy(), seat)
-    }
-    return [each for each in found if (each.position, each.move) in common]
-
-
-def _seat_diagnosis(target: Target, seat: int, found: list[Mistake]) -> dict[str, Any]:
-    diagnosis = seat_diagnosis(target.agent, seat, found)
-    if target.alternatives:
-        line = target.losing_line(seat)
-        diagnosis["unbeatable"] = target.is_unbeatable(seat)
-        diagnosis["losing_line"] = line
-        diagnosis["losing_turn"] = line and losing_turn(TICTACTOE, line, seat)
-    return diagnosis
-
-
 def diagnose(
     target: Target, against: Target | None = None, *, timeout: float = TIMEOUT
 ) -> dict[str, Any]:
@@ -124,8 +104,9 @@ def diagnose(
     if target.side == "opponent" and target.params.get("opponent") == "self":
         target = replace(target, side="agent")
     agent = target.agent
-    by_seat = {seat: _mistakes(target, seat) for seat in target.seats}
-    seats = {seat: _seat_diagnosis(target, seat, found) for seat, found in by_seat.items()}
+    by_seat = {seat: common_mistakes(target, seat) for seat in target.seats}
+    perfect = minimax_policy(target.game)
+    seats = {seat: seat_diagnosis(target, seat, found, perfect) for seat, found in by_seat.items()}
     judgement = _judgement(target, list(seats.values()), by_seat, timeout)
 
     hints = (f"{each['evidence']} {each['mend']}" for each in judgement["findings"])
@@ -135,11 +116,14 @@ def diagnose(
         if against:
             meets = 1 - seat in against.seats
             found["against"] = (
-                chances(TICTACTOE, agent.policy, against.agent.policy, seat) if meets else None
+                chances(target.game, agent.policy, against.agent.policy, seat) if meets else None
             )
     exploited = [found["exploitability"] for found in seats.values()]
     grades = {name: seats.get(seat) for seat, name in enumerate(SEATS)}
     return {
+        "target": target.title,
+        "game": target.game.name,
+        "reading": target.reading,
         **grades,
         "alternatives": alternatives(target, grades),
         **({"opponent": against.title} if against else {}),

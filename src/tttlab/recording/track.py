@@ -18,7 +18,7 @@ import pandas as pd
 from tttlab import checks
 from tttlab.errors import InputError, LabError, describe
 from tttlab.exact.outcomes import GRADES, PROOFS, grade, new_reach
-from tttlab.game.rules import TICTACTOE, Rules, as_game, require_same_game
+from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.tables import OUTCOMES, tables_of
 from tttlab.invocation import command_line
 from tttlab.loop.code_files import code_digest, with_neighbours
@@ -95,8 +95,7 @@ class TrackedRun:
         for outcome in recent:
             checks.one_of("An outcome", outcome, OUTCOMES)
         own = _own_metrics({} if metrics is None else metrics)
-        agent = replace(as_agent(policy), episodes=episodes)
-        require_same_game(self._game, "The run", agent.game, "this policy")
+        agent = replace(as_agent(policy, self._game), episodes=episodes)
 
         measured = _rates(recent) | self._grades(agent) | own
         if (reached := next(reversed(self._metrics), 0)) > episodes:

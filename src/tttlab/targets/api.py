@@ -9,41 +9,43 @@ from typing import TYPE_CHECKING, Any, Never
 import numpy as np
 
 from tttlab import checks
+from tttlab.agents.interface import game_of
 from tttlab.bots.reading import Pins, flags
 from tttlab.bots.sources import read_object
 from tttlab.bots.tables.entries import CODES
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.ceilings import ceilings
-from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, exploitability, opening_forfeit
-from tttlab.exact.search import losing_line
-from tttlab.game.rules import SEATS, TICTACTOE
-from tttlab.game.tables import Policy
-from tttlab.game.tictactoe import FIELDS, OPEN, OPEN_BOARDS, RANDOM_POLICY
-from tttlab.targets.resolver import resolve
+from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, opening_forfeit
+from tttlab.game.boards import board_of
+from tttlab.game.rules import SEATS, TICTACTOE, Rules, as_game, require_same_game
+from tttlab.game.tables import Policy, policy_shape
+from tttlab.targets.resolver import game_of_run, is_run, only_tictactoe, resolve
 from tttlab.targets.target import Target
 from tttlab.training.snapshot import Snapshot, new_policy
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ONE_FIELD = np.eye(FIELDS)
-_ONES = np.ones(FIELDS)
-_ROUNDING = 1e-5  # nine float32 probabilities stay well within this of 1
+_ROUNDING = 1e-5  # a row of float32 probabilities stays well within this of 1
 
 
-def _from_array(array: Any) -> Policy:
-    if array.shape == (OPEN,) and array.dtype.kind in "iuf":
-        if not ((array >= 0) & (array < FIELDS) & (array == np.floor(array))).all():
-            raise InputError(f"An array of {OPEN:,} fields holds whole numbers from 0 to 8.")
-        return np.asarray(_ONE_FIELD.take(array.astype(np.intp), axis=0))
-    if array.shape != RANDOM_POLICY.shape or array.dtype.kind not in "biuf":
+def _from_array(game: Rules, array: Any) -> Policy:
+    rows, moves = shape = policy_shape(game)
+    if array.shape == (rows,) and array.dtype.kind in "iuf":
+        if not ((array >= 0) & (array < moves) & (array == np.floor(array))).all():
+            raise InputError(
+                f"An array of {rows:,} moves holds whole numbers from 0 to {moves - 1}."
+            )
+        return np.asarray(np.eye(moves).take(array.astype(np.intp), axis=0))
+    if array.shape != shape or array.dtype.kind not in "biuf":
         raise InputError(
-            f"A policy is an array of numbers with the shape {RANDOM_POLICY.shape}, or {(OPEN,)} "
-            f"for one field each, with a row for each of tttlab.BOARDS. This has {array.shape}."
+            f"A policy for {game} is an array of numbers with the shape {shape}, or {(rows,)} for "
+            f"one move each, with a row for each of its boards. This has {array.shape}. For "
+            "another game, pass game=."
         )
     policy = np.array(array, np.float64, order="C")
-    totals = policy @ _ONES
+    totals = policy @ np.ones(moves)
     if totals[0] < 1 - _ROUNDING:
         totals[0] += opening_forfeit(policy)
     errors = np.abs(totals - 1)
@@ -51,49 +53,67 @@ def _from_array(array: Any) -> Policy:
         row = int((~((errors <= _ROUNDING) & (policy >= 0).all(axis=1))).argmax())
         raise InputError(
             f"Each row of a policy holds probabilities that add up to 1, and that of board "
-            f"{OPEN_BOARDS[row]} does not. For values, pass the best free field of each row."
+            f"{board_of(game, row)} does not. For values, pass the best legal move of each row."
         )
     return policy / totals[:, None] if errors.max() > 1e-12 else policy
 
 
 def _pins(given: Mapping[str, Any]) -> Pins:
     names = [each.name for each in fields(Pins)]
-    refuse_unknown_keywords("as_policy", given, names)
+    refuse_unknown_keywords("as_policy", given, [*names, "game"])
     return Pins(**given)
 
 
-def _target(source: Any, pins: Pins) -> Target:
+def _is_agent(source: Any) -> bool:
+    """Such as tttlab.minimax()."""
+    return isinstance(source, tuple) and hasattr(source, "policy")
+
+
+def _game(given: Rules | str | None, *sources: Any) -> Rules:
+    """That which is given, or else that of the first source that knows its own."""
+    if given is not None:
+        return as_game(given)
+    for source in sources:
+        if _is_agent(source):
+            return game_of(source)
+        if isinstance(source, str) and is_run(source):
+            return game_of_run(source, None)
+    return TICTACTOE
+
+
+def _target(game: Rules, source: Any, pins: Pins) -> Target:
     if isinstance(source, str | os.PathLike):
-        return resolve(os.fspath(source), pins=pins)
+        return resolve(os.fspath(source), game=game, pins=pins)
     if isinstance(source, PythonClass):
         raise InputError("Train the class first: tttlab.train_policy returns its policy.")
-    if isinstance(source, tuple) and hasattr(source, "policy"):  # such as tttlab.minimax()
-        source.policy(policy := new_policy(TICTACTOE))
-        return Target("", Snapshot(TICTACTOE, policy))
+    if _is_agent(source):
+        require_same_game(game_of(source), "This agent", game, "everything else here")
+        source.policy(policy := new_policy(game))
+        return Target("", Snapshot(game, policy))
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
         try:
             array = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
         except ValueError:  # its rows are of different lengths
             array = np.empty(0)
-        is_table = array.size in (CODES, CODES * FIELDS)
+        is_table = game == TICTACTOE and array.size in (CODES, CODES * game.fields)
         if not is_table and (array.dtype.kind not in "OU" or not isinstance(source, list)):
-            return Target("", Snapshot(TICTACTOE, _from_array(array)))
+            return Target("", Snapshot(game, _from_array(game, array)))
         source = array if is_table else source
-    bot = read_object(source, pins)
-    return Target.of_bot("It", bot)
+    if game != TICTACTOE:
+        raise only_tictactoe(f"A {type(source).__name__}", game)
+    return Target.of_bot("It", read_object(source, pins))
 
 
 def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
     notes = list(target.warnings)
-    # Its notes already say what is assumed of ties and gaps.
-    others = (flags(each.reading | {"ties": None, "missing": None}) for each in target.alternatives)
     if target.reading and target.alternatives:
-        taken = flags(target.reading | {"ties": None, "missing": None})
+        # Its notes already say what is assumed of ties and gaps.
+        readings = [target.reading, *(other.reading for other in target.alternatives)]
+        taken, *others = dict.fromkeys(flags(r | {"ties": None, "missing": None}) for r in readings)
         notes += [
             f"{target.title} is read with {taken}, but may mean {other}. as_policy takes these "
             "flags as keywords."
-            for other in dict.fromkeys(others)
-            if other != taken
+            for other in others
         ]
     if fills_seats and len(target.seats) == 1:
         seat = SEATS[target.seats[0]]
@@ -102,25 +122,25 @@ def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
         warnings.warn(note, stacklevel=3)
 
 
-def as_agent(source: Any) -> Snapshot:
-    """`as_policy`, with a table's values and whether the policy is an estimate."""
-    _warn_of(target := _target(source, Pins()))
-    looks_safe = target.alternatives and not any(
-        losing_line(TICTACTOE, target.agent.policy, s) for s in (0, 1)
-    )
-    if looks_safe and not all(map(target.is_unbeatable, target.seats)):
-        return replace(target.agent, estimated=True)  # another reading loses, so nothing is proven
+def as_agent(source: Any, game: Rules) -> Snapshot:
+    """`as_policy`, with a table's values, and as an estimate where it would not be a proof."""
+    _warn_of(target := _target(game, source, Pins()))
+    if target.alternatives:
+        alone = replace(target, alternatives=())
+        is_safe = all(alone.proofs(seat)["unbeatable"] for seat in range(len(SEATS)))
+        if is_safe and not all(target.proofs(seat)["unbeatable"] for seat in target.seats):
+            return replace(target.agent, estimated=True)
     return target.agent
 
 
-def as_policy(source: Any, **reading: Any) -> Policy:
-    """Move probabilities with a row for each of `tttlab.BOARDS`.
+def as_policy(source: Any, *, game: Rules | str | None = None, **reading: Any) -> Policy:
+    """Move probabilities with a row for each board of the game, by default `tttlab.BOARDS`.
 
     `source` is a function, an object, a dict or an array in any form that `check` reads, an array
-    with a field for each of `tttlab.BOARDS`, or a TARGET. It is left as it was. The keywords are
-    `check`'s flags for a reading, as in `marks="1,-1,0"` or `set={"epsilon": 0}`.
+    with a move for each board, or a TARGET. It is left as it was. The other keywords are `check`'s
+    flags for a reading, as in `marks="1,-1,0"` or `set={"epsilon": 0}`.
     """
-    _warn_of(target := _target(source, _pins(reading)))
+    _warn_of(target := _target(_game(game, source), source, _pins(reading)))
     return target.agent.policy
 
 
@@ -143,27 +163,32 @@ def load_policy(
     return np.array(found.agent.policy)
 
 
-def evaluate(policy: Any, opponent: Any = None, **unknown: Never) -> "pd.DataFrame":
+def evaluate(
+    policy: Any, opponent: Any = None, *, game: Rules | str | None = None, **unknown: Never
+) -> "pd.DataFrame":
     """Grade a policy exactly, with a row for each seat in which both players can play.
 
-    Both may be anything that `as_policy` takes. The default opponent is the random player.
+    Both may be anything that `as_policy` takes. The default opponent is the random player, and
+    the default game is that of an agent or a run among them, or else tic-tac-toe.
     """
     import pandas as pd
 
-    refuse_unknown_keywords("evaluate", unknown, ["opponent"])
-    own = _target(policy, Pins())
-    other = _target("random" if opponent is None else opponent, Pins())
-    _warn_of(own, fills_seats=False)
-    _warn_of(other, fills_seats=False)
-    moves, rows = own.agent.policy, {}
-    for seat in (seat for seat in own.seats if 1 - seat in other.seats):
-        results = chances(TICTACTOE, moves, other.agent.policy, seat)
+    refuse_unknown_keywords("evaluate", unknown, ["opponent", "game"])
+    game = _game(game, policy, opponent)
+    _warn_of(own := _target(game, policy, Pins()), fills_seats=False)
+    seats, replies, rows = own.seats, None, {}
+    if opponent is not None:
+        _warn_of(other := _target(game, opponent, Pins()), fills_seats=False)
+        seats, replies = [seat for seat in seats if 1 - seat in other.seats], other.agent.policy
+    for seat in seats:
+        results, proofs = chances(game, own.agent.policy, replies, seat), own.proofs(seat)
         rows[SEATS[seat]] = {
             **{outcome: results[outcome] for outcome in SEAT_OUTCOMES},
-            "ceiling": ceilings(TICTACTOE, seat).most_wins if opponent is None else np.nan,
-            "unbeatable": own.is_unbeatable(seat),
-            "losing_line": own.losing_line(seat),
-            "exploitability": exploitability(TICTACTOE, moves, seat),
+            "ceiling": ceilings(game, seat).most_wins if opponent is None else np.nan,
+            **{
+                key: proofs[key]
+                for key in ("unbeatable", "losing_line", "exploitability", "optimal")
+            },
         }
     if not rows:
         raise InputError(f"Both cover only the {SEATS[own.seats[0]]} seat, so they cannot meet.")

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.bots.reading import Bot
-from tttlab.exact.search import losing_line
-from tttlab.game.rules import TICTACTOE
+from tttlab.exact.outcomes import exploitability
+from tttlab.exact.search import losing_line, refutation
+from tttlab.game.rules import Rules
+from tttlab.game.solver import seat_value
 from tttlab.game.tables import Policy
 from tttlab.training.snapshot import Snapshot
 
@@ -34,6 +36,10 @@ class Target:
     run: "Run | None" = None
     store: "Store | None" = None
 
+    @property
+    def game(self) -> Rules:
+        return self.agent.game
+
     @classmethod
     def of_bot(cls, title: str, bot: Bot, **origin: Any) -> "Target":
         return cls(
@@ -55,15 +61,16 @@ class Target:
             policy /= np.maximum(policy.sum(axis=1, keepdims=True), 1e-300)
         return policy
 
-    def losing_line(self, seat: int) -> list[int] | None:
-        """A shortest game that it loses in every reading."""
-        policy = self.common_policy()
-        has_no_opening = self.alternatives and seat == 0 and not policy[0].any()
-        return None if has_no_opening else losing_line(TICTACTOE, policy, seat)
-
-    def is_unbeatable(self, seat: int) -> bool:
-        """Whether that is proven, in every reading."""
-        agents = [self.agent, *(other.agent for other in self.alternatives)]
-        return all(
-            not a.estimated and losing_line(TICTACTOE, a.policy, seat) is None for a in agents
-        )
+    def proofs(self, seat: int) -> dict[str, Any]:
+        """What a full search shows. Each proof and each game holds in every reading."""
+        game, agents = self.game, [self.agent, *(other.agent for other in self.alternatives)]
+        common, found = self.common_policy(), dict[str, Any]()
+        shares_opening = seat == 1 or not self.alternatives or common[0].any()
+        for proof, search in (("unbeatable", losing_line), ("optimal", refutation)):
+            lines = [search(game, agent.policy, seat) for agent in agents]
+            found[proof] = not any(lines) and not any(agent.estimated for agent in agents)
+            if self.alternatives:
+                lines[0] = search(game, common, seat) if shares_opening else None
+            found[search.__name__] = lines[0]
+        beyond_value = exploitability(game, self.agent.policy, seat) + seat_value(game, seat)
+        return found | {"exploitability": 0.0 if found["optimal"] else max(beyond_value, 0.0)}

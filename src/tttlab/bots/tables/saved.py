@@ -1,42 +1,42 @@
 """A saved table of any kind, from its file."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from tttlab.bots.conventions import Marks
-from tttlab.bots.reading import Bot, Pins, Unreadable, described, whole_agent
+from tttlab.bots.reading import Bot, Pins, declared
 from tttlab.bots.tables.files import is_binary, open_binary, open_text
 from tttlab.bots.tables.meaning import read_table
+from tttlab.errors import InputError
 from tttlab.formats.policy_csv import MAX_MEGABYTES, ForeignLayout, read_policy
-from tttlab.game.rules import EMPTY, MARKS, SEATS, TICTACTOE
-from tttlab.game.tictactoe import MOVER
+from tttlab.game.rules import EMPTY, MARKS, SEATS, TICTACTOE, Rules
 
 _MARKS = (Marks(*MARKS, EMPTY), Marks(*MARKS[::-1], EMPTY))
 
 
-def _policy_table(path: Path, pins: Pins) -> Bot:
-    table = read_policy(TICTACTOE, path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
-    seats = [seat for seat in table.seats if seat in pins.wanted_seats]
-    if not seats:
-        raise Unreadable(f"it does not cover the {pins.seats} seat", needs_glue=False)
-    known = (table.policy.any(axis=1) | (np.arange(len(MOVER)) == 0)) & np.isin(MOVER, seats)
+def read_policy_table(game: Rules, path: Path, pins: Pins) -> Bot:
+    table = read_policy(game, path, {"0-8": 0, "1-9": 1}.get(pins.moves or ""))
+    if not (seats := [seat for seat in table.seats if seat in pins.wanted_seats]):
+        raise InputError(f"{path} cannot be graded: it does not cover the {pins.seats} seat.")
+    bot = declared("a policy table", game, table.policy, seats)
     notes = [f"The {SEATS[at]} seat is left out: it has {gap}." for at, gap in table.gaps.items()]
-    marks, moves = {seat: _MARKS[seat] for seat in seats}, ("0-8", "1-9")[table.first_field]
-    reading = described("a policy table", None, marks, [moves], notes, "declared")
-    return Bot(whole_agent(table.policy, known), known, seats, reading)
+    moves = f"{table.first_field}-{table.first_field + game.moves - 1}"
+    plays = ",".join(MARKS[seat] for seat in seats)
+    bot.reading.update(marks=",".join(_MARKS[0]), plays=plays, moves=moves, notes=notes)
+    return bot
 
 
 def read_table_file(path: Path, name: str | None, pins: Pins) -> Bot:
     if is_binary(path):
         return read_table(open_binary(path), pins, name)
-    has_own_marks = all(pins.allow(_MARKS[seat], seat) for seat in pins.wanted_seats)
-    if (
-        has_own_marks
-        and path.suffix.lower() != ".json"
-        and path.stat().st_size <= MAX_MEGABYTES * 10**6
-    ):
+    with path.open("rb") as file:
+        exported = re.match(rb"board,p0,.*\n(\.+),", file.read(200))
+    if exported and len(exported[1]) != TICTACTOE.fields:
+        raise InputError(f"{path} has boards of {len(exported[1])} fields. Name its --game.")
+    is_small = path.stat().st_size <= MAX_MEGABYTES * 10**6
+    has_usual_marks = all(pins.allow(_MARKS[seat], seat) for seat in pins.wanted_seats)
+    if is_small and has_usual_marks and path.suffix.lower() != ".json":
         with suppress(ForeignLayout):
-            return _policy_table(path, pins)
+            return read_policy_table(TICTACTOE, path, pins)
     return read_table(open_text(path), pins, name)
