@@ -46,8 +46,8 @@ class Loader:
         return replace(player, loading=loading, start=saved.agent, estimates=saved.agent.estimated)
 
     def _fixed(self, job: Job, player: Player, name: str) -> Player:
-        target = self._resolve(as_stored(name, player.stored_in), uri=job.address.uri)
-        require_same_game(target.agent.game, target.title, job.game, "this run")
+        stored = as_stored(name, player.stored_in)
+        target = self._resolve(stored, game=job.game, uri=job.address.uri)
         for warning in target.warnings:
             self._warn(warning)
         self._require_seats(job, player, target)
