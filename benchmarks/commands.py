@@ -1,16 +1,22 @@
 """The time and memory of whole commands."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import chdir, contextmanager, suppress
+from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 from timing import medians, seconds
 
+import tttlab
+from tttlab.game.rules import as_game
+from tttlab.game.tables import tables_of
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.run import Point
 from tttlab.tracking.store import Store
@@ -52,9 +58,43 @@ def time_and_memory(*arguments):
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
+        time.sleep(0.05)
     assert process.returncode == 0
-    return f"{time.perf_counter() - start:.1f} s, {peak / 1e6:.0f} MB"
+    return f"{time.perf_counter() - start:.1f} s, {peak / 1e6:,.0f} MB"
+
+
+def until_result_and_end(*arguments):
+    start = time.perf_counter()
+    with subprocess.Popen([*TTTLAB, *arguments], stdout=subprocess.PIPE) as process:
+        times = [time.perf_counter() for line in process.stdout if b"Exploitability" in line]
+    assert process.returncode == 0
+    return times[0] - start, time.perf_counter() - start
+
+
+def compile_for(*games):
+    """The Python API fills the same cache as the command, and far sooner."""
+    for game in games:
+        tttlab.train(tttlab.qlearn(game=game), episodes=1)
+
+
+def waits():
+    games = ("tictactoe", "three_by_four", "4x4_line4_gravity")
+    compile_for(*games)
+    words = {game: [f"game.{k}={v}" for k, v in asdict(as_game(game)).items()] for game in games}
+    with fresh_store():
+        rounds = [[until_result_and_end(*words[game]) for game in games] for _ in range(3)]
+    print("The default run, until its result is on screen and until it is stored:")
+    for game, times in zip(games, zip(*rounds, strict=True), strict=True):
+        shown, ended = map(statistics.median, zip(*times, strict=True))
+        print(f"  {game:18}{shown:5.1f} s{ended:5.1f} s", flush=True)
+
+
+def large():
+    with fresh_store():
+        for game in ("connect_four", "four_by_four"):
+            compile_for(game)
+            tables_of.cache_clear()
+            print(f"The default run of {game}: {time_and_memory(f'game={game}')}", flush=True)
 
 
 def processes():
@@ -73,29 +113,22 @@ def processes():
         print(f"  score / default = {times['score, 1000 seeds'] / times['default']:.2f}")
 
 
-def growth():
+def memory():
+    compile_for("tictactoe")
     with fresh_store():
-        command("episodes=1", "-m", "agent=qlearn,score", "opponent=random,qlearn")()
-        for line in (
-            *(f"episodes={n}" for n in ("1e7", "1e8")),
-            *(f"agent=score episodes=20000 seeds={n}" for n in (1000, 10_000)),
-            "opponent=qlearn episodes=20000 seeds=10000",
-        ):
-            print(f"{line}: {time_and_memory(*line.split())}")
-        command("opponent=qlearn", "episodes=100000", "seeds=1000")()
-        newest = max(Path("mlartifacts").iterdir(), key=lambda run: run.stat().st_mtime)
-        size = sum(file.stat().st_size for file in newest.rglob("*.*"))
-        print(f"A run of two learners and 1,000 seeds stores {size / 1e6:.1f} MB")
+        for line in ("episodes=1e6", "episodes=5e7", "episodes=2e4 checkpoints=10 seeds=2000"):
+            print(f"{line}: {time_and_memory(*line.split())}", flush=True)
 
 
-def sweeps():
-    for jobs in (100, 1000):
-        with fresh_store():
-            command("episodes=1")()
-            cost = seconds(command("-m", f"seed=range({jobs})", "episodes=1000")) / jobs
-            print(
-                f"A serial sweep of {jobs} jobs of 1,000 episodes: {cost:.2f} s a job", flush=True
-            )
+def sweep():
+    jobs = 150
+    with fresh_store() as store:
+        whole = time_and_memory("-m", f"seed=range({jobs})", "episodes=1000")
+        starts = sorted(run.started for run in store.runs([store.experiments()["tttlab"]]))
+    gaps = [(later - earlier) / 1000 for earlier, later in pairwise(starts)]
+    first, last = statistics.median(gaps[:30]), statistics.median(gaps[-30:])
+    print(f"A serial sweep of {jobs} jobs of 1,000 episodes: {whole}")
+    print(f"  a job takes {first:.2f} s among the first 30, and {last:.2f} s among the last")
 
 
 def report():

@@ -36,8 +36,8 @@ class Unteachable(NamedTuple):
         self.q.policy(out)
 
 
-def self_play(episodes, seeds=1, rule=QLearner):
-    agent = rule(tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True).q)
+def self_play(episodes, seeds=1, rule=QLearner, game=TICTACTOE):
+    agent = rule(tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True, game=game).q)
     return tttlab.train(agent, "self", episodes=episodes, seeds=seeds, checkpoints=[])
 
 
@@ -72,9 +72,8 @@ def peers():
             "tttlab, no learning": (5 * 10**6, lambda: self_play(5 * 10**6, rule=Unteachable)),
             "tttlab": (5 * 10**6, lambda: self_play(5 * 10**6)),
             "pgx": (pgx_learner.EPISODES, on_pgx),
-            "dict": (100_000, lambda: dict_learner.train(100_000, ALPHA, EPSILON)),
+            "dict": (30_000, lambda: dict_learner.train(30_000, ALPHA, EPSILON)),
             "OpenSpiel": (1000, lambda: openspiel_peers.train(1000, ALPHA, EPSILON)),
-            "tttlab, default run": (3 * 10**6, lambda: tttlab.train(tttlab.qlearn())),
         }
         times = medians({name: work for name, (_, work) in works.items()})
         rates = {name: works[name][0] / time for name, time in times.items()}
@@ -104,28 +103,45 @@ def peers():
             {
                 "ours": lambda: [fast_grade(*arguments) for _ in range(1000)],
                 "theirs": openspiel_peers.best_responses,
-            }
+            },
+            rounds=3,
         )
         ours, theirs = times["ours"] / 1000, times["theirs"]
         print(f"Exact evaluation: {ours * 1e6:.0f} µs; OpenSpiel {theirs:.2f} s")
         print(f"  OpenSpiel / tttlab = {theirs / ours:,.0f}")
 
 
+def games():
+    import openspiel_peers
+
+    print("Episodes a second on one core, on other games:")
+    with one_core():
+        for game in list(openspiel_peers.GAMES)[1:]:
+            works = {
+                2 * 10**6: partial(self_play, 2 * 10**6, game=game),
+                300: partial(openspiel_peers.train, 300, ALPHA, EPSILON, game),
+            }
+            ours, theirs = (count / time for count, time in medians(works, rounds=3).items())
+            print(f"  {game:18}{ours:12,.0f}; OpenSpiel {theirs:6,.0f}; ratio {ours / theirs:,.0f}")
+
+
 def scaling():
     def on_threads(count):
         os.environ["OMP_NUM_THREADS"] = str(count)
-        self_play(250_000, seeds=64)
+        self_play(100_000, seeds=64)
         del os.environ["OMP_NUM_THREADS"]
 
     def on_processes(count):
         with ProcessPoolExecutor(count) as pool:
-            list(pool.map(self_play, [250_000] * 64))
+            list(pool.map(self_play, [100_000] * 64))
 
     works = {(work, n): partial(work, n) for work in (on_threads, on_processes) for n in (1, 2)}
-    times = medians(works)
+    times = medians(works, rounds=3)
     ours, limit = (times[work, 1] / times[work, 2] for work in (on_threads, on_processes))
     print(f"64 seeds on two cores: {ours:.2f} times one core; separate processes get {limit:.2f}")
 
+
+def python_class():
     source = "tttlab.course_examples:NextTurn"
     agent = tttlab.python(source=source, eval_attrs={"epsilon": 0}, samples=2)
     works = {

@@ -12,15 +12,19 @@ PARTS = {
     part.__name__: part
     for part in (
         core.scaling,  # it forks, so it goes before JAX starts its threads
+        core.peers,
+        core.games,
+        core.python_class,
+        commands.waits,
+        commands.large,
+        commands.memory,
+        commands.sweep,
+        commands.processes,
+        commands.report,
         release.default,
         release.job,
         release.table,
         release.loop,
-        core.peers,
-        commands.processes,
-        commands.growth,
-        commands.report,
-        commands.sweeps,
     )
 }
 

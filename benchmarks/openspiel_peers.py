@@ -4,11 +4,20 @@ import pyspiel
 from open_spiel.python import rl_environment, rl_tools
 from open_spiel.python.algorithms.tabular_qlearner import QLearner
 
+GAMES = {
+    "tictactoe": "tic_tac_toe",
+    "misere": "misere(game=tic_tac_toe())",
+    "connect_three": "connect_four(rows=4,columns=4,x_in_row=3)",
+    "three_by_four": "mnk(m=4,n=3,k=3)",
+    "4x4_line4_gravity": "connect_four(rows=4,columns=4)",
+}
 
-def train(episodes, alpha, epsilon):
-    env = rl_environment.Environment("tic_tac_toe")
+
+def train(episodes, alpha, epsilon, game="tictactoe"):
+    env = rl_environment.Environment(pyspiel.load_game(GAMES[game]))
+    moves = env.action_spec()["num_actions"]
     schedule = rl_tools.ConstantSchedule(epsilon)
-    players = [QLearner(seat, 9, step_size=alpha, epsilon_schedule=schedule) for seat in (0, 1)]
+    players = [QLearner(seat, moves, step_size=alpha, epsilon_schedule=schedule) for seat in (0, 1)]
     for _ in range(episodes):
         now = env.reset()
         while not now.last():

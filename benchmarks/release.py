@@ -1,4 +1,4 @@
-"""This checkout beside the first release, taking turns. It needs git and the project's history."""
+"""This checkout beside the latest release, taking turns. It needs git and the project's history."""
 
 import os
 import statistics
@@ -18,7 +18,7 @@ from timing import medians, one_core, seconds
 import tttlab
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "ae296f4"
+RELEASE = "5a11fd7"
 EPISODES = 5_000_000
 SELF_PLAY = f"""
 import hashlib, sys, tttlab

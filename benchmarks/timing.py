@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import psutil
 
-ROUNDS = 7
+ROUNDS = 5
 
 
 def seconds(work):
