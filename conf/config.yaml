@@ -7,7 +7,8 @@ defaults:
   - experiment: null  # a study from experiments/
 
 # These keys come with this file, and `tttlab --cfg job` prints their values:
-#   episodes, seed, seeds  the run's length, its first seed, and how many replicates it holds
+#   episodes               the run's length; null is 3,000,000, or less with a network or a search
+#   seed, seeds            its first seed, and how many replicates it holds
 #   window                 games in the trailing window of win_rate and its kin
 #   checkpoints            how many, or a list of episode counts; null is 100, or 10 on a large game
 #   seat, swap_every       the agent's: first, second or alternate; episodes between swaps

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 
 __version__ = "1.0.0"
 
-_RULES = "double_q expected_sarsa menace minimax negamax proof_numbers qlearn random sarsa score td"
+_RULES = (
+    "alphazero double_q dqn expected_sarsa mcts menace minimax negamax proof_numbers qlearn random "
+    "sarsa score td"
+)
 
 if TYPE_CHECKING:
+    from tttlab.agents.alphazero import alphazero as alphazero
     from tttlab.agents.double_q import double_q as double_q
+    from tttlab.agents.dqn import dqn as dqn
     from tttlab.agents.expected_sarsa import expected_sarsa as expected_sarsa
+    from tttlab.agents.mcts import mcts as mcts
     from tttlab.agents.menace import menace as menace
     from tttlab.agents.minimax import minimax as minimax
     from tttlab.agents.negamax import negamax as negamax

@@ -1,5 +1,6 @@
 """Train from Python, with no Hydra and no MLflow."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -7,14 +8,16 @@ import numpy as np
 
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import Agent
+from tttlab.agents.mcts import MCTS
 from tttlab.agents.random import random
+from tttlab.agents.weights import shared_start
 from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.outcomes import is_policy
 from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.game.tables import Policy
 from tttlab.training.curves import Curves
 from tttlab.training.entrant import Entrant, as_entrant
-from tttlab.training.plan import Plan, Rewards
+from tttlab.training.plan import Plan, Rewards, default_episodes
 from tttlab.training.training import Training
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 BOARDS = TICTACTOE.boards
 """The board that each row of a policy of tic-tac-toe stands for."""
 
-_Player = Agent | Entrant | Policy
+_Player = Agent | MCTS | Entrant | Policy
 _Opponent = _Player | Literal["self"] | None
 
 
@@ -56,6 +59,7 @@ def _plan(caller: str, agent: _Player, opponent: _Opponent, settings: Mapping[st
     refuse_unknown_keywords(caller, settings, list(_Settings.__annotations__))
     # An array does not know its game, so it plays that of the other side.
     built = [each for each in (agent, opponent) if not isinstance(each, np.ndarray | str | None)]
+    settings = {"episodes": default_episodes(*built), **settings}
     return Plan(game=as_entrant(built[0]).game if built else TICTACTOE, **settings)
 
 
@@ -77,7 +81,10 @@ def train(
     `opponent` is an agent, a policy or "self"; the default is the random player. The settings are
     the config keys of the same names. The game is the agent's.
     """
-    return _trained(agent, opponent, _plan("train", agent, opponent, settings)).frame()
+    plan = _plan("train", agent, opponent, settings)
+    for doubt in filter(None, map(shared_start, (agent, opponent))) if plan.seeds > 1 else ():
+        warnings.warn(doubt, stacklevel=2)
+    return _trained(agent, opponent, plan).frame()
 
 
 def train_policy(

@@ -26,14 +26,14 @@ def test_the_checkouts_conf_wins():
     assert built_in_folder() == ROOT / "conf"
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", [*AGENTS, "mcts", "dqn", "alphazero"])
 def test_every_agent_sits_on_either_side_with_the_defaults_of_the_api(name):
     composed = Composer([]).load([f"agent={name}", f"opponent={name}"])
     assert composed.agent == composed.opponent
     for key, parameter in inspect.signature(getattr(tttlab, name)).parameters.items():
         given = tttlab.Rules(**composed.game) if key == "game" else composed.agent[key]
         assert given == parameter.default
-    defaults = asdict(Plan()) | {"checkpoints": Plan.checkpoints}  # the game settles their number
+    defaults = asdict(Plan()) | {"episodes": None, "checkpoints": None}  # these are settled late
     assert {key: composed[key] for key in defaults} == defaults
 
 

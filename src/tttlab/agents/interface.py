@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
+from tttlab.agents.vectors import aligned
 from tttlab.game.rules import TICTACTOE, Rules, require_same_game
 from tttlab.game.tables import LOSS, WIN, Integers, Policy
 
@@ -70,6 +71,9 @@ class Agent(Protocol):
     An agent learns once a game is over. No position occurs twice in a game, so for a table of
     one-step updates that equals learning after each step. It does not where positions of one game
     share weights: there the later moves of a game are chosen without its earlier updates.
+
+    One with weights may also have `draw_start(rng)`, which draws them for a seed in plain Python,
+    and `write_values(out)`, which fills in the values to show. See agents/weights.py.
     """
 
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
@@ -103,7 +107,7 @@ def game_of(agent: object) -> Rules:
 def copied(part: _Part) -> _Part:
     """A copy that learns on its own. Read-only arrays are shared."""
     if isinstance(part, np.ndarray) and part.flags.writeable:
-        return cast(_Part, part.copy())
+        return cast(_Part, aligned(part) if part.dtype == np.float32 else part.copy())
     if isinstance(part, tuple):
         return cast(_Part, getattr(part, "_make", tuple)(map(copied, part)))
     return part

@@ -29,6 +29,7 @@ from tttlab.config.overrides import (
     with_params,
     within_limit,
 )
+from tttlab.config.players import episodes_for
 from tttlab.config.source import FolderSource, built_in_folder, find_config
 from tttlab.errors import InputError, LabError
 from tttlab.recording.records import flattened
@@ -205,8 +206,18 @@ class Request:
                     within = hydra.sweep.subdir if self.is_sweep else ""
                     hydra.runtime.output_dir = str(Path(folder, str(within)).absolute())
             with env_override(hydra.job.env_set):
+                _settle_episodes(whole)
                 keys = [str(key) for key in whole if key not in ("hydra", "sweep", "vars")]
                 yield {key: _value(whole, key) for key in keys}
+
+
+def _settle_episodes(config: DictConfig) -> None:
+    """This comes before other keys are read, as they may interpolate it."""
+    if not OmegaConf.is_missing(config, "episodes") and config.get("episodes") is None:
+        sides = (config.get(side) for side in ("agent", "opponent"))
+        targets = [str(each.get("_target_")) for each in sides if isinstance(each, DictConfig)]
+        with open_dict(config):
+            config.episodes = episodes_for(*targets)
 
 
 def _has_lines(config: DictConfig) -> bool:

@@ -15,12 +15,13 @@ from tttlab import checks
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import copied, parts
 from tttlab.agents.traits import Traits, defaults_of, takes_game, traits_of
+from tttlab.agents.weights import drawing_parts, shared_start
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.loop.code_files import outside_files
 from tttlab.training.entrant import Entrant, Rule, as_entrant
-from tttlab.training.plan import MAX_SEED, MAX_SEEDS
+from tttlab.training.plan import MAX_SEED, MAX_SEEDS, default_episodes
 from tttlab.training.snapshot import Snapshot, new_policy, start_from
 from tttlab.training.training import SIDES
 from tttlab.usercode import watching
@@ -101,17 +102,21 @@ class Player:
         if self.files and _files_of(built, self) != self.files:
             raise InputError(f"{', '.join(self.files)} changed after the check. Run this again.")
         if self.start:
-            agent = copied(getattr(built, "agent", None))
+            agent: Any = copied(getattr(built, "agent", None))
             try:
                 start_from(agent, self.start)
             except InputError as error:
                 raise InputError(f"{self.side}.load: {error}") from error
-            return as_entrant(agent)
+            return Rule(agent, loaded=frozenset(self.start.learnt))
         if self.loading and self.loading.frozen:
             if not isinstance(built, Rule):
                 raise InputError(
                     f"{self.side}.frozen needs {self.side}.load: a class cannot be kept from "
                     "learning."
+                )
+            if drawing_parts(built.agent):
+                raise InputError(
+                    f"{self.side}.frozen needs {self.side}.load: untrained weights are random."
                 )
             built.agent.policy(untrained := new_policy(self.game))
             return Rule(fixed(self.game, untrained))
@@ -122,6 +127,13 @@ def is_users(section: Mapping[str, Any]) -> bool:
     """Whether building this section runs a user's code."""
     target = str(section["_target_"])
     return target != FIXED and (not target.startswith("tttlab.") or "source" in section)
+
+
+@cache
+def episodes_for(*targets: str) -> int:
+    """The default length of a run between these players. A user's own file may set another."""
+    names = {f"tttlab.{name}" for name in tttlab._RULES.split()}
+    return default_episodes(*(factory_of(each)() for each in targets if each in names))
 
 
 def factory_of(target: str, stored_in: Path | None = None) -> Callable[..., object]:
@@ -242,6 +254,9 @@ def checked_player(
 
 
 def doubts_about(player: Player) -> list[str]:
-    """Ask the class that `checked_player` has just built in this process."""
+    """Ask the class or the rule that `checked_player` has just built in this process."""
     built = _built(player.game, player.target, json.dumps(player.settings), player.stored_in)
-    return built.doubts() if isinstance(built, PythonClass) else []
+    if isinstance(built, PythonClass):
+        return built.doubts()
+    doubt = None if player.reference else shared_start(getattr(built, "agent", None))
+    return [doubt] if doubt else []

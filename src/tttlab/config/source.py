@@ -23,6 +23,7 @@ from tttlab.training.plan import Plan, Rewards
 
 DEFAULTS: dict[str, Any] = {
     **{key: value for key, value in asdict(Plan()).items() if key not in ("game", "rewards")},
+    "episodes": None,
     "checkpoints": None,
     "resume": False,
     "objective": "exact/win",

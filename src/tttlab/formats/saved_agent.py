@@ -16,12 +16,15 @@ from tttlab.game.tables import policy_shape
 from tttlab.training.snapshot import Snapshot
 
 _MAX_ARRAY_BYTES = 2_000_000
+_MAX_LEARNT_BYTES = 2_000_000_000  # in all, as no game bounds an agent's own arrays
+_LEARNT = "learnt/"
 
 
 def write_agent(snapshot: Snapshot, path: Path) -> None:
     game, version = snapshot.game, format_of(snapshot.game)
     arrays: dict[str, Any] = {"format": version, "boards": board_bytes(game), **vars(snapshot)}
     arrays["game"] = game.name if version > 1 else None
+    arrays |= {_LEARNT + name: array for name, array in arrays.pop("learnt").items()}
     # What np.savez_compressed writes, at a level of compression that takes a third of the time.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for name, array in arrays.items():
@@ -39,7 +42,9 @@ def read_agent(content: bytes, what: str) -> Snapshot:
             require_known_format(version := int(file["format"]), what)
             game = stored_game(version, {"game": str(file.get("game"))})
             rows, moves = policy_shape(game)
-            if max(sizes.values()) > rows * max(8 * moves, game.fields) + _MAX_ARRAY_BYTES:
+            learnt = sum(sizes.pop(name) for name in list(sizes) if name.startswith(_LEARNT))
+            most = rows * max(8 * moves, game.fields) + _MAX_ARRAY_BYTES
+            if max(sizes.values()) > most or learnt > _MAX_LEARNT_BYTES:
                 raise ValueError("an array is too large")
             return _snapshot(game, dict(file))
     except InputError:
@@ -67,4 +72,5 @@ def _snapshot(game: Rules, arrays: dict[str, Any]) -> Snapshot:
     if not sound:
         raise ValueError("the arrays are no agent's")
     estimated, episodes = bool(arrays["estimated"]), int(arrays["episodes"])
-    return Snapshot(game, policy, values, visits, estimated, episodes)
+    learnt = {k.removeprefix(_LEARNT): v for k, v in arrays.items() if k.startswith(_LEARNT)}
+    return Snapshot(game, policy, values, visits, estimated, episodes, learnt)

@@ -22,7 +22,7 @@ from numba.core.runtime.nrt import rtsys
 from numba.extending import overload_method, register_jitable
 
 from tttlab.errors import InputError
-from tttlab.loop import intrinsics
+from tttlab.loop import intrinsics, vectors
 from tttlab.loop.code_files import code_digest
 from tttlab.loop.ingredients import Binding, Ingredients, is_users, methods
 
@@ -135,10 +135,12 @@ def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:
 def _register(made_of: Ingredients) -> None:
     """Let numba call these functions and methods, as they are now."""
     intrinsics.install(**_INLINED)
+    vectors.install()
     if any(_bindings.get(name, now) != now for name, now in made_of.bindings.items()):
         _forget_compiled_parts()
     _bindings.update(made_of.bindings)
-    for function in set(made_of.functions) - _registered.keys() - intrinsics.REPLACED:
+    replaced = intrinsics.REPLACED | vectors.REPLACED
+    for function in set(made_of.functions) - _registered.keys() - replaced:
         _registered[function] = register_jitable(**_INLINED)(function)
     for name in {name for cls in made_of.classes for name in methods(cls)} - _registered.keys():
         _registered[name] = _register_method(name)

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Protocol, cast
 
 import numpy as np
 
-from tttlab.agents.interface import Agent, copied, game_of, parts
+from tttlab.agents.interface import Agent, Rng, copied, game_of, parts
+from tttlab.agents.mcts import MCTS
 from tttlab.agents.table import tables_in
+from tttlab.agents.weights import Arrays, arrays_of, draw_start
 from tttlab.errors import InputError
 from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
+from tttlab.training.sampling import Sampled, sampled, unasked
 
 
 class Entrant(Protocol):
@@ -40,12 +44,20 @@ class Entrant(Protocol):
         """For each of the last `count` policies that the player gave, whether it was sampled."""
 
 
+def _aside(entropy: Any, side: int) -> Rng:
+    """A stream of one seed and side, apart from the one that it plays with."""
+    return np.random.Generator(
+        np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(side, 0)))
+    )
+
+
 @dataclass(frozen=True)
 class Rule:
     """The entrant for an agent that is a NamedTuple."""
 
     agent: Agent
     estimates: bool = False
+    loaded: frozenset[str] = frozenset()  # the agent's arrays that come from a saved one
     compiles = True
 
     @property
@@ -57,7 +69,10 @@ class Rule:
         return getattr(self.agent, "learns", True) is not False
 
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
-        return copied(self.agent)
+        player = copied(self.agent)
+        if not self.loaded:
+            draw_start(player, _aside(seed.entropy, side))
+        return player
 
     def memory(self, player: Any) -> tuple[Floats | None, Integers | None]:
         return next(((table.values, table.visits) for table in tables_in(player)), (None, None))
@@ -65,9 +80,36 @@ class Rule:
     def estimated(self, player: Any, count: int) -> Sequence[bool]:
         return [self.estimates] * count
 
+    def learnt(self, player: Agent) -> Arrays:
+        """Its arrays outside tables, less those that are as built, which may hold settings."""
+        built = arrays_of(self.agent)
+        return {
+            name: array
+            for name, array in arrays_of(player).items()
+            if name in self.loaded or array.tobytes() != built[name].tobytes()
+        }
+
+
+class Search(Rule):
+    """The entrant for a search, whose policy each seed samples once."""
+
+    def __init__(self, search: MCTS) -> None:
+        super().__init__(unasked(search), estimates=True)
+
+        @lru_cache(maxsize=1)  # the first seed is entered twice, once to compile it
+        def graded(entropy: Any) -> Sampled:
+            return sampled(copied(search), _aside(entropy, 0))
+
+        self._graded = graded
+
+    def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
+        return copied(self.agent if side else self._graded(seed.entropy))
+
 
 def as_entrant(built: object) -> Entrant:
     """What a factory such as `tttlab.qlearn` has built."""
+    if isinstance(built, MCTS):
+        return Search(built)
     if parts(built) and all(hasattr(built, name) for name in ("act", "learn", "policy")):
         return Rule(cast(Agent, built))
     if not hasattr(built, "enter"):

@@ -8,11 +8,17 @@ from tttlab.errors import SettingError, naming_typos
 from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.training.sizes import default_checkpoints
 
+EPISODES = 3_000_000
 MAX_WINDOW = 1_000_000
 MAX_CHECKPOINTS = 2_000
 MAX_SEEDS = 100_000
 MAX_SEED = 2**32 - 1 - MAX_SEEDS
 MAX_ROWS = 2_000_000
+
+
+def default_episodes(*agents: object) -> int:
+    """The length of run that suits the slowest of these agents."""
+    return min([EPISODES, *(getattr(each, "default_episodes", EPISODES) for each in agents)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +45,7 @@ class Plan:
     """docs/configuration.md explains these settings."""
 
     game: Rules = TICTACTOE
-    episodes: int = 3_000_000
+    episodes: int = EPISODES
     window: int = 1_000
     checkpoints: int | Sequence[int] | None = None  # by default as many as suit the game
     seat: str = "alternate"

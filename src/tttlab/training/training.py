@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.agents.interface import Agent
+from tttlab.agents.table import tables_in
+from tttlab.agents.weights import divergence
 from tttlab.errors import InputError, LabError
 from tttlab.exact.outcomes import BY_SEAT, PROOFS, SEAT_OUTCOMES, is_policy
 from tttlab.game.rules import require_same_game
-from tttlab.game.tables import Floats, Policy
+from tttlab.game.tables import Floats, Policy, legal
 from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
-from tttlab.training.entrant import Entrant
+from tttlab.training.entrant import Entrant, Rule, Search
 from tttlab.training.own_rules import vetted
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
@@ -47,6 +50,14 @@ def _write_policy(agent: Agent, out: Policy) -> None:
     agent.policy(out)
 
 
+def _write_values(agent: Any, out: Floats) -> None:
+    agent.write_values(out)
+
+
+def _writes_values(player: object) -> bool:
+    return hasattr(player, "write_values") and not tables_in(player)
+
+
 def metrics_of(agent: Any, opponent: Any) -> tuple[str, ...]:
     """Of two entrants, or of anything else that says whether it `learns` and `estimates`."""
     graded = [agent, opponent] if opponent and opponent.learns else [agent]
@@ -72,11 +83,12 @@ class Training:
         self._pace = 100  # episodes at a time
         self._play: Callable[..., None] = play_stretch
         self._policy_writers = [_write_policy, _write_policy]
+        self._value_writers = [_write_values, _write_values]
         self._threads = 0
         if all(each.compiles for each in self._entrants):
             from tttlab.loop.compiler import compiled, thread_count  # numba is slow to import
 
-            model = Replicate(agent, opponent, plan, 0)
+            model = Replicate(agent, opponent, plan, plan.seed)
             own_code = [vetted(each) for each in model.players]
             build = partial(compiled, check_indices=any(own_code))
             rows = np.zeros((1, len(self.metrics)))
@@ -85,6 +97,9 @@ class Training:
             self._policy_writers = [
                 build(_write_policy, each, new_policy(plan.game)) for each in players
             ]
+            for n, each in enumerate(players):
+                if _writes_values(each):
+                    self._value_writers[n] = build(_write_values, each, new_policy(plan.game))
             self._threads = thread_count()
 
     def advances(self, wants_stop: Callable[[], bool] = lambda: False) -> Iterator[Advance]:
@@ -130,11 +145,21 @@ class Training:
         if replicate.played - played == pace and time.perf_counter() - began < _SLICE_SECONDS:
             self._pace = 2 * pace
 
+        self._require_no_divergence(replicate)
         sides = zip(self._entrants, replicate.players, _PREFIXES, strict=False)
         for entrant, player, prefix in sides:
             if f"{prefix}/win" in self.metrics:
                 self._amend(rows, prefix, np.array(entrant.estimated(player, len(rows)), bool))
         return Advance(replicate.seed, replicate.played - played, rows, {})
+
+    def _require_no_divergence(self, replicate: Replicate) -> None:
+        largest_reward = max(map(abs, astuple(self._plan.rewards)))
+        for side, player in zip(SIDES, replicate.players, strict=False):
+            if sign := divergence(player, largest_reward):
+                raise LabError(
+                    f"The {side} diverged in the first {replicate.played:,} episodes of seed "
+                    f"{replicate.seed}: {sign}. Lower its learning rate."
+                )
 
     def _amend(self, rows: Floats, prefix: str, estimated: NDArray[np.bool_]) -> None:
         start = self.metrics.index(f"{prefix}/{BY_SEAT[0]}")
@@ -151,12 +176,18 @@ class Training:
         if replicate.seed - self._plan.seed >= kept_seeds(game):
             return {}
         for n, entrant in enumerate(self._entrants):
-            if n and is_large(game) and not entrant.learns:
-                continue  # its settings say all that its gigabyte would
+            if n and not entrant.learns and (is_large(game) or isinstance(entrant, Search)):
+                continue  # its settings say all that its gigabyte, or its sampling, would
             player = replicate.players[n]
             self._policy_writers[n](player, policy := new_policy(game))
             if not is_policy(game, policy):
                 raise LabError(_NO_POLICY)
-            memory, (estimated,) = entrant.memory(player), entrant.estimated(player, 1)
-            kept[SIDES[n]] = Snapshot(game, policy, *memory, estimated, replicate.played)
+            (values, visits), (estimated,) = entrant.memory(player), entrant.estimated(player, 1)
+            if _writes_values(player):
+                self._value_writers[n](player, values := new_policy(game))
+                values[~legal(game)] = -np.inf
+            learnt = entrant.learnt(player) if isinstance(entrant, Rule) else {}
+            kept[SIDES[n]] = Snapshot(
+                game, policy, values, visits, estimated, replicate.played, learnt
+            )
         return kept

@@ -1,0 +1,184 @@
+"""A network from a position's features, through one hidden layer of ReLUs, to linear outputs.
+
+It learns by Adam (Kingma and Ba, 2015, in the form that ends their section 2), at a rate that falls
+linearly to 0 over the run.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tttlab import checks
+from tttlab.agents.features import Features, new_features
+from tttlab.agents.interface import Clock, Rng
+from tttlab.agents.vectors import LANES, Singles, lowest_bit, span, total, where_positive, zeros
+from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import Floats, Integers, Policy
+
+HIDDEN = 128
+LEARNING_RATE = 0.001
+MAX_WIDTH = 4096
+
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, np.float32(1e-8)
+_TINY = np.float32(1e-30)
+# Weights start uniform within these bounds. Small outputs leave the first choices to exploration.
+_FIRST_BOUND, _OUTPUT_BOUND = 0.4, 0.1
+
+
+class Weights(NamedTuple):
+    """A matrix and Adam's state for it. Rows are padded to whole vectors, with 0s that stay 0."""
+
+    now: Singles
+    gradient: Singles  # summed since the last step
+    mean: Singles  # of recent gradients
+    square: Singles  # the same of their squares
+    columns: int
+
+    def descend(self, rate: np.float32) -> None:
+        for row in range(len(self.now)):
+            for number in range(self.now.shape[1] // LANES):
+                at = row, span(number)
+                g = self.gradient[at]
+                mean = np.float32(_BETA1) * self.mean[at] + np.float32(1 - _BETA1) * g
+                square = np.float32(_BETA2) * self.square[at] + np.float32(1 - _BETA2) * g * g
+                self.now[at] -= rate * mean / (np.sqrt(square) + _EPSILON)
+                # An idle unit's would decay into denormal numbers, which are very slow.
+                self.mean[at] = where_positive(mean * mean - _TINY, mean)
+                self.square[at] = where_positive(square - _TINY, square)
+                self.gradient[at] = zeros()
+
+    def copy_from(self, other: "Weights") -> None:
+        for row in range(len(self.now)):
+            for number in range(self.now.shape[1] // LANES):
+                self.now[row, span(number)] = other.now[row, span(number)]
+
+    def draw(self, bound: float, rng: Rng) -> None:
+        self.now[:, : self.columns] = bound * (2 * rng.random((len(self.now), self.columns)) - 1)
+
+    def arrays_to_save(self) -> dict[str, Singles]:
+        return {name: getattr(self, name)[:, : self.columns] for name in ("now", "mean", "square")}
+
+
+class Network(NamedTuple):
+    """A sample takes `forward`, `output`, `add_error` and `backward`. A batch ends with `step`."""
+
+    features: Features
+    first: Weights  # [feature, hidden unit]
+    second: Weights  # [output, hidden unit]
+    bias: Weights  # [0, output]
+    learning_rate: float
+    decay: Floats  # Adam's two betas, to the power of the steps so far
+    peak: Floats  # [0]: the largest output that a batch has ended on, which shows divergence
+    # Of the latest sample:
+    hidden: Singles  # [0, unit]
+    blame: Singles  # [0, unit]: the derivative of the loss by it
+    present: Integers  # the features that are 1, and in the last place their number
+
+    def forward(self, position: int) -> None:
+        self.present[-1] = count = self.features.list_present(position, self.present)
+        for number in range(self.hidden.size // LANES):
+            units, sums = span(number), zeros()
+            for n in range(count):
+                sums += self.first.now[self.present[n], units]
+            self.hidden[0, units] = where_positive(sums, sums)
+
+    def output(self, index: int) -> float:
+        row, sums = np.int64(index), zeros()
+        for number in range(self.hidden.size // LANES):
+            sums += self.hidden[0, span(number)] * self.second.now[row, span(number)]
+        return float(total(sums) + self.bias.now[0, row])
+
+    def best(self, position: int) -> tuple[int, float]:
+        """Go `forward`, and return the legal move with the highest output, and that output."""
+        self.forward(position)
+        rest = np.int64(self.features.free[position])
+        best, highest = lowest_bit(rest), -math.inf
+        while rest:
+            move = lowest_bit(rest)
+            value = self.output(move)
+            best = move if value > highest else best
+            highest = value if value > highest else highest
+            rest &= rest - 1
+        return best, highest
+
+    def policy(self, out: Policy) -> None:
+        """Write the policy that takes the `best` move."""
+        for position in range(len(out)):
+            best, _ = self.best(position)
+            for move in range(out.shape[1]):
+                out[position, move] = move == best
+
+    def add_error(self, index: int, error: float) -> None:
+        """`error` is the derivative of the loss by that output."""
+        row, scale = np.int64(index), np.float32(error)
+        self.bias.gradient[0, row] += scale
+        for number in range(self.hidden.size // LANES):
+            units = span(number)
+            self.second.gradient[row, units] += scale * self.hidden[0, units]
+            self.blame[0, units] += scale * self.second.now[row, units]
+
+    def backward(self) -> None:
+        """Carry the errors that were added back to the first layer."""
+        for number in range(self.hidden.size // LANES):
+            units = span(number)
+            blame = where_positive(self.hidden[0, units], self.blame[0, units])
+            for n in range(self.present[-1]):
+                self.first.gradient[self.present[n], units] += blame
+            self.blame[0, units] = zeros()
+
+    def step(self, clock: Clock) -> None:
+        """Move the weights against the gradient that has been added up, and clear it."""
+        for index in range(self.bias.columns):
+            self.peak[0] = max(self.peak[0], abs(self.output(index)))
+        self.decay[0] *= _BETA1
+        self.decay[1] *= _BETA2
+        unbiased = math.sqrt(1 - self.decay[1]) / (1 - self.decay[0])
+        rate = np.float32(self.learning_rate * (1 - clock.episode / clock.episodes) * unbiased)
+        self.first.descend(rate)
+        self.second.descend(rate)
+        self.bias.descend(rate)
+
+    def copy_from(self, other: "Network") -> None:
+        self.first.copy_from(other.first)
+        self.second.copy_from(other.second)
+        self.bias.copy_from(other.bias)
+
+    def draw_start(self, rng: Rng) -> None:
+        self.first.draw(_FIRST_BOUND, rng)
+        self.second.draw(_OUTPUT_BOUND / math.sqrt(self.second.columns), rng)
+
+    def arrays_to_save(self) -> dict[str, Floats]:
+        return {"decay": self.decay}
+
+
+def _new_weights(rows: int, columns: int) -> Weights:
+    shape = rows, columns + -columns % LANES
+    now, gradient, mean, square = (np.zeros(shape, np.float32) for _ in range(4))
+    return Weights(now, gradient, mean, square, columns)
+
+
+def new_network(
+    outputs: int,
+    *,
+    hidden: int = HIDDEN,
+    learning_rate: float = LEARNING_RATE,
+    game: Rules | str = TICTACTOE,
+) -> Network:
+    """Its weights are 0 until a seed draws them."""
+    outputs = checks.whole("outputs", outputs, 1, MAX_WIDTH)
+    hidden = checks.whole("hidden", hidden, 1, MAX_WIDTH)
+    features = new_features(game)
+    first = _new_weights(features.size, hidden)
+    return Network(
+        features,
+        first,
+        second=_new_weights(outputs, hidden),
+        bias=_new_weights(1, outputs),
+        learning_rate=checks.step_size("learning_rate", learning_rate),
+        decay=np.ones(2),
+        peak=np.zeros(1),
+        hidden=np.zeros_like(first.now[:1]),
+        blame=np.zeros_like(first.now[:1]),
+        present=np.zeros(features.size, np.int64),
+    )
