@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from tttlab.errors import InputError, LabError
 from tttlab.files import written
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.rules import TICTACTOE, as_game
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect
@@ -34,10 +34,11 @@ class Study:
         self.store = open_store(resolve_address(uri), writing=False)
         self.groups = collect(self.store, name).groups
 
-    def pick(self, game: Rules | str = TICTACTOE, **wanted: object) -> Group:
+    def pick(self, **wanted: object) -> Group:
         """The group with these settings (write __ for a dot). Of several, the largest."""
+        game = as_game(wanted.pop("game", TICTACTOE))
         settings = {key.replace("__", "."): str(value) for key, value in wanted.items()}
-        groups = [group for group in self.groups if group.game == as_game(game)]
+        groups = [group for group in self.groups if group.game == game]
         found = [group for group in groups if settings.items() <= group.settings.items()]
         if not found:
             raise InputError(f"No run has {settings}. Run tttlab with experiment={self.name}")

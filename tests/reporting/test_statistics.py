@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 import tttlab
+from tttlab.reporting.area import area
 from tttlab.reporting.statistics import (
     ROUNDING,
     compare,
@@ -164,3 +165,16 @@ def test_the_error_rates_in_the_manual(learner):
             found = {name: power(values, TABLES[name], gap, 1000) for name, gap in gaps.items()}
             print("  power", *(f"{name} {share:.0%}" for name, share in found.items()))
             assert min(found.values()) > 0.75
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", ["early", "greedy", "self-play"])
+def test_areas_seldom_get_a_false_worse(learner):
+    settings, opponent, episodes = LEARNERS[learner]
+    agent = tttlab.qlearn(**settings)
+    curves = tttlab.train(agent, opponent, episodes=episodes, checkpoints=20, seeds=1000)
+    wins = curves.pivot(index="seed", columns="episode", values="exact/win")
+    areas = area(wins.columns.to_numpy(), wins.to_numpy())
+    worst = max(false_alarms(areas, sizes, 2000) for sizes in TABLES.values())
+    print(f"\n{learner}, area/exact/win: false worse at most {worst:.1%}")
+    assert worst <= five_percent_of(2000)

@@ -49,7 +49,7 @@ def head_to_head(game: Rules, players: Sequence[Sequence[Policy]]) -> Floats:
     from tttlab.loop.compiler import compiled  # numba is slow to import
 
     # The machine code is made for writable arrays of one type.
-    players = [[np.require(policy, np.float64, "CW") for policy in each] for each in players]
+    players = [[np.require(policy, np.float64, ["C", "W"]) for policy in each] for each in players]
     tables, reach, out = tables_of(game), new_reach(game), np.empty(len(OUTCOMES))
     fast_meet = compiled(meet, tables, players[0][0], players[0][0], 0, reach, out)
     wins = np.zeros((len(players), len(players)))
