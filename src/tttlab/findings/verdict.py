@@ -6,21 +6,21 @@ from statistics import fmean
 from typing import Any
 
 from tttlab.agents.minimax import minimax_policy
+from tttlab.course.probes.examination import TIMEOUT, Examination, examine
+from tttlab.course.probes.training import SKILLED
 from tttlab.errors import LabError
 from tttlab.exact.faults import CODES, Finding
 from tttlab.exact.mistakes import Mistake
 from tttlab.exact.outcomes import chances
 from tttlab.files import scratch_folder
-from tttlab.findings.examination import TIMEOUT, Examination, examine
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
-from tttlab.findings.play_probes import SKILLED
 from tttlab.findings.readings import alternatives, falls_short
 from tttlab.findings.seats import common_mistakes, seat_diagnosis
-from tttlab.findings.setups import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
 from tttlab.targets import Target
+from tttlab.targets.course_class import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
 
 
 def _examined(target: Target, timeout: float, unbeaten: bool) -> Examination | None:

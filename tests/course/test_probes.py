@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from tttlab.course.loading import find_source
+from tttlab.course.probes.examination import examine
+from tttlab.course.probes.instance import Setup
+from tttlab.course.probes.memory import ATTRIBUTE, changes, leaves, spelled
 from tttlab.exact.faults import CODES, hardly_explores
-from tttlab.findings.examination import examine
-from tttlab.findings.memory import ATTRIBUTE, changes, leaves, spelled
-from tttlab.findings.pupil import Setup
-from tttlab.findings.setups import TOLD_REWARDS
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import LEGAL, SUCCESSOR
+from tttlab.targets.course_class import TOLD_REWARDS
 
 LEARNERS = Path(__file__).with_name("learners.py")
 STYLES = {style.__name__: style for style in runpy.run_path(str(LEARNERS))["STYLES"]}

@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tttlab.course.calls import Calls, Payments
 from tttlab.course.copies import homes_of, set_attributes
 from tttlab.course.loading import GENERATORS, Source, load_class
-from tttlab.course.protocol import BLANK, as_move
-from tttlab.findings.memory import ATTRIBUTE, Memory, Path, leaves
+from tttlab.course.probes.memory import ATTRIBUTE, Memory, Path, leaves
+from tttlab.course.protocol import as_move
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
 from tttlab.game.tictactoe import (
     ALL_BOARDS,
-    FIELDS,
-    FORFEIT,
     MINIMAX_VALUES,
     MOVER,
     OPEN,
@@ -30,8 +29,6 @@ from tttlab.game.tictactoe import (
 from tttlab.usercode import attempt
 
 Opponent = Callable[[int, random.Random], int]
-Payments = Mapping[str, float | None]
-"""For each of the OUTCOMES and for `step`. With None, `reward` is not called."""
 
 MOVED, PAID, OVER = "moved", "paid", "over"
 LIVE, COPIES, AFTER_MOVE = "live", "copies", "after move"
@@ -50,11 +47,11 @@ def _worst_move(position: int) -> int:
     return min(_moves(position), key=lambda move: (move in threats, values[move], -move))
 
 
-def careless(position: int, rng: random.Random) -> int:
+def random_move(position: int, rng: random.Random) -> int:
     return rng.choice(_moves(position))
 
 
-def generous(position: int, rng: random.Random) -> int:
+def losing_move(position: int, rng: random.Random) -> int:
     """It tries to lose, and always in the same way."""
     return _worst_move(position)
 
@@ -96,7 +93,7 @@ class Record:
 _first_folder = cache(os.getcwd)  # the worker's own, wherever a class goes later
 
 
-class Pupil:
+class Instance:
     """Two of them that are treated alike do exactly the same, so any difference has one cause."""
 
     def __init__(self, setup: Setup) -> None:
@@ -134,12 +131,12 @@ class Pupil:
             else:
                 each.seed(seed)
 
-    def play(self, seat: int, opponent: Opponent = careless, seed: int | None = None) -> Record:
+    def play(self, seat: int, opponent: Opponent = random_move, seed: int | None = None) -> Record:
         for _ in self.steps(seat, opponent, seed):
             pass
         return self.game
 
-    def open(self, seat: int, opponent: Opponent = careless) -> None:
+    def open(self, seat: int, opponent: Opponent = random_move) -> None:
         """Ask for the first move of a game: only now can a class know that the last is over."""
         next(self.steps(seat, opponent))
 
@@ -148,45 +145,31 @@ class Pupil:
         self.games += 1
         self.seed(seed := self.games if seed is None else seed)
         self.game, rng = Record(seat), random.Random(seed * 64 + 63)
-        marks = rules.MARKS if rules.MARKS[seat] == self.setup.symbol else rules.MARKS[::-1]
-        view = str.maketrans(rules.MARKS + rules.EMPTY, marks + BLANK)
-        position, board, live = 0, BLANK * FIELDS, [BLANK] * FIELDS
-
+        calls = Calls(self._player, self.setup.symbol, tell_result=self.setup.tell_result)
+        position = 0
         while position < OPEN:
             own_turn = MOVER.item(position) == seat
-            if not own_turn and self.setup.lists == AFTER_MOVE:
-                live = live.copy()
             if own_turn:
-                answer = self._call("field", board, live)
-                move = as_move(answer)
+                move = as_move(answer := calls.field(position))
+                board = calls.board(seat, position, position)
                 self.game.turns.append(Turn(position, board, move, _written(answer)))
                 yield MOVED
             else:
                 move = opponent(position, rng)
-            position = SUCCESSOR.item(position, move)
-            self.game.end = board = (
-                ALL_BOARDS[position].translate(view) if position < FORFEIT else board
-            )
-            if position >= OPEN:
-                self.game.outcome = OUTCOMES[OUTCOME[position, seat]]
+            if self.setup.lists == COPIES or (self.setup.lists == AFTER_MOVE and not own_turn):
+                calls.shown = []
+            reached = SUCCESSOR.item(position, move)
+            self.game.end = calls.board(seat, position, reached)
+            if reached >= OPEN:
+                self.game.outcome = OUTCOMES[OUTCOME[reached, seat]]
                 if not own_turn:
                     yield OVER
-            reward = self.rewards[self.game.outcome or "step"]
-            is_told = own_turn or (self.game.outcome and self.setup.tell_result)
-            if is_told and reward is not None and hasattr(self._player, "reward"):
-                self._call("reward", board, live, reward)
+            calls.reward(seat, position, reached, self.rewards)
             if own_turn:
                 yield PAID
-        live[:] = board
-
-    def _call(self, method: str, board: str, live: list[str], *reward: float) -> Any:
-        live[:] = board
-        return attempt(
-            lambda: f"{self.name}.{method}({', '.join(map(str, (*reward, list(board))))})",
-            getattr(self._player, method),
-            *reward,
-            list(board) if self.setup.lists == COPIES else live,
-        )
+            position = reached
+        if self.setup.lists != COPIES:
+            calls.end_game(self.game.end)
 
 
 def _written(answer: Any) -> str:

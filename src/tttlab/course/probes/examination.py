@@ -8,11 +8,23 @@ from unittest.mock import patch
 
 import numpy as np
 
+from tttlab.course.probes.game_ends import learns_across_games, replays_across_games
+from tttlab.course.probes.instance import Setup
+from tttlab.course.probes.interface import assumes_x_starts, keeps_live_board, move_format
+from tttlab.course.probes.learning import learns_nothing, prefers_worse, too_little_exploration
+from tttlab.course.probes.losses import never_hears_loss
+from tttlab.course.probes.next_board import wrong_next_board
+from tttlab.course.probes.training import (
+    TEST,
+    first_training,
+    plays_alike,
+)
+from tttlab.course.probes.values import (
+    value_tables,
+)
 from tttlab.errors import LabError
 from tttlab.exact.faults import Finding
 from tttlab.files import scratch_folder
-from tttlab.findings import play_probes, update_probes
-from tttlab.findings.pupil import Setup
 from tttlab.usercode import PlayerError, Worker, tell
 
 TIMEOUT = 120.0
@@ -45,39 +57,39 @@ def _tried(probe: Callable[..., _Result], *args: object) -> _Result | None:
 def _probes(setup: Setup, side: str, unbeaten: bool) -> Iterator[Finding | None]:
     """After a fault that would explain the others, it goes on only if it can work around it."""
     if unbeaten:  # it has nothing to learn, but was graded only on games that X starts
-        yield play_probes.assumes_x_starts(setup, trainings=[0])
+        yield assumes_x_starts(setup, trainings=[0])
         return
-    games = play_probes.first_story(setup)
-    yield (misnamed := play_probes.move_format(games))
+    games = first_training(setup)
+    yield (misnamed := move_format(games))
     if misnamed and sum(game.outcome == "invalid" for game in games) > len(games) / 2:
         return
-    yield _tried(play_probes.assumes_x_starts, setup)
-    if not play_probes.plays_alike(setup, games, first=play_probes.TEST):
-        yield _tried(play_probes.prefers_worse, setup, games)
+    yield _tried(assumes_x_starts, setup)
+    if not plays_alike(setup, games, first=TEST):
+        yield _tried(prefers_worse, setup, games)
         raise LabError(
             "It played differently in two trainings with the same seeds. Draw random numbers only "
             "from `random`, from NumPy, or from a generator that it keeps."
         )
-    if kept := _tried(play_probes.keeps_live_board, setup, games):
+    if kept := _tried(keeps_live_board, setup, games):
         misread, setup = kept
         yield misread
-        games = play_probes.first_story(setup)
-    for probe in (play_probes.prefers_worse, play_probes.learns_nothing):
+        games = first_training(setup)
+    for probe in (prefers_worse, learns_nothing):
         if finding := _tried(probe, setup, games):
             yield finding
             return
-    tables, buffers = _tried(update_probes.value_tables, setup) or (set(), set())
+    tables, buffers = _tried(value_tables, setup) or (set(), set())
     if tables:
-        yield _tried(update_probes.wrong_next_board, setup, tables)
-        runs_on = _tried(update_probes.learns_across_games, setup, tables, "loss")
+        yield _tried(wrong_next_board, setup, tables)
+        runs_on = _tried(learns_across_games, setup, tables, "loss")
         yield (
-            _tried(update_probes.learns_across_games, setup, tables, "win")
+            _tried(learns_across_games, setup, tables, "win")
             or runs_on
-            or _tried(update_probes.replays_across_games, setup, tables)
+            or _tried(replays_across_games, setup, tables)
         )
         places = tables | buffers
-        yield _tried(update_probes.never_hears_loss, setup, games, places, side, bool(runs_on))
-        yield _tried(play_probes.too_little_exploration, setup, games)
+        yield _tried(never_hears_loss, setup, games, places, side, bool(runs_on))
+        yield _tried(too_little_exploration, setup, games)
 
 
 def _seeded(make: Callable[..., Any], seed: object = None) -> Any:

@@ -1,0 +1,1 @@
+"""Probes of a class in the course's form. Each trains it twice, with one thing changed."""

@@ -1,0 +1,107 @@
+"""The class in the course's form behind a target, to be probed or trained."""
+
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from tttlab.agents.random import random
+from tttlab.bots.sources import MEGABYTES
+from tttlab.course.loading import Source, find_source
+from tttlab.course.probes.instance import Setup
+from tttlab.course.recipe import python
+from tttlab.errors import InputError, LabError
+from tttlab.files import scratch_folder
+from tttlab.game.rules import MARKS, SEATS
+from tttlab.targets.target import Target
+from tttlab.tracking.stored_class import stored_class
+from tttlab.training.entrant import as_entrant
+from tttlab.training.plan import Plan, Rewards
+from tttlab.training.snapshot import Snapshot
+from tttlab.training.training import SIDES, Training
+from tttlab.usercode import OverdueError, Worker
+
+TOLD_REWARDS = Rewards(win=2, draw=1, loss=-2)
+"""The course's, and a punishment for a loss. A class that comes with no run gets these."""
+
+
+def is_run_of_class(target: Target) -> bool:
+    return all(f"{target.side}.{key}" in target.params for key in ("_target_", "tell_result"))
+
+
+def _has_course_methods(source: Source) -> bool:
+    """Read from the text, as running a script once more can take long."""
+    try:
+        body = ast.parse(source.code).body
+    except (SyntaxError, ValueError):  # in an encoding that Python does not read, say
+        return False
+    classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
+    lineage, methods = [source.class_name], set()
+    for name in lineage:
+        if node := classes.pop(name, None):
+            lineage += map(ast.unparse, node.bases)
+            methods |= {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+    return {"field", "reward"} <= methods
+
+
+def _write(files: Mapping[str, bytes], scratch: Path) -> None:
+    """A class may save its table beside its file, where the user's trained one is."""
+    for name, content in files.items():
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).write_bytes(content)
+
+
+def file_setup(target: Target, scratch: Path) -> Setup | None:
+    """For FILE.py:Class, if the class is written for the course. Its files go into `scratch`."""
+    if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
+        return None
+    source = find_source(target.pinned)
+    if not _has_course_methods(source):
+        return None
+    _write(target.files, scratch)
+    source = replace(source, file=scratch / source.file.name)
+    return Setup(source, asdict(TOLD_REWARDS), tell_result=True)
+
+
+def run_setup(target: Target, scratch: Path) -> Setup:
+    """With the code and the settings that the run has stored. The code goes into `scratch`."""
+    assert target.run
+    assert target.store
+    stored, params = stored_class(target.store, target.run, target.side), target.params
+    _write(stored.files, scratch)
+    main = stored.main_file
+    return Setup(
+        Source(scratch / main, stored.files[main], stored.module_name, stored.class_name),
+        {each.name: float(params[f"rewards.{each.name}"]) for each in fields(Rewards)},
+        params[f"{target.side}.tell_result"] == "True",
+        MARKS[SIDES.index(target.side)],
+        stored.args,
+        stored.eval_attrs,
+    )
+
+
+def _train(source: str, games: int, eval_attrs: Mapping[str, object]) -> tuple[Snapshot, int]:
+    """Runs in the worker. Also returns how often the class was asked in a position."""
+    recipe = python(source=source, eval_attrs=eval_attrs, tell_result=True)
+    plan = Plan(episodes=games, checkpoints=[], rewards=TOLD_REWARDS)
+    *_, last = Training(recipe, as_entrant(random()), plan).advances()
+    return last.kept["agent"], recipe.samples
+
+
+def trained(target: Target, games: int, eval_attrs: Mapping[str, object], timeout: float) -> Target:
+    """After games against random, if it is such a class. `eval_attrs` are set after them."""
+    with scratch_folder() as folder:
+        if not (setup := file_setup(target, folder)):
+            return target
+        source = f"{setup.source.file}:{setup.source.class_name}"
+        try:
+            with Worker(cwd=folder, megabytes=MEGABYTES, quiet=True) as worker:
+                agent, samples = worker.call(_train, source, games, eval_attrs, timeout=timeout)
+        except LabError as error:
+            advice = "\nAllow more with --timeout." if isinstance(error, OverdueError) else ""
+            raise InputError(f"{target.title} cannot be trained. {error}{advice}") from error
+    note = f"It was trained for {games:,} games against random, and told of its losses."
+    reading = (target.reading or {}) | {"basis": "declared", "seats": list(SEATS), "notes": [note]}
+    reading |= {"untrained": False, "samples": samples if agent.estimated else None}
+    return Target(target.title, agent, pinned=target.pinned, reading=reading, files=target.files)
