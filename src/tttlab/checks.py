@@ -49,7 +49,7 @@ def whole(key: str, value: object, low: int, high: int) -> int:
     checked = _within(value, low, high)
     if checked is None or not checked.is_integer():
         raise SettingError(_refusal(key, f"a whole number from {low:,} to {high:,}", value))
-    return int(checked)
+    return int(cast(float, value))  # as a float, a large seed would be rounded
 
 
 def flag(key: str, value: object) -> bool:

@@ -63,7 +63,7 @@ def test_every_experiment_opens_best_first_even_one_that_is_run_with_the_ui_open
         cli("-m", *grid, "episodes=5000", "tracking.experiment=later")
         page.get_by_role("link", name="Experiments").first.click()
         page.get_by_role("link", name="later").click()
-        page.get_by_role("link", name="alp=0.6 eps=0.2 gam=1 qlearn vs random").wait_for()
+        page.get_by_role("link", name="a=0.6 e=0.2 g=1 qlearn vs random").wait_for()
         shows_best_first(runs_in(lab)[3:])
     finally:
         server.send_signal(signal.SIGINT)

@@ -63,15 +63,15 @@ def test_agents_with_different_settings_are_swept_by_a_study(lab, cli):
 @pytest.mark.parametrize(
     ("words", "last"),
     [
-        ("agent.alpha=0.1,0.25 agent.gamma=0.9,0.99", "alpha=0.25 gamma=0.99 qlearn vs random"),
+        ("agent.alpha=0.1,0.25 agent.gamma=0.9,0.99", "alp=0.25 gam=0.99 qlearn vs random"),
         (
             "agent.alpha=0.1,0.25 agent.gamma=0.9,0.99 agent.epsilon=0.1,0.05",
-            "al=0.25 ep=0.05 ga=0.99 qlearn vs random",
+            "a=0.25 e=0.05 g=0.99 qlearn vs random",
         ),
-        ("agent=qlearn,sarsa opponent=random,self seed=1,2", "sarsa vs self seed=2"),
+        ("agent=qlearn,sarsa agent.alpha=0.1,1", "sarsa alpha=1 vs random"),
         (
             "opponent=qlearn agent.alpha=0.1,1 opponent.alpha=0.1,1",
-            "alpha=1 o.alpha=1 qlearn vs qlearn",
+            "alp=1 o.alp=1 qlearn vs qlearn",
         ),
         ("game=misere,tictactoe agent.alpha=0.1,1", "alpha=1 tictactoe qlearn vs random"),
     ],
@@ -79,7 +79,7 @@ def test_agents_with_different_settings_are_swept_by_a_study(lab, cli):
 def test_what_differs_fits_into_the_start_of_a_name_in_mlflow(words, last):
     names = [job.tags["tttlab.short_name"] for job in planned(*words.split())[0]]
     assert names[-1] == last
-    assert len({name[:24] for name in names}) == len(names)
+    assert len({name[:20] for name in names}) == len(names)
 
 
 def test_a_run_is_listed_and_found_by_its_names_and_a_given_one_stands(lab, cli):

@@ -1,6 +1,5 @@
 """List the latest runs, with their ids, names, status and results."""
 
-import time
 from itertools import islice
 
 from tttlab.commands.main import DONE
@@ -18,18 +17,20 @@ _MOST_ROWS = 30
 _RESULTS = {seat: f"exact/{seat}/win" for seat in SEATS} | {"unbeatable": "exact/unbeatable"}
 
 
-def _row(run: Run, experiment: str) -> list[str]:
+def _row(run: Run, experiment: str) -> dict[str, str]:
     has_died = run.status == RUNNING and not is_alive(run)
-    return [
-        run.id[:8],
-        time.strftime("%m-%d %H:%M", time.localtime(run.started / 1000)),
-        experiment,
-        run.name + (" (estimated)" if run.metrics.get("exact/estimated") else ""),
-        run.params.get("game", "") if run.tags[FORMAT_TAG] != "1" else TICTACTOE.name,
-        KILLED if has_died else run.status,
-        f"{run.seeds[0]}-{run.seeds[-1]}" if len(run.seeds) > 1 else run.params.get("seed", ""),
-        *(percent(run.metrics[key]) if key in run.metrics else "" for key in _RESULTS.values()),
-    ]
+    seeds = run.seeds
+    row = {
+        "id": run.id[:8],
+        "experiment": experiment,
+        "name": run.name + (" (estimated)" if run.metrics.get("exact/estimated") else ""),
+        "game": run.params.get("game", "") if run.tags[FORMAT_TAG] != "1" else TICTACTOE.name,
+        "status": KILLED if has_died else run.status,
+        "seeds": f"{seeds[0]}-{seeds[-1]}" if len(seeds) > 1 else run.params.get("seed", ""),
+    }
+    for heading, metric in _RESULTS.items():
+        row[heading] = percent(run.metrics[metric]) if metric in run.metrics else ""
+    return row
 
 
 def run(arguments: list[str]) -> int:
@@ -47,8 +48,12 @@ def run(arguments: list[str]) -> int:
             shown = runs = experiment_runs(store, options.experiment)[1]
     if not runs:
         raise InputError(f"{store.address} holds no run yet. Train an agent first.")
-    headings = ["id", "started", "experiment", "name", "game", "status", "seeds", *_RESULTS]
-    print_table(headings, [_row(each, names[each.experiment_id]) for each in shown], range(1, 6))
+    rows = [_row(each, names[each.experiment_id]) for each in shown]
+    headings = list(rows[0])
+    if {row["game"] for row in rows} == {TICTACTOE.name}:
+        headings.remove("game")
+    texts = range(1, headings.index("status"))
+    print_table(headings, [[row[heading] for heading in headings] for row in rows], texts)
     print("\nFirst and second are exact wins against random, by seat.")
     if len(shown) < len(runs):
         print("There are earlier runs. --experiment lists all of one experiment.")

@@ -40,13 +40,14 @@ def _answers(port: int) -> bool:
         connection.close()
 
 
-def _end(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.terminate()
-    for process in psutil.wait_procs(processes, timeout=3)[1]:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+def _end(server: psutil.Process) -> None:
+    """With its children, as `mlflow ui` only starts the real server. SQLite survives a kill."""
+    with suppress(psutil.NoSuchProcess):
+        family = [server, *server.children(recursive=True)]
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        psutil.wait_procs(family, timeout=3)
 
 
 def run(arguments: list[str]) -> int:
@@ -84,6 +85,5 @@ def run(arguments: list[str]) -> int:
                     print(f"http://{_HOST}:{port}{page}", flush=True)
                     say("Open that link. Ctrl-C stops the UI.")
         finally:
-            with suppress(psutil.NoSuchProcess):
-                _end([server, *server.children(recursive=True)])
+            _end(server)
     return INTERRUPTED

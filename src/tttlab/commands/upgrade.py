@@ -4,16 +4,19 @@ from tttlab.commands.main import DONE
 from tttlab.commands.terminal import Parser, say
 from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import resolve_address
+from tttlab.tracking.failures import explained
 from tttlab.tracking.precheck import precheck
-from tttlab.tracking.store import store_as_input, upgrade_store
+from tttlab.tracking.store import store_as_input
+from tttlab.tracking.upgrading import upgrade
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("upgrade", __doc__)
     parser.add_store_option()
     address = resolve_address(parser.parse_args(arguments).uri)
-    with store_as_input():
-        if address.file and sqlite_file.exists(address.file) and upgrade_store(address, asked=True):
+    with store_as_input(), explained(address):
+        file = address.file
+        if file and sqlite_file.exists(file) and upgrade(address, file, asked=True):
             return DONE
         precheck(address, writing=False)  # says how a database is upgraded
     if address.is_server:

@@ -52,7 +52,7 @@ def _cut_keys(keys: list[str], length: int) -> dict[str, str]:
     }
 
 
-def _short_names(players: list[_Params], details: list[_Params], is_sweep: bool) -> list[str]:
+def _short_names(players: Sequence[_Params], details: list[_Params], is_sweep: bool) -> list[str]:
     """Names that show what differs in the few characters for which MLflow's table has room."""
     words = [{"agent": each["agent"], "opponent": f"vs {each['opponent']}"} for each in players]
     first = [side for side in SIDES if len({each[side] for each in words}) > 1]
@@ -68,7 +68,7 @@ def _short_names(players: list[_Params], details: list[_Params], is_sweep: bool)
         ]
 
     begun = beginnings({key: key for key in keys})
-    for length in (_LONGEST, 4, 3, 2, 1) if is_sweep else (_LONGEST,):
+    for length in (_LONGEST, 3, 2, 1) if is_sweep else (_LONGEST,):
         if len(set((spelling := _cut_keys(keys, length)).values())) < len(keys):
             break
         begun = beginnings(spelling)
@@ -80,7 +80,7 @@ def _short_names(players: list[_Params], details: list[_Params], is_sweep: bool)
     ]
 
 
-def _settings(job: Job) -> _Params:
+def _settings(job: Job) -> dict[str, str]:
     """The game's name says all that its five keys do."""
     params = {key: value for key, value in job.params.items() if not key.startswith("game.")}
     return {key: canonical(value) for key, value in params.items()} | {"game": job.game.name}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import chain
 
 from tttlab.config.job import Job, deciding
 from tttlab.errors import InputError
@@ -14,14 +15,14 @@ from tttlab.tracking.store import open_store
 def stored_runs(jobs: list[Job], tags: Mapping[str, str]) -> list[Run]:
     """In these jobs' experiments, the latest first."""
     store = open_store(jobs[0].address, writing=True)
-    names = {job.experiment for job in jobs}
-    return list(store.runs([str(store.experiment_id(name, create=True)) for name in names], tags))
+    return list(store.runs_in({job.experiment for job in jobs}, tags))
 
 
 def earlier_run(job: Job) -> Run | None:
     """A whole or a live run of this job. Those left by dead processes are marked KILLED."""
     store, found = open_store(job.address, writing=True), None
-    for run in stored_runs([job], {FINGERPRINT_TAG: job.fingerprint}):
+    tried = (stored_runs([job], {FINGERPRINT_TAG: each}) for each in job.fingerprints)
+    for run in chain.from_iterable(tried):
         if is_alive(run):
             found = found or run
             continue
@@ -69,7 +70,7 @@ def original_latest(jobs: list[Job]) -> dict[str, str]:
 
 def original_sweep(jobs: list[Job], warn: Callable[[str], None]) -> str | None:
     """The id of the sweep that has tried most of these jobs."""
-    wanted = {job.fingerprint for job in jobs if job.resume}
+    wanted = {each for job in jobs if job.resume for each in job.fingerprints}
     runs = stored_runs(jobs, {}) if wanted else []
     tried = [run for run in runs if run.tags.get(FINGERPRINT_TAG) in wanted]
     counts = Counter(run.tags[SWEEP_TAG] for run in tried if SWEEP_TAG in run.tags)

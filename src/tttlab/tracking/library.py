@@ -1,5 +1,6 @@
 """MLflow itself: imported late, and with tttlab's settings for tttlab's calls alone."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator, Mapping
@@ -56,3 +57,14 @@ def own_calls(*, writing: bool) -> Iterator[None]:
         yield
     finally:
         _defaults.reset(token)
+
+
+def migrate(uri: str) -> None:
+    """What `mlflow db upgrade` does."""
+    with own_calls(writing=True):
+        mlflow()
+        from mlflow.db import upgrade
+
+        assert upgrade.callback is not None
+        upgrade.callback(uri)
+    gc.collect()  # closes the file, or Windows could not remove it

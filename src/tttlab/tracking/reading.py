@@ -4,7 +4,6 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from tttlab.errors import InputError, suggest
-from tttlab.formats import require_known_format
 from tttlab.formats.saved_agent import read_agent
 from tttlab.game.rules import TICTACTOE
 from tttlab.invocation import command_line
@@ -15,7 +14,6 @@ from tttlab.tracking.run import (
     CURVES_FILE,
     DIGESTS_TAG,
     FINISHED,
-    FORMAT_TAG,
     KILLED,
     NAME_TAG,
     SHORT_NAME_TAG,
@@ -106,10 +104,6 @@ def _held(run: Run) -> str:
     return f"seeds {seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"seed {seeds.start}"
 
 
-def _require_readable(run: Run) -> None:
-    require_known_format(int(run.tags[FORMAT_TAG]), f"Run {run}")
-
-
 def chosen_seed(run: Run, seed: int | None) -> int:
     if not run.seeds:
         raise InputError(f"Run {run} ended before it began, and saved no agent. Run it again.")
@@ -143,12 +137,12 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
 
 def is_whole(store: Store, run: Run) -> bool:
     """Whether all that a run stored is still there, and undamaged."""
-    _require_readable(run)
+    game = run.game
     try:
         if DIGESTS_TAG in run.tags:
             return store.has_all_artifacts(run)
         load_curves(store, run)
-        for seed in run.seeds[: kept_seeds(run.game)]:
+        for seed in run.seeds[: kept_seeds(game)]:
             for side in SIDES:
                 load_agent(store, run, side, seed)
         return bool(store.artifact(run, CONFIG_FILE))
@@ -161,7 +155,7 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    _require_readable(run)
+    game = run.game
     content = store.artifact(run, CURVES_FILE)
     if content is None:
         raise InputError(f"Run {run} has no {CURVES_FILE}. Keep mlartifacts/ beside the store.")
@@ -169,7 +163,7 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
         table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         table = table.sort_by([("seed", "ascending"), ("episode", "ascending")])
         curves = {name: table[name].to_numpy() for name in table.column_names}
-        if run.game == TICTACTOE:  # older runs lack the first, which is the same on a drawn game
+        if game == TICTACTOE:  # older runs lack the first, which is the same on a drawn game
             curves.setdefault("exact/optimal", curves["exact/unbeatable"])
         if DIGESTS_TAG in run.tags or run.status != FINISHED or _agree(curves, run):
             return curves

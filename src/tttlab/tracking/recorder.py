@@ -90,7 +90,7 @@ class Recorder:
         """
         store, record = open_store(self._address, writing=True), self._record
         wanted = {key: canonical(value) for key, value in record.params.items()}
-        for run in store.runs([str(store.experiment_id(record.experiment, create=True))]):
+        for run in store.runs_in([record.experiment]):
             params = {key: canonical(value) for key, value in run.params.items()}
             if run.status != FINISHED and params == wanted:
                 if is_alive(run):
@@ -111,8 +111,7 @@ class Recorder:
     def _send(self) -> tuple[Store, str]:
         store, record = open_store(self._address, writing=True), self._record
         if self.run_id is None and self._may_exist:
-            experiment_id = store.experiment_id(record.experiment, create=True)
-            earlier = store.runs([str(experiment_id)], {ATTEMPT_TAG: record.tags[ATTEMPT_TAG]})
+            earlier = store.runs_in([record.experiment], {ATTEMPT_TAG: record.tags[ATTEMPT_TAG]})
             self.run_id = next((run.id for run in earlier), None)
         if self.run_id is None:
             self._may_exist = True
@@ -195,10 +194,10 @@ class Recorder:
             return LabError(f"{failure} There was no room to keep this run: run it again.")
         seal(folder)
         name = self._record.tags[ATTEMPT_TAG]
-        kept = Path(UNSENT, name)
+        kept, last = Path(UNSENT, name), [RECORD_FILE]
         try:
             # The record comes last, as `upload` takes a folder that has one for whole.
-            shutil.copytree(folder, kept, ignore=lambda at, _: [RECORD_FILE] * (Path(at) == folder))
+            shutil.copytree(folder, kept, ignore=lambda at, _: last if Path(at) == folder else [])
             shutil.copy(folder / RECORD_FILE, kept)
         except OSError:  # the working directory may be on the disk that is full
             shutil.rmtree(kept, ignore_errors=True)

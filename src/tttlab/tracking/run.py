@@ -7,7 +7,7 @@ from tttlab.formats import require_known_format, stored_game
 from tttlab.game.rules import Rules
 
 FINISHED, RUNNING, KILLED, FAILED = "FINISHED", "RUNNING", "KILLED", "FAILED"
-SHOWN_CHARACTERS = 24  # of a name in MLflow's table
+SHOWN_CHARACTERS = 19  # of a name in MLflow's table, in a wide font
 
 CONFIG_FILE = "config.yaml"
 CURVES_FILE = "curves.parquet"

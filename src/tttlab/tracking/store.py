@@ -1,11 +1,9 @@
 """Runs, experiments and artifacts, through MLflow's client. Its errors leave as StoreError."""
 
-import gc
 import os
-import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -30,37 +28,6 @@ from tttlab.tracking.run import (
 )
 
 _OURS = f"tags.`{FORMAT_TAG}` != ''"
-_POINTS_PER_REQUEST = 1000
-_PARAMS_PER_REQUEST = 100
-
-
-def _migrate(uri: str) -> None:
-    """What `mlflow db upgrade` does."""
-    mlflow()
-    from mlflow.db import upgrade
-
-    assert upgrade.callback is not None
-    upgrade.callback(uri)
-    gc.collect()  # closes the file, or Windows could not remove it
-
-
-def upgrade_store(address: Address, *, asked: bool) -> bool:
-    """Upgrade an SQLite store if it needs that, and say so."""
-    assert address.file is not None
-    with explained(address), own_calls(writing=True):
-        with sqlite_file.connected(address.file) as database:
-            if not upgrading.is_due(address, database, asked=asked):
-                return False
-        mlflow()  # not while the store is locked
-        kept = upgrading.upgrade(address, _migrate, asked=asked)
-    if kept:
-        with suppress(OSError):  # the terminal may have been closed
-            print(
-                f"Upgraded {address} for MLflow {mlflow().__version__}. "
-                f"The old file is kept as {kept}.",
-                file=sys.stderr,
-            )
-    return kept is not None
 
 
 def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
@@ -70,7 +37,7 @@ def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
         with address.locked():
             if not sqlite_file.exists(file):
                 sqlite_file.create(file, empty)
-    upgrade_store(address, asked=False)
+    upgrading.upgrade(address, file, asked=False)
     if writing:
         sqlite_file.artifact_folder(file).mkdir(exist_ok=True)
     locations.follow_move(file)
@@ -178,6 +145,10 @@ class Store:
         found = self._pages(self._client.search_runs, list(experiment_ids), query, max_results=page)
         return map(_as_run, found)
 
+    def runs_in(self, experiments: Iterable[str], tags: Mapping[str, str] = {}) -> Iterator[Run]:
+        """As `runs`, for a writer: by the names of experiments, which are created if need be."""
+        return self.runs([str(self.experiment_id(name, create=True)) for name in experiments], tags)
+
     def deleted_runs(self) -> Iterator[Run]:
         """Those of deleted experiments too."""
         views = mlflow().entities.ViewType
@@ -219,10 +190,8 @@ class Store:
 
     def log_params(self, run_id: str, params: Mapping[str, str]) -> None:
         entries = [mlflow().entities.Param(key, value) for key, value in params.items()]
-        with self._calling():
-            for start in range(0, len(entries), _PARAMS_PER_REQUEST):
-                batch = entries[start : start + _PARAMS_PER_REQUEST]
-                self._client.log_batch(run_id, params=batch, synchronous=True)
+        with self._calling():  # the client splits a batch that is too large for one request
+            self._client.log_batch(run_id, params=entries, synchronous=True)
 
     def log_points(self, run_id: str, points: Sequence[Point]) -> None:
         """Logging the same point again changes nothing."""
@@ -231,9 +200,7 @@ class Store:
             if not points or (file and sqlite_file.add_points(file, run_id, points)):
                 return
             entries = [mlflow().entities.Metric(*point) for point in points]
-            for start in range(0, len(entries), _POINTS_PER_REQUEST):
-                batch = entries[start : start + _POINTS_PER_REQUEST]
-                self._client.log_batch(run_id, metrics=batch, synchronous=True)
+            self._client.log_batch(run_id, metrics=entries, synchronous=True)
 
     def set_tag(self, run_id: str, key: str, value: str) -> None:
         with self._calling():

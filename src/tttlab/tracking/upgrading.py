@@ -3,8 +3,8 @@
 import os
 import shutil
 import sqlite3
+import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from tttlab.files import written
 from tttlab.invocation import command_line
 from tttlab.tracking import schema
 from tttlab.tracking.address import Address, sqlite_uri
+from tttlab.tracking.library import migrate, mlflow
 from tttlab.tracking.run import FORMAT_TAG
 from tttlab.tracking.sqlite_file import connected, remove_with_journals, table_names
 
@@ -59,10 +60,21 @@ def is_due(address: Address, database: sqlite3.Connection, *, asked: bool) -> bo
     return True
 
 
-def upgrade(address: Address, migrate: Callable[[str], object], *, asked: bool) -> Path | None:
+def upgrade(address: Address, file: Path, *, asked: bool) -> bool:
+    """Upgrade the store if it needs that, and say so."""
+    with connected(file) as database:
+        if not is_due(address, database, asked=asked):
+            return False
+    version = mlflow().__version__  # the import takes seconds, so not while the store is locked
+    if kept := _swap_in_upgraded(address, file, asked=asked):
+        said = f"Upgraded {address} for MLflow {version}. The old file is kept as {kept}."
+        with suppress(OSError):  # the terminal may have been closed
+            print(said, file=sys.stderr)
+    return kept is not None
+
+
+def _swap_in_upgraded(address: Address, file: Path, *, asked: bool) -> Path | None:
     """The old file's new name, or None if another process was quicker."""
-    file = address.file
-    assert file is not None
     draft = Path(f"{file}.draft")
     # Closing any handle of a file ends all of a process's locks on it, so this one goes last.
     with address.locked(), file.open("rb") as original, connected(file) as database:

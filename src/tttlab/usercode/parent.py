@@ -7,6 +7,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,7 @@ class Worker:
         """What the code prints goes to standard error or, if `quiet`, nowhere."""
         self._cwd, self._megabytes, self._quiet = cwd and cwd.absolute(), megabytes, quiet
         self._process: Any = None
+        self._next_check = 0.0
         self._messages: _Messages = queue.SimpleQueue()
 
     def __enter__(self) -> Self:
@@ -136,13 +138,15 @@ class Worker:
         raise OverdueError(f"It was stuck in one operation for over {limit + _GRACE_SECONDS:g} s.")
 
     def _check_memory(self) -> None:
+        """Of its children too: on Windows, a venv's python.exe only starts the real one."""
         import psutil
 
+        if self._megabytes == math.inf or time.monotonic() < self._next_check:
+            return
+        self._next_check = time.monotonic() + TICK  # finding the children takes milliseconds
         with suppress(psutil.Error):
-            if (
-                self._megabytes < math.inf
-                and self._process.memory_info().rss > self._megabytes * 1e6
-            ):
+            family = [self._process, *self._process.children(recursive=True)]
+            if max(member.memory_info().rss for member in family) > self._megabytes * 1e6:
                 raise PlayerError(f"It used more than the limit of {self._megabytes:,g} MB.")
 
     def end(self) -> None:
