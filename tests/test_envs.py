@@ -168,6 +168,20 @@ def test_a_policy_for_pettingzoo_is_graded_as_it_is():
     assert graded == pytest.approx([wins_there(0), wins_there(1)], abs=1e-12)
 
 
+def test_with_gravity_an_action_is_a_column():
+    game = tttlab.Rules(rows=2, columns=3, line=3, gravity=True)
+    options = {"game": game, "seat": "first", "render_mode": "ansi"}
+    env = gymnasium.make(ID, opponent=game.masks.argmax(axis=1), **options)
+    check_env(env)
+    env.reset()
+    observation, _, _, _, info = env.step(0)
+    assert (env.render(), info["action_mask"].tolist()) == ("O . .\nX . .\n", [0, 1, 1])
+    assert (observation == game.observations[game.boards.index("O..X..")]).all()
+    assert env.step(0)[-1]["outcome"] == "invalid"
+    with pytest.raises(tttlab.InputError, match="plays tictactoe"):
+        gymnasium.make(ID, opponent=tttlab.minimax(), game=game)
+
+
 def opening(env, **options):
     return env.reset(**options)[0][:, :, 1].argmax()
 

@@ -155,6 +155,19 @@ def test_a_loop_goes_on_with_its_run_from_wherever_its_model_was_saved(lab, caps
     assert interrupted([10], resume=True) != first  # a finished run stays as it is
 
 
+def test_a_loop_on_another_game_is_stored_as_one_and_takes_no_other_policy(lab):
+    game = tttlab.Rules(rows=2, columns=2, line=2)  # any two marks are a line, so X always wins
+    with tttlab.track("mine", {"game": "mine"}, seed=2**63 - 1, game=game) as run:
+        grades = run.checkpoint(1, game.masks.argmax(axis=1))
+        with pytest.raises(tttlab.InputError, match="plays tictactoe"):
+            run.checkpoint(2, tttlab.minimax())
+    assert [grades[f"exact/{key}"] for key in ("win", "optimal", "unbeatable")] == [0.5, 1, 0]
+    stored = find_run(Store(resolve_address(None), writing=False), "mine", 2**63 - 1)
+    assert (stored.game, stored.tags["tttlab.format"]) == (game, "2")
+    assert (stored.params["params.game"], stored.seeds[0]) == ("mine", 2**63 - 1)
+    assert tttlab.load_policy(run.id).shape == game.masks.shape
+
+
 def test_a_seed_picks_among_the_runs_of_a_loop(lab):
     ids = [tracked(seed=seed).id for seed in range(2)]
     store = Store(resolve_address(None), writing=False)
@@ -389,7 +402,8 @@ def test_inside_a_hydra_app_and_an_active_mlflow_run(tmp_path):
 
 def test_the_dict_example_learns_and_is_graded_on_its_own_greedy_moves(lab):
     example = runpy.run_path(str(ROOT / "examples/dict_qlearning.py"))
-    example["train"](seed=0, episodes=3000)
+    with pytest.warns(UserWarning, match="it lacks some positions|its best values tie"):
+        example["train"](seed=0, episodes=3000)
     q, rng = {}, random.Random(0)
     for episode in range(1, 3001):
         example["play_and_learn"](q, episode % 2 == 0, rng, 0.1, 0.1)
