@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 import tttlab
 from tttlab import checks
 from tttlab.agents.fixed import fixed
@@ -69,6 +71,7 @@ class Player:
     stored_in: Path | None = None  # the copies of those that came with a run's config.yaml
     recipe: PythonClass | None = None  # kept, as building one runs the user's file
     start: Snapshot | None = None  # what it has loaded
+    nbytes: int = 0  # of the arrays that each seed copies
 
     @property
     def name(self) -> str:
@@ -197,6 +200,11 @@ def _files_of(entrant: Entrant, player: Player) -> dict[str, bytes]:
     return {file.name: _as_imported(file) for file in files}
 
 
+def _nbytes(agent: object) -> int:
+    arrays = (each for part in parts(agent) for each in part if isinstance(each, np.ndarray))
+    return sum(array.nbytes for array in arrays if array.flags.writeable)
+
+
 def _refuse_unknown(side: str, section: Mapping[str, Any], known: list[str]) -> None:
     name = str(section["_target_"]).rpartition(".")[2]
     for key in (key for key in section if key not in ("_target_", *known)):
@@ -249,6 +257,7 @@ def checked_player(
         entrant.estimates,
         stored_in=stored_in,
         recipe=entrant if isinstance(entrant, PythonClass) else None,
+        nbytes=_nbytes(getattr(entrant, "agent", None)),
     )
     return replace(player, files=_files_of(entrant, player))
 

@@ -17,6 +17,7 @@ from tttlab.config.job import Job
 from tttlab.config.launching import Batch, Task, run_one, run_sweep
 from tttlab.errors import InputError, LabError
 from tttlab.jobs.interrupts import Stop, tie_joblib_workers
+from tttlab.jobs.needs import needs
 from tttlab.jobs.planning import Planned, Planner
 from tttlab.jobs.resuming import original_sweep, stored_runs
 from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, run_job
@@ -74,6 +75,8 @@ class Session:
         with self._stop.at_once():
             self.planned = self._planner.plan(lambda _: configs, 0)
             job, screen = self.planned[0][1], self._screen
+            if said := needs([job]):
+                screen.say(said)
             with store_as_input():
                 precheck(job.address)
             if job.resume:
@@ -120,6 +123,8 @@ class Session:
         first = len(self.planned)
         planned = self._planner.plan(batch.configs, first)
         jobs = [job for _, job in planned]
+        if not first and (said := needs(jobs)):
+            self._screen.say(said)
         self._screen.progress("Opening the store", 0)
         _prepare_store(jobs)
         if not self._sweep:
