@@ -71,7 +71,8 @@ def test_the_folder_of_a_killed_process_is_cleared_and_that_of_a_live_one_is_not
 with scratch_folder() as folder:
     (folder / "file").touch()
     input(f"{folder.name}\\n")"""
-    options = {"stdin": -1, "stdout": -1, "text": True, "env": os.environ | {"TMPDIR": tmp_path}}
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    options = {"stdin": -1, "stdout": -1, "text": True}
     with subprocess.Popen([sys.executable, "-c", code], **options) as other:
         theirs = tmp_path / other.stdout.readline().strip()
         with scratch_folder() as outer, scratch_folder():

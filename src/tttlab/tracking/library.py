@@ -16,14 +16,16 @@ _OFFLINE = {
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
 }
-_READING = {
+_READING: dict[str, object] = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": False,
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": True,
 }
+if os.name == "nt":  # where a store with a connection in a pool could not be moved or deleted
+    _READING["MLFLOW_SQLALCHEMYSTORE_POOLCLASS"] = "NullPool"
 # MLflow's own retries take minutes and say nothing, so the recorder retries instead.
 _WRITING = _READING | {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": 0, "MLFLOW_HTTP_REQUEST_TIMEOUT": 60}
 
-_defaults: ContextVar[Mapping[str, int]] = ContextVar("defaults")
+_defaults: ContextVar[Mapping[str, object]] = ContextVar("defaults")
 
 
 @cache
