@@ -24,6 +24,8 @@ def test_a_game_is_the_same_however_it_is_spelt_and_the_default_leaves_no_trace(
     (spelt,), _ = planned("game.misere=true")
     assert (spelt.params, warnings) == (named.params, [])
     assert (named.params["game"], named.params["game.misere"]) == ("misere", "True")
+    (changed,), _ = planned("game=connect_three", "game.misere=true")
+    assert changed.game == tttlab.Rules(4, 4, 3, gravity=True, misere=True)
     assert not any(key.startswith("game") for key in (*default.params, *default.config))
 
 
@@ -44,7 +46,7 @@ def test_a_job_of_the_last_release_keeps_its_fingerprint():
 )
 def test_a_game_that_cannot_be_played_is_refused(lab, cli, words, message):
     assert message in cli(*words.split(), code=2).err
-    assert not (lab / "mlflow.db").exists()
+    assert runs_in(lab) == []
 
 
 @pytest.mark.slow
@@ -79,7 +81,7 @@ def test_a_lost_seat_is_named_and_a_policy_table_plays_its_game(lab, cli):
     assert from_file.metrics["exact/win"] == pytest.approx(trained.metrics["exact/win"])
     assert (from_file.metrics["exact/optimal"], from_file.metrics["exact/unbeatable"]) == (1, 0)
     assert json.loads(cli("check", "latest", "--json").out)["first"]["win"] == pytest.approx(1)
-    assert "is no board" in cli("agent=fixed", "agent.source=perfect.csv", code=2).err
+    assert "boards of 10 fields" in cli("agent=fixed", "agent.source=perfect.csv", code=2).err
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ from tttlab.config.job import Job
 from tttlab.config.players import SELF, Player, checked_player, doubts_about, is_users
 from tttlab.config.source import DEFAULTS
 from tttlab.errors import InputError, suggest
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.recording.records import default_experiment, flattened, require_storable
 from tttlab.tracking.address import resolve_address
 from tttlab.training.plan import Plan, Rewards
@@ -53,12 +53,6 @@ def _section(config: _Config, name: str, defaults: _Config) -> _Config:
         )
     _refuse_unknown(section, defaults, f"{name}.", {})
     return defaults | section
-
-
-def _game(config: _Config) -> Rules:
-    if isinstance(config.get("game"), str):
-        return as_game(config["game"])
-    return Rules(**_section(config, "game", asdict(TICTACTOE)))
 
 
 def _checkpoints(config: _Config, typed: bool) -> object:
@@ -111,7 +105,7 @@ class Checker:
                 "tracking.experiment."
             )
         timeout = checks.number("timeout", config["timeout"], 1, 86_400)
-        game = config["game"] = _game(config)
+        game = config["game"] = Rules(**_section(config, "game", asdict(TICTACTOE)))
         agent, opponent = (self._player(game, composed, side, timeout) for side in SIDES)
         if agent is None:
             raise InputError("agent cannot be self. Only the opponent can.")

@@ -17,7 +17,7 @@ from tttlab.errors import InputError, suggest
 from tttlab.invocation import module_line
 from tttlab.recording.records import flattened
 
-GROUPS = ("agent", "opponent", "rewards", "experiment")
+GROUPS = ("game", "agent", "opponent", "rewards", "experiment")
 MAX_JOBS = 10_000
 
 # Hydra's grammar would refuse a path with an accent, and read the run id 12e45 as a number.
