@@ -111,6 +111,7 @@ def test_the_config_keys(cli, name):
         ("export", "--seed --side --uri --out"),
         ("play", "--seed --side --uri --seat --values"),
         ("report", "--experiment --filter --metric --out --uri --reach"),
+        ("report", "--baseline"),
         ("ui", "--port --uri"),
         ("upgrade", "--uri"),
         ("upload", "--uri"),
