@@ -87,3 +87,13 @@ while True:
         command.send_signal(signal.SIGINT)
     _, alive = psutil.wait_procs([helper], timeout=5)
     assert not alive or helper.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.slow
+def test_a_tournament_has_exact_standings(cli):
+    rows = json.loads(cli("check", "random", "minimax", "--tournament", "--json").out)
+    wins = (75257 / 77760 + 2645 / 3402) / 2
+    assert [row["standing"] for row in rows] == [
+        pytest.approx({"rank": 2, "win": 0, "draw": 1 - wins, "loss": wins}),
+        pytest.approx({"rank": 1, "win": wins, "draw": 1 - wins, "loss": 0}),
+    ]

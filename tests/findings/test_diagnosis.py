@@ -34,7 +34,7 @@ def test_exploitability_is_the_mean_of_both_seats(capsys):
     assert diagnose(resolve("minimax"))["exploitability"] == 0
     first_only = diagnose(replace(LOWEST_FREE, seats=[0]))
     assert (first_only["exploitability"], first_only["first"]["exploitability"]) == (None, 1)
-    assert (first_only["findings"], first_only["verdict"]) == ([], None)
+    assert (codes(first_only), first_only["verdict"]) == (["learns_nothing"], None)
     print_diagnosis(first_only)
     assert "1.0000 in the first seat." in capsys.readouterr().out
 

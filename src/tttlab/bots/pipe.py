@@ -150,7 +150,7 @@ class _Games:
     def _play_waiting(self, times: float) -> None:
         while self._waiting:
             line = self._waiting.pop()
-            if self.answers[line[-1]].total() < times:
+            if self.answers[line[-1]].total() < (times if self._has_time else 1):
                 goes_on = line[:-1] == self._played
                 for length in range(len(line) if goes_on else 1, len(line) + 1):
                     self._ask(line[:length])
@@ -163,7 +163,7 @@ class _Games:
             self._waiting.append(self._line_to.setdefault(self._game.start, (self._game.start,)))
         self._play_waiting(np.inf)
         for times in range(2, _SAMPLES + 1):
-            if self._has_time and (self._varies or times == 2):
+            if self._varies or times == 2:
                 self._waiting = list(self._line_to.values())
                 self._play_waiting(times)
 

@@ -1,67 +1,118 @@
 """Grade an agent exactly, prove it unbeatable or beat it, and show its costliest mistakes."""
 
+import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tttlab.commands import grade_sheet
+from tttlab import checks
+from tttlab.bots import pipe
+from tttlab.bots.reading import UnknownSetting
+from tttlab.bots.sources import TIMEOUT
+from tttlab.commands import folders, grade_sheet
 from tttlab.commands.diagnosis import print_diagnosis, proof_name
 from tttlab.commands.main import DONE, FAILURE
 from tttlab.commands.targets import SHARED_TIMEOUT, add_target_arguments, load_target, resolving
-from tttlab.commands.terminal import Parser, say
+from tttlab.commands.terminal import Parser, say, warn
 from tttlab.errors import InputError
 from tttlab.files import written
 from tttlab.findings import diagnose
+from tttlab.findings.standings import standings
 from tttlab.game.rules import SEATS
 from tttlab.targets import Target, resolve
+from tttlab.targets.course_class import trained
 
 Result = dict[str, Any]
 
 
-def _result(target: Target, against: Target | None, timeout: float) -> Result:
-    if against and not any(1 - seat in against.seats for seat in target.seats):
-        seat = SEATS[target.seats[0]]
-        raise InputError(f"{target.title} and {against.title} both cover only the {seat} seat.")
-    return diagnose(target, against, timeout=timeout) | {"error": None}
-
-
-def run(arguments: list[str]) -> int:
+def _options(arguments: list[str]) -> argparse.Namespace:
     parser = Parser("check", f"{__doc__} Several targets, or a folder of files, give a row each.")
     add_target_arguments(parser, nargs="+")
-    parser.add_argument("--against", metavar="TARGET", help="add its exact results against this")
-    parser.add_argument("--json", action="store_true", help="print the same for a script")
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write a row for each target")
-    parser.add_argument(
+    add = parser.add_argument
+    add("--against", metavar="TARGET", help="add its exact results against this")
+    add("--json", action="store_true", help="print the same for a script")
+    add("--out", type=Path, metavar="FILE.csv", help="write a row for each target")
+    add("--feedback", type=Path, metavar="DIR", help="write a text file for each target")
+    add("--tournament", action="store_true", help="rank the targets by all their meetings")
+    add("--train", type=int, metavar="GAMES", help="first train each class in the course's form")
+    add(
         "--require-unbeatable",
         action="store_true",
         help="exit with 1 unless no opponent can hold it below the game's value",
     )
     options = parser.parse_intermixed_args(arguments)
-    names = grade_sheet.expanded(options.target, options.out)
-    is_one = names == options.target and len(names) == 1
-    how = resolving(options, [*names, options.against or ""], *([] if is_one else [SHARED_TIMEOUT]))
-    against = None
-    if options.against is not None:
-        against = load_target(options.against, **{k: how[k] for k in ("game", "uri", "timeout")})
-    if is_one:
-        results = [
-            _result(load_target(names[0], says_reading=False, **how), against, how["timeout"])
-        ]
-    else:
-        results = grade_sheet.grade_all(
-            names, lambda name: _result(resolve(name, **how), against, how["timeout"])
-        )
-    if options.json:
-        print(json.dumps(results[0] if is_one else results))
-    elif is_one:
-        print_diagnosis(results[0])
-    else:
-        grade_sheet.print_rows(results, proof_name(how["game"]))
-    if options.out:
-        with written(options.out) as draft:
-            grade_sheet.write_rows(results, draft)
-        say(f"Wrote {options.out}.")
-    return _verdict(results, proof_name(how["game"])) if options.require_unbeatable else DONE
+    if options.train is not None:
+        checks.whole("--train", options.train, 1, checks.MAX_EPISODES)
+    return options
+
+
+class _Grader:
+    def __init__(self, options: argparse.Namespace, how: dict[str, Any]) -> None:
+        self.targets: dict[str, Target] = {}  # those that it has graded
+        self._games, self._how, self._against = options.train, how, None
+        if (name := options.against) is not None:
+            # The flags for a reading are not the opponent's, but it may need --exec.
+            command = how["command"] if Path(name).suffix.lower() in pipe.SUFFIXES else None
+            shared = {key: how[key] for key in ("game", "uri", "timeout")}
+            self._against = load_target(name, command=command, **shared)
+
+    def _result(self, name: str, target: Target, settings: dict[str, object]) -> Result:
+        against, timeout = self._against, self._how["timeout"]
+        if self._games and not self._how["command"]:
+            target = trained(target, self._games, settings, timeout)
+        if against and not any(1 - seat in against.seats for seat in target.seats):
+            seat = SEATS[target.seats[0]]
+            raise InputError(f"{target.title} and {against.title} both cover only the {seat} seat.")
+        self.targets[name] = target
+        return diagnose(target, against, timeout=timeout) | {"error": None}
+
+    def alone(self, name: str) -> Result:
+        target = load_target(name, says_reading=False, **self._how)
+        result = self._result(name, target, self._how["pins"].set)
+        if self._games and self.targets[name] is target:
+            warn("--train has no effect: it is for a class with the methods field and reward.")
+        return result
+
+    def among_others(self, name: str) -> Result:
+        """Of --set, it takes the names that it has."""
+        pins, lacking = self._how["pins"], []
+        while True:
+            settings = {key: value for key, value in pins.set.items() if key not in lacking}
+            try:
+                target = resolve(name, **self._how | {"pins": replace(pins, set=settings)})
+                break
+            except InputError as error:
+                cause = error.__cause__
+                if not (isinstance(cause, UnknownSetting) and cause.name in settings):
+                    raise
+                lacking.append(cause.name)
+        result = self._result(name, target, settings)
+        if lacking:
+            result["reading"]["notes"].append(f"It has no {' and no '.join(lacking)} to --set.")
+        return result
+
+
+def _check_many(names: list[str], grader: _Grader) -> dict[str, Result]:
+    """A file that is no bot gets no row if a graded one uses it."""
+    results = grade_sheet.grade_all(names, grader.among_others)
+    helpers = folders.helpers(grader.targets)
+    return {
+        name: result
+        for name, result in zip(names, results, strict=True)
+        if not (result["error"] and Path(name).resolve() in helpers)
+    }
+
+
+def _add_standings(results: dict[str, Result], targets: dict[str, Target]) -> None:
+    names = [name for name, result in results.items() if not result["error"]]
+    for result in results.values():
+        result["standing"] = None
+    if len(names) < 2:
+        warn("There is no tournament: it needs two graded targets.")
+        return
+    for name, standing in zip(names, standings([targets[name] for name in names]), strict=True):
+        results[name]["standing"] = standing
 
 
 def _verdict(results: list[Result], proof: str) -> int:
@@ -77,3 +128,32 @@ def _verdict(results: list[Result], proof: str) -> int:
         elif reading := result["reading"]:
             say(f"{whose}Proven {proof}, if read as {reading['call']} ({reading['basis']}).")
     return code
+
+
+def run(arguments: list[str]) -> int:
+    options = _options(arguments)
+    names = folders.expanded(
+        options.target, options.out, options.feedback, programs_only=options.exec is not None
+    )
+    is_one = names == options.target and len(names) == 1
+    how = resolving(options, [*names, options.against or ""], TIMEOUT if is_one else SHARED_TIMEOUT)
+    grader, proof = _Grader(options, how), proof_name(how["game"])
+    by_name = {names[0]: grader.alone(names[0])} if is_one else _check_many(names, grader)
+    if options.tournament:
+        _add_standings(by_name, grader.targets)
+
+    results = list(by_name.values())
+    if options.json:
+        print(json.dumps(results[0] if is_one else results))
+    elif is_one:
+        print_diagnosis(results[0])
+    else:
+        grade_sheet.print_rows(results, proof)
+    if options.out:
+        with written(options.out) as draft:
+            grade_sheet.write_rows(results, draft)
+        say(f"Wrote {options.out}.")
+    if options.feedback:
+        grade_sheet.write_feedback(by_name, options.feedback)
+        say(f"Wrote a file for each target into {options.feedback}.")
+    return _verdict(results, proof) if options.require_unbeatable else DONE

@@ -2,58 +2,31 @@
 
 import csv
 import os
+import re
 import threading
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from tttlab.bots.reading import flags
-from tttlab.bots.sources import SUFFIXES
-from tttlab.commands.diagnosis import RESULT_HEADINGS, print_readings, proof_word, result_cells
+from tttlab.commands.diagnosis import (
+    RESULT_HEADINGS,
+    print_diagnosis,
+    print_readings,
+    proof_word,
+    result_cells,
+)
 from tttlab.commands.terminal import print_table, progress_bar
-from tttlab.errors import InputError, LabError
+from tttlab.errors import LabError
 from tttlab.exact.outcomes import SEAT_OUTCOMES
+from tttlab.files import written
 from tttlab.game.rules import SEATS
-from tttlab.targets.resolver import split_file
+from tttlab.reporting.labels import percent
 
 Result = dict[str, Any]
-_FIRST_COLUMNS = "target,first_win,"
-
-
-def _is_sheet(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _FIRST_COLUMNS.encode() in file.read(40)
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """Also those in its folders, as each student's work may have one."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__")) or path.name == "mlartifacts":
-            continue
-        if path.is_dir() and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
-            found += _files_in(path)
-        elif path.suffix.lower() in SUFFIXES and path.name != "requirements.txt":
-            is_readable = path.is_file() and os.access(path, os.R_OK)
-            found += [] if is_readable and _is_sheet(path) else [path]
-    return found
-
-
-def expanded(names: list[str], out: Path | None) -> list[str]:
-    """The targets, with each folder's files in its place."""
-    targets = []
-    for name in names:
-        if name in ("latest", "minimax", "random") or not os.path.isdir(name):  # noqa: PTH112
-            targets.append(name)
-        elif files := _files_in(Path(name)):
-            targets += map(str, files)
-        else:
-            raise InputError(f"{name} holds no file that ends in any of {' '.join(SUFFIXES)}.")
-    graded = [file[0].resolve() for name in targets if (file := split_file(name))]
-    if out and out.resolve() in graded:
-        raise InputError(f"--out would replace {out}, which is to be graded. Name another file.")
-    return targets
+_STANDING = ("rank", "win", "draw", "loss")
 
 
 def grade_all(names: list[str], grade: Callable[[str], Result]) -> list[Result]:
@@ -90,23 +63,49 @@ def grade_all(names: list[str], grade: Callable[[str], Result]) -> list[Result]:
 
 def _shown_row(result: Result, *, is_against: bool) -> list[str]:
     if result["error"]:
-        return [result["target"], *result_cells([None, None]), "not graded", ""]
+        return [result["target"], *result_cells([None, None]), "not graded"]
     grades = [result[name] for name in SEATS]
     if is_against:
         grades = [grade and grade["against"] for grade in grades]
     proof = proof_word([result, *result["alternatives"]], estimated=result["estimated"])
-    basis = result["reading"]["basis"] if result["reading"] else ""
+    reading = result["reading"] or {}
+    remarks = [finding["code"] for finding in result["findings"][:1]]
     if result["alternatives"]:
-        basis += f", 1 of {1 + len(result['alternatives'])} readings"
-    return [result["target"], *result_cells(grades), proof, basis]
+        remarks.insert(0, f"1 of {1 + len(result['alternatives'])} readings")
+    if reading.get("untrained"):
+        remarks.insert(0, "untrained")
+    return [
+        result["target"],
+        *result_cells(grades),
+        proof,
+        reading.get("basis", ""),
+        ", ".join(remarks),
+    ]
+
+
+def _print_standings(results: list[Result]) -> None:
+    ranked = sorted(results, key=lambda result: result["standing"]["rank"])
+    rows = [
+        [str(each["standing"]["rank"]), each["target"]]
+        + [percent(each["standing"][outcome]) for outcome in _STANDING[1:]]
+        for each in ranked
+    ]
+    print()
+    print_table(["rank", "target", *_STANDING[1:]], rows, text_columns=(1,))
+    print(
+        "Each meets every other in both seats, and plays at random in one that it does not cover."
+    )
 
 
 def print_rows(results: list[Result], proof: str) -> None:
     is_against = any("opponent" in result for result in results)
     rows = [_shown_row(result, is_against=is_against) for result in results]
-    print_table(["target", *RESULT_HEADINGS, proof, "basis"], rows, text_columns=(0, 5, 6))
+    headings = ["target", *RESULT_HEADINGS, proof, "basis", "remarks"]
+    print_table(headings, rows, text_columns=(0, 5, 6, 7))
     opponent = "the --against player" if is_against else "random"
     print(f"Results are against {opponent}. A loss here includes an invalid move.")
+    if entrants := [result for result in results if result.get("standing")]:
+        _print_standings(entrants)
     for result in results:
         if result["error"]:
             print(f"\n{result['error'].partition(chr(10) + 'A few lines of glue')[0]}")
@@ -129,6 +128,7 @@ def _row(result: Result) -> dict[str, Any]:
         row |= {f"{name}_{key}": found.get(key) for key in (*SEAT_OUTCOMES, "unbeatable")}
         row |= {f"{name}_against_{k}": v for k, v in (found.get("against") or {}).items()}
     reading = result["reading"]
+    standing = {f"tournament_{key}": value for key, value in (result.get("standing") or {}).items()}
     return row | {
         "exploitability": result.get("exploitability"),
         "estimated": result["estimated"],
@@ -139,6 +139,8 @@ def _row(result: Result) -> dict[str, Any]:
         **{f"{name}_optimal": (result[name] or {}).get("optimal") for name in SEATS},
         "basis": reading and reading["basis"],
         "alternatives": " ".join(map(_alternative_text, result["alternatives"])),
+        "untrained": reading and reading["untrained"],
+        **standing,
     }
 
 
@@ -154,3 +156,22 @@ def write_rows(results: list[Result], path: Path) -> None:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
+
+
+def write_feedback(results: dict[str, Result], folder: Path) -> None:
+    """For each target, a file that is named after it, with what `check` says of it alone."""
+    taken: set[str] = set()
+    for name, result in results.items():
+        stem = re.sub(r"[^\w.-]+", "_", name).strip("._-")[-200:]
+        while stem.lower() in taken:
+            stem += "_"
+        taken.add(stem.lower())
+        with (
+            written(folder / f"{stem}.txt") as draft,
+            draft.open("w", encoding="utf-8", errors="backslashreplace") as file,
+            redirect_stdout(file),
+        ):
+            if result["error"]:
+                print(result["error"])
+            else:
+                print_diagnosis(result)

@@ -17,10 +17,11 @@ from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
 from tttlab.findings.readings import alternatives, falls_short
 from tttlab.findings.seats import common_mistakes, seat_diagnosis
+from tttlab.findings.tactics import from_policy
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
 from tttlab.targets import Target
-from tttlab.targets.course_class import TOLD_REWARDS, file_setup, is_run_of_class, run_setup
+from tttlab.targets.course_class import file_setup, is_run_of_class, run_setup
 
 
 def _examined(target: Target, timeout: float, unbeaten: bool) -> Examination | None:
@@ -51,46 +52,49 @@ def _samples(target: Target) -> int | None:
 
 
 def _untrained_note(target: Target) -> str:
-    train = command_line(
-        "agent=python",
-        f"agent.source={target.pinned}",
-        "agent.tell_result=true",
-        f"rewards.loss={TOLD_REWARDS.loss:g}",
-    )
     return (
         "The grade is that of a new, untrained instance. The probes told it of its losses, which "
-        f"the course's loop does not. To train it so, run:\n  {train}"
+        "the course's loop does not. To train it so, run:\n  "
+        + command_line("check", target.pinned, "--train", "20000")
     )
 
 
 def _judgement(
     target: Target, seats: list[dict[str, Any]], by_seat: dict[int, list[Mistake]], timeout: float
 ) -> dict[str, Any]:
-    # A run of one's own loop has no such param, and a player that never learns has no visits.
+    # A run of one's own loop has no such param, and a player that never learns keeps no numbers.
     is_trained_here = f"{target.side}._target_" in target.params
     has_history = is_trained_here and target.agent.visits is not None
+    has_learnt = has_history or target.agent.values is not None or not is_trained_here
     unbeaten = not any(map(falls_short, seats))
     examination = _examined(target, timeout, unbeaten)
     found = examination.findings if examination else []
+    failure = examination.failure if examination else None
     if not unbeaten:
         if fmean(seat["win"] - seat["loss"] - seat["invalid"] for seat in seats) > SKILLED:
             # It has learned in its run, which may have been longer than the probes.
             found = [each for each in found if each.code != "learns_nothing"]
         found += from_history(target, by_seat) if has_history else ()
-    findings, failure = _ranked(found), examination.failure if examination else None
 
     more_games, verdict = None, []
-    if not findings and (examination or has_history):
-        verdict.append(f"No fault found{' by the probes that finished' if failure else ''}.")
-    if not findings and target.run and (has_history or not is_trained_here):
+    is_untrained = (target.reading or {}).get("untrained", bool(examination and not target.run))
+    if unbeaten and found:
+        verdict.append("The grade is that of games which X starts.")
+    elif examination and is_untrained and not unbeaten:
+        verdict.append(_untrained_note(target))
+    # A policy shows only symptoms, which are no news if a cause is known or training goes well.
+    if not found and target.run and has_learnt:
         more_games, text = outlook(target, seats, list(chain(*by_seat.values())))
         verdict.append(text)
-    if unbeaten and findings:
-        verdict.append("The grade is that of games which X starts.")
-    elif examination and not (target.run or unbeaten):
-        verdict.append(_untrained_note(target))
+        if more_games is False and not unbeaten:
+            found = [each for each in from_policy(target) if each.code != "slow_win"]
+    elif not found and not is_untrained:
+        found = from_policy(target)
+    if not found and (examination or has_history):
+        verdict.insert(0, f"No fault found{' by the probes that finished' if failure else ''}.")
     return {
-        "findings": [finding._asdict() for finding in findings],
+        "reading": target.reading and target.reading | {"untrained": is_untrained},
+        "findings": [finding._asdict() for finding in _ranked(found)],
         "verdict": " ".join(verdict) or None,
         "more_games_help": more_games,
         "probe_failure": failure,
@@ -123,7 +127,6 @@ def diagnose(
     return {
         "target": target.title,
         "game": target.game.name,
-        "reading": target.reading,
         **grades,
         "alternatives": alternatives(target, grades),
         **({"opponent": against.title} if against else {}),

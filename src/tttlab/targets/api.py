@@ -104,7 +104,7 @@ def _target(game: Rules, source: Any, pins: Pins) -> Target:
     return Target.of_bot("It", read_object(source, pins))
 
 
-def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
+def _warn_of(target: Target, *, fills_seats: bool = True, stacklevel: int = 3) -> None:
     notes = list(target.warnings)
     if target.reading and target.alternatives:
         # Its notes already say what is assumed of ties and gaps.
@@ -119,12 +119,12 @@ def _warn_of(target: Target, *, fills_seats: bool = True) -> None:
         seat = SEATS[target.seats[0]]
         notes.append(f"{target.title} covers only the {seat} seat, and plays the other at random.")
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(note, stacklevel=stacklevel)
 
 
 def as_agent(source: Any, game: Rules) -> Snapshot:
     """`as_policy`, with a table's values, and as an estimate where it would not be a proof."""
-    _warn_of(target := _target(game, source, Pins()))
+    _warn_of(target := _target(game, source, Pins()), stacklevel=4)
     if target.alternatives:
         alone = replace(target, alternatives=())
         is_safe = all(alone.proofs(seat)["unbeatable"] for seat in range(len(SEATS)))
