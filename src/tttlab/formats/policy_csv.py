@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
-from tttlab.formats.text import read_text
+from tttlab.formats.text import find_table, read_text
 from tttlab.game.boards import board_of, boards_of, position_of
 from tttlab.game.rules import EMPTY, MAX_MOVES, SEATS, Rules
 from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
@@ -29,8 +29,6 @@ _CHANCES = [f"p{field}" for field in range(MAX_MOVES)]
 _OFF_BOARD = "offboard"
 _VALUES = ("q", "qvalue", "value", "score")
 _COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD, *_VALUES)
-DELIMITERS = ",;\t|"
-LINES_BEFORE_HEADER = 30
 _TO_BOARD = str.maketrans("xo-_ \u00a0", "XO" + EMPTY * 4, "/|")
 
 
@@ -132,19 +130,21 @@ def _column_name(cell: str) -> str:
 
 
 def _header(game: Rules, lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:LINES_BEFORE_HEADER]):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter), [])
-            names = [_column_name(cell) for cell in cells]
-            has_chances = set(_CHANCES[: game.moves]) <= set(names)
-            if "board" in names and (has_chances or "move" in names):
-                for name in ("board", "move", *_CHANCES):
-                    if names.count(name) > 1:
-                        raise InputError(f"{path} has two columns named {name}. Keep one.")
-                return number, delimiter, names
-    raise ForeignLayout(
-        f"{path} has no header. It needs the columns board,move or board,p0,…,p{game.moves - 1}."
-    )
+    def is_header(cells: list[str]) -> bool:
+        names = set(map(_column_name, cells))
+        return "board" in names and ("move" in names or names >= set(_CHANCES[: game.moves]))
+
+    if not (found := find_table(lines, is_header)):
+        raise ForeignLayout(
+            f"{path} has no header. It needs the columns board,move or "
+            f"board,p0,…,p{game.moves - 1}."
+        )
+    number, delimiter = found
+    names = list(map(_column_name, next(csv.reader([lines[number]], delimiter=delimiter))))
+    for name in ("board", "move", *_CHANCES):
+        if names.count(name) > 1:
+            raise InputError(f"{path} has two columns named {name}. Keep one.")
+    return number, delimiter, names
 
 
 def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:

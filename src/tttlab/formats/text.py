@@ -1,5 +1,7 @@
-"""Reads a user's text file, in the encodings that editors and spreadsheets save."""
+"""Reads a user's text file, in the encodings and layouts that editors and spreadsheets save."""
 
+import csv
+from collections.abc import Callable
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -7,6 +9,7 @@ from charset_normalizer import from_bytes
 from tttlab.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLED_LINES = 60
 
 
 def read_text(path: Path, max_megabytes: int) -> str:
@@ -24,3 +27,16 @@ def read_text(path: Path, max_megabytes: int) -> str:
     if (text := next((each for each in texts if "\0" not in each), None)) is None:
         raise InputError(f"{path} is not a text file. Save it as plain text in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def find_table(
+    lines: list[str], score: Callable[[list[str]], int], delimiters: str = ",;\t|"
+) -> tuple[int, str] | None:
+    """The first line that scores as a row, and the delimiter under which the lines score most."""
+    sample = [line[: csv.field_size_limit()] for line in lines[:_SAMPLED_LINES]]
+    scores = {
+        delimiter: [score(next(csv.reader([line], delimiter=delimiter), [])) for line in sample]
+        for delimiter in delimiters
+    }
+    best = max(delimiters, key=lambda delimiter: sum(scores[delimiter]))
+    return next(((number, best) for number, each in enumerate(scores[best]) if each), None)

@@ -18,8 +18,7 @@ import numpy as np
 from tttlab.bots.tables.entries import CODES
 from tttlab.bots.tables.keys import literal, split_key
 from tttlab.errors import InputError
-from tttlab.formats.policy_csv import DELIMITERS, LINES_BEFORE_HEADER
-from tttlab.formats.text import read_text
+from tttlab.formats.text import find_table, read_text
 from tttlab.game.tictactoe import FIELDS
 
 MAX_MEGABYTES = 50
@@ -161,11 +160,13 @@ def open_text(path: Path) -> Any:
         raise InputError(f"{path} cannot be read as a table: {error}.") from error
 
 
-def _is_data(row: list[str]) -> bool:
-    """It holds a board, in one cell or in nine, and so is no title and no header."""
+def _data_score(row: list[str]) -> int:
+    """0 unless it holds a board, in one cell or in nine. Each value in it adds a little."""
     is_number = [isinstance(literal(cell), int | float) for cell in row]
     has_marks = sum(len(cell.strip()) < 2 for cell in row) >= FIELDS and any(is_number[FIELDS:])
-    return sum(is_number) >= FIELDS or has_marks or any(map(split_key, row[:3]))
+    if len(row) > 1 and (sum(is_number) >= FIELDS or has_marks or any(map(split_key, row[:3]))):
+        return 1000 + sum(not isinstance(literal(cell), str) for cell in row)
+    return 0
 
 
 def _is_remark(column: list[str]) -> bool:
@@ -182,21 +183,13 @@ def _csv_rows(lines: list[str], path: Path) -> list[Any]:
     lines = [
         line for line in dict.fromkeys(lines) if line.strip() and not line.startswith(("# ", "```"))
     ]
-
-    def fit(delimiter: str) -> tuple[int, int]:
-        rows = list(csv.reader(lines[: 2 * LINES_BEFORE_HEADER], delimiter=delimiter))
-        data = [row for row in rows if len(row) > 1 and _is_data(row)]
-        return len(data), sum(not isinstance(literal(cell), str) for row in data for cell in row)
-
-    delimiter = max(DELIMITERS, key=fit)
-    delimiter = delimiter if fit(delimiter)[0] else max(": ", key=fit)
-    rows = [row for row in csv.reader(lines, delimiter=delimiter) if "".join(row).strip()]
-    if not fit(delimiter)[0]:
+    if not (found := find_table(lines, _data_score) or find_table(lines, _data_score, ": ")):
         raise InputError(
             f"{path} has no header, and no row with a board. It needs the columns board,move or "
             f"board,p0,…,p{FIELDS - 1}."
         )
-    start = next(number for number, row in enumerate(rows) if _is_data(row))
+    rows = [row for row in csv.reader(lines, delimiter=found[1]) if "".join(row).strip()]
+    start = next((number for number, row in enumerate(rows) if _data_score(row)), 0)
     width = max(map(len, rows[start:]))
     rows = [row + [""] * (width - len(row)) for row in rows]
     counts = [cell.strip() for cell in rows[start] if cell.strip()][-FIELDS:]
