@@ -42,7 +42,7 @@ class Tree(NamedTuple):
 
     def result(self, ended: int, seat: int) -> float:
         """1, 0 or -1 for a seat, once the game is over."""
-        return float(self.tables.worth[ended] * (1 - 2 * seat))
+        return float(-self.tables.worth[ended] if seat else self.tables.worth[ended])
 
     def search(self, guide: Guide, root: int, rng: Rng) -> None:
         """Grow a new tree. `visits[ROOT]` then counts the simulations of each move."""

@@ -59,12 +59,15 @@ def draw_start(agent: object, rng: Rng) -> None:
 
 def shared_start(agent: object) -> str | None:
     """A warning, if weights look as if a factory drew them once for all seeds."""
-    draw_start(drawn := copied(agent), np.random.default_rng(0))
-    after = arrays_of(drawn)
-    for name, array in arrays_of(agent).items():
-        if array.dtype.kind == "f" and np.array_equal(array, after[name]):
+    starts = copied(agent), copied(agent)
+    for seed, start in enumerate(starts):
+        draw_start(start, np.random.default_rng(seed))
+    one, other = map(arrays_of, starts)
+    for name, array in one.items():
+        if array.dtype.kind == "f" and np.array_equal(array, other[name]):
             with np.errstate(invalid="ignore"):
                 steps = np.diff(array.ravel()[:1000])
+            # Random numbers go up and down. A constant or a schedule does not.
             if min((steps > 0).sum(), (steps < 0).sum()) > max(2, len(steps) / 4):
                 return (
                     f"Every seed starts from the same {name}, so error bars will be too narrow if "
