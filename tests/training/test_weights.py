@@ -115,7 +115,9 @@ def test_a_network_is_shown_and_goes_on_from_where_it_was_saved(lab, cli):
     assert np.array_equal(np.isfinite(first.values), TICTACTOE.masks)
     assert np.array_equal(first.values.argmax(axis=1), first.policy.argmax(axis=1))
     assert second.learnt["q.decay"][1] == pytest.approx(0.999**6002)
-    assert f"{first.values[0].max():.2f}" in cli("play", "latest", "--values", "--second").out
+    assert (
+        f"{first.values[0].max():.2f}" in cli("play", "latest", "--values", "--seat", "second").out
+    )
     assert "such as hidden" in cli(*words, "agent.load=latest", "agent.hidden=100", code=2).err
     assert "needs agent.load" in cli(*words, "agent.frozen=true", code=2).err
 

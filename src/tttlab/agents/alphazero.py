@@ -75,7 +75,9 @@ class AlphaZero(NamedTuple):
             kept["position"], kept["z"] = game.positions[turn], self.tree.result(ended, game.seat)
             for move in range(len(p)):
                 kept["pi"][move] = self.searched[turn, move]
-        for _ in range(replay.batch_size if replay.added[0] else 0):
+        if not replay.added[0]:
+            return
+        for _ in range(replay.batch_size):
             kept = replay.samples[replay.random_slot(rng)]
             v = self.predict(kept["position"], p)
             for move in range(len(p)):

@@ -49,7 +49,9 @@ class DQN(NamedTuple):
             kept["last"], kept["next"] = step.last, step.next_position
         if game.clock.episode % TARGET_EVERY == 0:
             self.target.copy_from(q)
-        for _ in range(replay.batch_size if replay.added[0] else 0):
+        if not replay.added[0]:
+            return
+        for _ in range(replay.batch_size):
             kept = replay.samples[replay.random_slot(rng)]
             future = 0.0 if kept["last"] else self.target.best(kept["next"])[1]
             q.forward(kept["position"])
