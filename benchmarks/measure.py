@@ -6,6 +6,7 @@ import platform
 
 import commands
 import core
+import networks
 import release
 
 PARTS = {
@@ -15,6 +16,9 @@ PARTS = {
         core.peers,
         core.games,
         core.python_class,
+        networks.dqn_jax,
+        networks.dqn_sb3,
+        networks.mcts,
         commands.waits,
         commands.large,
         commands.memory,
@@ -46,7 +50,9 @@ def main():
         try:
             PARTS[name]()
         except ModuleNotFoundError as error:
-            parser.exit(2, f'{error}. Install the peers with: pip install ".[peers]"\n')
+            parser.exit(
+                2, f'{error}. Install the peers with: pip install ".[peers]" stable-baselines3\n'
+            )
 
 
 if __name__ == "__main__":

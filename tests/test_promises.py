@@ -70,6 +70,16 @@ def test_the_python_api():
     )
 
 
+def test_the_networks_and_the_search():
+    network = "hidden learning_rate batch_size game"
+    assert set(parameters(tttlab.dqn)) >= words(f"{network} gamma {EPSILON}")
+    assert set(parameters(tttlab.alphazero)) >= words(f"{network} simulations")
+    assert set(parameters(tttlab.mcts)) >= words("simulations game")
+    assert set(toolkit.__all__) >= words("Features Network choose new_features new_network softmax")
+    assert set(dir(toolkit.Features)) >= words("at free size")
+    assert set(dir(toolkit.Network)) >= words("forward output add_error backward step best policy")
+
+
 def test_the_tables_that_the_api_returns():
     settings = dict.fromkeys(words(RUN_KEYS), 1) | {"seat": "first", "rewards": tttlab.Rewards()}
     exact = {

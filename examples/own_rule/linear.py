@@ -7,6 +7,8 @@ import numpy as np
 from tttlab import Rules
 from tttlab.toolkit import Features, choose, new_features, softmax
 
+TICTACTOE = Rules()
+
 
 class Linear(NamedTuple):
     features: Features
@@ -42,6 +44,6 @@ class Linear(NamedTuple):
             self.weigh(position, out[position])
 
 
-def linear(alpha=0.02, game=Rules()):
+def linear(alpha=0.02, game=TICTACTOE):
     features = new_features(game)
     return Linear(features, np.zeros((features.size, game.moves)), np.zeros(game.moves), alpha)

@@ -126,6 +126,8 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
             f"{seed}, {'' if folder else f'download the {CONFIG_FILE} of the run and '}run: "
             + command_line("--config-name", config, f"seed={seed}", "seeds=1")
         )
+    if side == "opponent" and run.params.get("opponent") == "mcts":
+        raise InputError("A run keeps no search that was its opponent. Grade it with agent=mcts.")
     if side == "opponent" and is_large(run.game):
         raise InputError(f"A run of {run.game} keeps no opponent that does not learn.")
     if run.status != FINISHED:
