@@ -67,3 +67,27 @@ def case(row):
 @pytest.mark.parametrize(("agent", "settings", "opponent", "won", "exact"), [*map(case, PINNED)])
 def test_a_seed_keeps_its_numbers(agent, settings, opponent, won, exact):
     assert numbers(agent, settings, opponent) == (won, pytest.approx(exact, abs=1e-7))
+
+
+# A game, an agent and its settings; then the same two lists, against random.
+ON_OTHER_GAMES = [
+    ("misere", "negamax", {}, [3883, 3888, 3869], [0.9986479, 0.9986479, 0.9986479]),
+    (
+        "connect_three",
+        "qlearn",
+        {"symmetry": True},
+        [3337, 3334, 3307],
+        [0.8598796, 0.8465056, 0.8515842],
+    ),
+    ("three_by_four", "qlearn", {}, [987, 795, 920], [0.0781883, 0.0947287, 0.0727674]),
+    ("three_by_four", "proof_numbers", {}, [4202, 4154, 4181], [0.8387416, 0.8389101, 0.848859]),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "agent", "settings", "won", "exact"), ON_OTHER_GAMES)
+def test_a_seed_keeps_its_numbers_on_other_games(game, agent, settings, won, exact):
+    player = getattr(tttlab, agent)(game=game, **settings)
+    last = tttlab.train(player, episodes=GAMES, window=GAMES, checkpoints=[], seeds=3)
+    assert [round(rate * GAMES) for rate in last["win_rate"]] == won
+    assert last["exact/second/win"].tolist() == pytest.approx(exact, abs=1e-7)
