@@ -4,10 +4,9 @@ import warnings
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import fields
-from functools import lru_cache
+from dataclasses import dataclass, fields
 from os import PathLike, fspath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,10 +42,12 @@ MASKS = TICTACTOE.masks
 """The free fields on each of `tttlab.BOARDS`."""
 
 _FIELD_PIXELS = 64
+_KEPT_POSITIONS = 30_000
 _FOLLOW = 'To follow it as it learns, call reset(options={"opponent": ...}).'
 
 
-class _Position(NamedTuple):
+@dataclass(slots=True)
+class _Position:
     """A step looks up single items, which lists give several times faster than arrays."""
 
     number: int
@@ -56,16 +57,23 @@ class _Position(NamedTuple):
     free: NDArray[np.int8]
 
 
-@lru_cache(maxsize=1 << 15)
-def _position(game_name: str, number: int) -> _Position:
-    """It takes the game's name, as that is quicker to hash."""
-    tables = tables_of(game := as_game(game_name))
-    successors, seen, free = [], [], np.zeros(game.moves, np.int8)
-    if number < tables.open:
-        successors, free[:] = tables.successor[number].tolist(), legal(game, number)
-    if number < tables.forfeit:
-        seen = [observations_of(game, number, seat) for seat in range(len(SEATS))]
-    return _Position(number, successors, tables.outcome[number].tolist(), seen, free)
+class _Positions(dict[int, _Position]):
+    """By number, made when they are first met: a large game has too many to make them all."""
+
+    def __init__(self, game: Rules) -> None:
+        self._game = game
+
+    def __missing__(self, number: int) -> _Position:
+        game, tables = self._game, tables_of(self._game)
+        successors, seen, free = [], [], np.zeros(game.moves, np.int8)
+        if number < tables.open:
+            successors, free[:] = tables.successor[number].tolist(), legal(game, number)
+        if number < tables.forfeit:
+            seen = [observations_of(game, number, seat) for seat in range(len(SEATS))]
+        if len(self) > _KEPT_POSITIONS:
+            self.clear()
+        position = _Position(number, successors, tables.outcome[number].tolist(), seen, free)
+        return self.setdefault(number, position)
 
 
 class TicTacToe(gymnasium.Env[Observation, np.int64]):
@@ -87,7 +95,8 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         game: Rules | str = TICTACTOE,
     ) -> None:
         self._game = game = as_game(game)
-        self._name, self._moves = game.name, game.moves
+        self._positions, self._moves = _Positions(game), game.moves
+        self._most_turns = (game.fields + 1) // 2
         self.observation_space = gymnasium.spaces.Box(0, 1, (game.rows, game.columns, 2), np.int8)
         self.action_space = gymnasium.spaces.Discrete(game.moves)
         modes = self.metadata["render_modes"]
@@ -106,7 +115,7 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
                 self._next_look = 2
 
         self._played, self._count = 0, -1
-        self._seat, self._at = 0, _position(self._name, 0)
+        self._seat, self._at = 0, self._positions[0]
         self._over = True
         self._draws: list[float] = []  # one for each move that the opponent may get in this game
 
@@ -143,8 +152,7 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        super().reset(seed=seed)
-        for key, value in (options or {}).items():
+        for key, value in options.items() if options else ():
             if key == "opponent":
                 self.opponent = value
             else:
@@ -152,13 +160,14 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         self._played += 1
         if self._played == self._next_look:
             self._look_for_a_change()
-        # Counting from the seed keeps seats alternating in a loop that seeds every game.
-        self._count = self._count + 1 if seed is None else seed
+        self._count += 1
+        if seed is not None:
+            super().reset(seed=seed)
+            self._count = seed  # so that seats alternate in a loop that seeds every game
         self._seat = self._seats[self._count % len(self._seats)]
-        self._draws = self.np_random.random((self._game.fields + 1) // 2).tolist()
-        self._at = _position(self._name, 0)
-        if self._seat:
-            self._at = self._answer()
+        self._draws = self.np_random.random(self._most_turns).tolist()
+        start = self._positions[0]
+        self._at = self._answer(start) if self._seat else start
         self._over = False
         return self._show()
 
@@ -171,10 +180,10 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
             raise InputError(
                 f"An action is a whole number from 0 to {self._moves - 1}, not {action!r}."
             ) from None
-        reached = _position(self._name, number)
+        reached = self._positions[number]
         if reached.successors:
             self._at = reached
-            reached = self._answer()
+            reached = self._answer(reached)
         if reached.seen:  # an invalid move leaves the board as it was
             self._at = reached
         self._over = not reached.successors
@@ -199,16 +208,17 @@ class TicTacToe(gymnasium.Env[Observation, np.int64]):
         text = "".join(f"{' '.join(row)}\n" for row in rows)
         return text if self.render_mode == "ansi" else print(text)
 
-    def _answer(self) -> _Position:
-        start = self._at.number * self._moves
+    def _answer(self, at: _Position) -> _Position:
+        start = at.number * self._moves
         entry = bisect_right(self._cumulative, self._draws.pop(), start, start + self._moves)
-        return _position(self._name, self._at.successors[entry - start])
+        return self._positions[at.successors[entry - start]]
 
     def _show(self) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
         # Copies, as a caller may keep them and write to them.
-        return self._at.seen[self._seat].copy(), {"action_mask": self._at.free.copy()}
+        at = self._at
+        return at.seen[self._seat].copy(), {"action_mask": at.free.copy()}
 
 
 def _picture(marks: Observation) -> NDArray[np.uint8]:
