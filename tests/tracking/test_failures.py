@@ -45,8 +45,10 @@ def serving(status, body="", health=200, tls=None, first=()):
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield resolve_address(f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}")
-        server.shutdown()
+        try:
+            yield resolve_address(f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}")
+        finally:
+            server.shutdown()
 
 
 @pytest.mark.parametrize(
