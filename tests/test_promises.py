@@ -80,6 +80,14 @@ def test_the_networks_and_the_search():
     assert set(dir(toolkit.Network)) >= words("forward output add_error backward step best policy")
 
 
+def test_a_loop_of_ones_own(lab):
+    assert parameters(tttlab.track)[:5] == ["name", "params", "seed", "experiment", "uri"]
+    with tttlab.track("mine", game="tictactoe", resume=True) as run:
+        assert parameters(run.checkpoint)[:4] == ["episodes", "policy", "outcomes", "metrics"]
+        run.checkpoint(1, "minimax")
+    assert run.id
+
+
 def test_the_tables_that_the_api_returns():
     settings = dict.fromkeys(words(RUN_KEYS), 1) | {"seat": "first", "rewards": tttlab.Rewards()}
     exact = {
@@ -122,6 +130,7 @@ def test_the_config_keys(cli, name):
         ("play", "--seed --side --uri --seat --values"),
         ("report", "--experiment --filter --metric --out --uri --reach"),
         ("report", "--baseline"),
+        ("runs", "--experiment --uri"),
         ("ui", "--port --uri"),
         ("upgrade", "--uri"),
         ("upload", "--uri"),
