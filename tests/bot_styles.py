@@ -171,9 +171,10 @@ def ai_turn():
     board[pick(board, computer, player)] = computer
 player = input("X or O? ")
 computer = "O" if player == "X" else "X"
+board = [" "] * 9
 while True:
-    board = [" "] * 9
     ai_turn()
+    board[int(input())] = player
 """,
     "game and player classes": """
 import random

@@ -51,7 +51,7 @@ def test_a_function_is_read_in_any_convention_and_its_flags_pin_that(style):
 
 @pytest.mark.parametrize("style", quick_first(SCRIPTS, 3))
 def test_the_player_of_a_script_is_found(read, tmp_path, style):
-    assert_is_the_strategy(read(SCRIPTS[style]))
+    assert_is_the_strategy(read(SCRIPTS[style], seats="both"))
     assert [file.name for file in tmp_path.iterdir()] == ["bot.py"]
 
 
@@ -125,7 +125,7 @@ class Agent:
         return move if move in actions else actions[0]
 agent = Agent()
 """
-    with pytest.raises(tttlab.InputError, match="q makes no difference to its moves"):
+    with pytest.raises(tttlab.InputError, match=r"no way was found in which agent\.choose heeds"):
         read(TRAINING + stale, ":agent")
 
 
@@ -184,7 +184,7 @@ def move(board):
 @pytest.mark.slow
 def test_the_answers_that_a_menu_got_are_named(read):
     notes = read(SCRIPTS["trains behind a menu"]).warnings
-    assert notes == ("Its first prompts were answered with '1' and '5000'.",)
+    assert notes[0] == "Its first prompts were answered with '1' and '5000' and '2'."
 
 
 def test_where_the_evidence_cannot_choose_it_asks_and_the_flags_answer(read):
@@ -311,6 +311,7 @@ while True:
     command = cli("check", "bot.py", code=2).err.partition(" check bot.py:glue ")[2].split()
     glue = """
 def glue(cells, mark):
+    mine.clear(), yours.clear()
     mine.update(n + 1 for n in range(9) if cells[n] == mark)
     yours.update(n + 1 for n in range(9) if cells[n] not in (mark, " "))
     return computer_move() - 1

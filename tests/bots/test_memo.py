@@ -1,14 +1,13 @@
 """Remembering a search's calls must change nothing but their number."""
 
 import os
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from bot_styles import LINES
 
-from tttlab.bots import sweep
 from tttlab.bots.reading import Pins
+from tttlab.bots.scripts import memo, sweep
 from tttlab.bots.sources import read_object
 from tttlab.game.tictactoe import MINIMAX_VALUES
 
@@ -33,6 +32,8 @@ def search(mark, depth):
             best = found if found[1] > best[1] else best
     return best
 def move():
+    global nodes
+    nodes = 0
     return search("O", 0)[0]
 """
 
@@ -70,5 +71,5 @@ def test_a_search_that_counts_or_draws_answers_as_it_would_with_no_memo(graded, 
     monkeypatch.setattr(sweep, "_SAMPLING_SECONDS", 99)
     monkeypatch.setattr(sweep, "SAMPLES", 4)
     bot, _ = graded(extra)
-    monkeypatch.setattr(sweep, "memoised", lambda *_: nullcontext())
+    monkeypatch.setattr(memo.Memo, "install", lambda *_: None)
     assert np.array_equal(bot.agent.policy, graded(extra)[0].agent.policy)

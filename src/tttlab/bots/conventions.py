@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tttlab.bots.scenery import Button
 from tttlab.game import rules
 from tttlab.game.tictactoe import FIELDS, SIDE
+from tttlab.usercode.stubs import Button
 
 Cells = list[Any]
 

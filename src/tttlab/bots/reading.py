@@ -69,12 +69,12 @@ class Unreadable(InputError):
 class UnknownSetting(Unreadable):
     """--set names something that the bot does not have."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, suggestion: str = "") -> None:
         super().__init__(name, needs_glue=False)
-        self.name = name
+        self.name, self.suggestion = name, suggestion
 
     def __str__(self) -> str:
-        return f"it has no variable or argument {self.name}"
+        return f"it has no variable or argument {self.name}.{self.suggestion}"
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,11 @@ class Pins:
     def are_whole(self) -> bool:
         """Then a taken field is the bot's own fault, and no sign of a wrong reading."""
         return None not in (self.board, self.marks, self.moves)
+
+    @property
+    def say_how(self) -> bool:
+        """Whether they say anything about how a function is to be asked."""
+        return any((self.board, self.marks, self.plays, self.moves))
 
     @property
     def wanted_seats(self) -> list[int]:

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.course.asking import undisturbed
 from tttlab.course.calls import Calls
-from tttlab.course.copies import copies
 from tttlab.course.protocol import as_move
-from tttlab.errors import LabError
 from tttlab.game.rules import MARKS
 from tttlab.game.tables import OUTCOMES, Floats, Policy
 from tttlab.game.tictactoe import (
@@ -76,21 +75,15 @@ class PythonAgent:
         self.estimated.append(self._varied)
 
     def _read_policy(self) -> tuple[Policy, bool]:
-        try:
-            with (
-                redirect_stdout(io.StringIO()),
-                copies(self._player, self._namespaces, self._recipe.eval_attrs) as new_copy,
-            ):
-                answers = self._collect_answers(new_copy)
-        except (TypeError, RecursionError) as error:
-            raise LabError(
-                f"{self._recipe.source.class_name} cannot be copied for evaluation: {error}. "
-                "Keep such objects in its module, or give the class a __deepcopy__ method."
-            ) from error
+        with (
+            redirect_stdout(io.StringIO()),
+            undisturbed(self._player, self._namespaces, self._recipe.eval_attrs) as afresh,
+        ):
+            answers = self._collect_answers(afresh)
         varied = bool(((answers > 0).sum(axis=1) > 1).any())
         return answers[:, :FIELDS] / answers.sum(axis=1, keepdims=True), varied
 
-    def _collect_answers(self, new_copy: Callable[[], Any]) -> Floats:
+    def _collect_answers(self, afresh: Callable[[], Any]) -> Floats:
         """Ask `samples` times where the player's own answers can lead, and once elsewhere."""
         answers = np.zeros((OPEN, FIELDS + 1))
         reached = np.zeros((2, len(OUTCOME)), np.bool_)  # by the player's seat
@@ -100,7 +93,7 @@ class PythonAgent:
             # All invalid answers count as the first taken field, if there is one.
             invalid = OFF_BOARD if legal.all() else int(legal.argmin())
             for _ in range(self._recipe.samples if reached[seat, position] else 1):
-                calls = Calls(new_copy(), self._symbol, tell_result=False, why=_ON_A_COPY)
+                calls = Calls(afresh(), self._symbol, tell_result=False, why=_ON_A_COPY)
                 move = as_move(calls.field(position))
                 answers[position, invalid if move == OFF_BOARD else move] += 1
             if reached[seat, position]:

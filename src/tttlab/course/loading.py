@@ -13,8 +13,8 @@ import numpy as np
 
 from tttlab.errors import SettingError, suggest
 from tttlab.usercode import PlayerError, watching
-
-GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+from tttlab.usercode.loading import modules_in, new_module
+from tttlab.usercode.rng_state import GENERATORS, seed_generator
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,7 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
     """Run the file as a new module. Return the class and the globals of the user's modules."""
     streams = np.random.default_rng(seed)
     _seed_globals(streams)
-    module = ModuleType(source.module_name)
-    module.__file__ = str(source.file)
-    is_package = source.file.name == "__init__.py"
-    module.__package__ = source.module_name if is_package else source.module_name.rpartition(".")[0]
-    if not module.__package__ and str(source.file.parent) not in sys.path:
-        sys.path.append(str(source.file.parent))  # for the files beside it
-
+    module = new_module(source.module_name, source.file)
     before = dict(sys.modules)
     sys.modules.setdefault(source.module_name, module)  # dataclasses look their module up
     keyboard, sys.stdin = sys.stdin, io.StringIO()  # a leftover input() must fail, not wait
@@ -72,19 +66,19 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
     finally:
         sys.stdin = keyboard
         # Forgetting the modules beside it gives the next seed their state anew, too.
-        beside = [name for name in set(sys.modules) - set(before) if _is_beside(name, source.file)]
-        neighbours = [sys.modules.pop(name) for name in sorted(beside)]
+        beside = [
+            name
+            for name, each in modules_in(source.file.parent).items()
+            if name not in before and Path(each.__file__ or "").parent == source.file.parent
+        ]
+        neighbours = [sys.modules.pop(name) for name in beside]
 
     namespaces = [vars(each) for each in dict.fromkeys([module, *neighbours])]
     _seed_globals(streams)
     for value in (value for namespace in namespaces for value in namespace.values()):
-        _seed(value, streams)
+        if isinstance(value, GENERATORS):
+            seed_generator(value, int(streams.integers(2**32)))
     return _player_class(module, source), namespaces
-
-
-def _is_beside(name: str, file: Path) -> bool:
-    origin = getattr(sys.modules[name], "__file__", None)
-    return origin is not None and Path(origin).parent == file.parent and origin.endswith(".py")
 
 
 def _player_class(module: ModuleType, source: Source) -> type:
@@ -102,11 +96,3 @@ def _player_class(module: ModuleType, source: Source) -> type:
 def _seed_globals(streams: np.random.Generator) -> None:
     random.seed(int(streams.integers(2**32)))
     np.random.seed(streams.integers(2**32))  # noqa: NPY002 - users' code draws from it
-
-
-def _seed(value: object, streams: np.random.Generator) -> None:
-    """Seed in place: default arguments and closures may hold the generator already."""
-    if isinstance(value, np.random.Generator):
-        value.bit_generator.state = type(value.bit_generator)(int(streams.integers(2**32))).state
-    elif isinstance(value, np.random.RandomState | random.Random):
-        value.seed(int(streams.integers(2**32)))

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tttlab.course.asking import homes_of, set_attributes
 from tttlab.course.calls import Calls, Payments
-from tttlab.course.copies import homes_of, set_attributes
-from tttlab.course.loading import GENERATORS, Source, load_class
+from tttlab.course.loading import Source, load_class
 from tttlab.course.probes.memory import ATTRIBUTE, Memory, Path, leaves
 from tttlab.course.protocol import as_move
 from tttlab.game import rules
@@ -27,6 +27,7 @@ from tttlab.game.tictactoe import (
     SUCCESSOR,
 )
 from tttlab.usercode import attempt
+from tttlab.usercode.rng_state import GENERATORS, seed_generator
 
 Opponent = Callable[[int, random.Random], int]
 
@@ -125,11 +126,7 @@ class Instance:
 
     def seed(self, number: int) -> None:
         for offset, each in enumerate((random, np.random, *self._generators)):
-            seed = number * 64 + offset
-            if isinstance(each, np.random.Generator):
-                each.bit_generator.state = type(each.bit_generator)(seed).state
-            else:
-                each.seed(seed)
+            seed_generator(each, number * 64 + offset)
 
     def play(self, seat: int, opponent: Opponent = random_move, seed: int | None = None) -> Record:
         for _ in self.steps(seat, opponent, seed):

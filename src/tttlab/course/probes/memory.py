@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.course.loading import GENERATORS
+from tttlab.usercode.rng_state import GENERATORS
 
 Path = tuple[tuple[str, object], ...]
 """The way to a number. Each step is its kind and its name, key or index."""

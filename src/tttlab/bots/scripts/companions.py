@@ -1,0 +1,31 @@
+"""The files that a script needs beside it."""
+
+import re
+from pathlib import Path
+
+from tttlab.bots.scripts import script
+
+_MAX_MEGABYTES = 200
+
+
+def with_companions(path: Path) -> list[Path]:
+    """The file, and those beside it that it names, or that they do."""
+    found, room = [path], _MAX_MEGABYTES * 10**6
+    beside = sorted(path.parent.iterdir())
+    for file in found:
+        if file.suffix.lower() not in script.SUFFIXES:
+            continue
+        text = script.source_of(file)
+        imports = " ".join(re.findall(r"(?m)^\s*(?:import|from)\s(.*)", text))
+        quoted = [name.removeprefix("./") for name in re.findall(r"""["']([^"'\n{]+)""", text)]
+        starts = tuple(name.split("/")[0] for name in quoted if len(name.split("/")[0]) > 3)
+        for each in beside:
+            is_module = each.suffix == ".py" or each.is_dir()
+            is_imported = is_module and each.stem in re.findall(r"\w+", imports)
+            if is_imported or (each.suffix != ".py" and each.name.startswith(starts)):
+                for inner in sorted(each.rglob("*")) if each.is_dir() else [each]:
+                    is_new = inner.is_file() and inner not in found and inner.suffix != ".pyc"
+                    if is_new and inner.stat().st_size < room:
+                        room -= inner.stat().st_size
+                        found.append(inner)
+    return found

@@ -1,0 +1,154 @@
+"""From the reading of a function to its grade, with all that a user must know to trust it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tttlab.bots.reading import (
+    Basis,
+    Bot,
+    UnknownSetting,
+    Unreadable,
+    described,
+    whole_agent,
+)
+from tttlab.bots.scripts import name_hints
+from tttlab.bots.scripts.sweep import Sweep
+from tttlab.bots.scripts.trials import FEW, SOME, Trial, probes
+from tttlab.errors import suggest
+from tttlab.exact.search import losing_line
+from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.usercode import PlayerError
+
+
+class HasMemory(Unreadable):
+    """In whole games it moves otherwise than when it is asked about single boards."""
+
+
+def moves_text(moves: Any) -> str:
+    return f"after the moves {' '.join(map(str, moves))}" if len(moves) else "on the empty board"
+
+
+def reading_of(
+    trials: dict[int, Trial], notes: list[str], basis: Basis = "inferred"
+) -> dict[str, Any]:
+    first = trials[min(trials)].asker
+    calls = " and ".join(dict.fromkeys(str(trial.asker.call) for trial in trials.values()))
+    marks = {seat: trial.asker.layout.marks for seat, trial in trials.items()}
+    moves = [trial.decoder.form for trial in trials.values()]
+    return described(calls, first.layout.form, marks, moves, notes, basis)
+
+
+def _loses(sweep: Sweep) -> bool:
+    return losing_line(TICTACTOE, sweep.policy, sweep.trial.seat) is not None
+
+
+def _unsteadiness(trial: Trial, settings: dict[str, object]) -> int:
+    """In how many of a few positions two seeds give different moves."""
+    asked = probes(trial.seat)[: 2 * FEW]
+    first, second = (trial.answers(asked, seed, settings) for seed in (1, 2))
+    return sum(a != b for a, b in zip(first, second, strict=False))
+
+
+def without_training_arguments(trial: Trial) -> None:
+    """Leave out an argument, such as epsilon, whose default only takes chance out of its moves."""
+    call, asked = trial.asker.call, probes(trial.seat)[:SOME]
+    for parameter, role in call.arguments:
+        is_rate = isinstance(role.given, float | bool) and parameter.default is not parameter.empty
+        if not is_rate or parameter.name in call.setting.pins.set:
+            continue
+        default = {parameter.name: parameter.default}
+        pairs = zip(trial.answers(asked, 1, default), trial.answers(asked, 1), strict=False)
+        is_alike = sum(one != other for one, other in pairs) < SOME // 4
+        if is_alike or _unsteadiness(trial, default) < _unsteadiness(trial, {}):
+            call.arguments = tuple(each for each in call.arguments if each[0] is not parameter)
+
+
+def _advice(trial: Trial, *, has_chance: bool) -> Iterator[str]:
+    for name, value in trial.asker.call.settings().items():
+        if has_chance and isinstance(value, float | bool) and 0 < value <= 1:
+            off, full = type(value)(0), type(value)(1)
+            if 2 * _unsteadiness(trial, {name: off}) + 3 < _unsteadiness(trial, {name: full}):
+                flag = f"--set {name}={off if isinstance(off, bool) else 0}"
+                yield f"It is still exploring: {name} is {value}. Turn that off with {flag}."
+        elif isinstance(value, int | str) and name_hints.LEVEL.search(name.lower()):
+            yield f"It plays with {name} = {value!r}. Change that with --set {name}=VALUE."
+
+
+def is_untrained(trials: list[Trial]) -> bool:
+    """Whether it pays no heed to the marks, and looks into a table with nothing in it."""
+    call, asked = trials[0].asker.call, probes(trials[0].seat)[:FEW]
+    if not call.tables or call.is_trained or any(trial.sees_marks for trial in trials):
+        return False
+    rates = {name: 0.0 for name, value in call.settings().items() if isinstance(value, float)}
+    return len(trials[0].answers(asked, 0, rates | dict.fromkeys(call.tables))) < len(asked)
+
+
+@dataclass
+class Grade:
+    """The sweeps of one player, a seat at a time."""
+
+    sweeps: dict[int, Sweep] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Why finding no loss would prove nothing."""
+
+    def add(self, sweep: Sweep) -> None:
+        """Take it, once whole games have borne it out. Else raise HasMemory."""
+        call = sweep.trial.asker.call
+        deviation, changing = sweep.replay()
+        if deviation and not (sweep.learns or call.is_trained or call.name.endswith(".field")):
+            raise HasMemory(
+                f"{call.name} has a memory. In game {deviation.game} of several in a row, "
+                f"{moves_text(deviation.moves)} it takes {deviation.move}, which it does not when "
+                "it is asked afresh"
+            )
+        if deviation:
+            self.doubts.append("It goes on learning as it plays, and is graded as it is now.")
+        if changing:
+            self.doubts.append(f"It decides on {changing[0]}, which changes from game to game.")
+        self.sweeps[sweep.trial.seat] = sweep
+
+    def add_other_seat(self, wanted: list[int], *, is_asked_for: bool) -> None:
+        """Ask a player in the seat that its script never gives it, if that cannot mislead."""
+        if len(self.sweeps) == 2 or len(wanted) == 1 == len(self.sweeps.keys() & wanted):
+            return
+        (own,) = self.sweeps.values()
+        seat, asker = 1 - own.trial.seat, own.trial.asker
+        only = f"The script has it play only the {SEATS[own.trial.seat]} seat."
+        trial = Trial(asker, seat, [own.trial.decoder], is_sure=False)
+        if not trial.survives(SOME):
+            self.notes.append(only)
+            return
+        with suppress(PlayerError, HasMemory):
+            is_alike = trial.sees_marks == own.trial.sees_marks and not asker.call.has_values
+            other = Sweep(trial) if is_asked_for or is_alike else None
+            if other and (is_asked_for or _loses(own) or not _loses(other)):
+                self.add(other)
+                self.notes.append(f"{only} In the other, {asker.call.name} alone was asked.")
+                return
+        self.notes.append(f"{only} To ask it in the other as well, add --seats both.")
+
+    def bot(self, basis: Basis, wanted: list[int]) -> Bot:
+        sweeps = {seat: self.sweeps[seat] for seat in wanted if seat in self.sweeps}
+        if not sweeps:
+            raise Unreadable(f"it does not play the {SEATS[wanted[0]]} seat", needs_glue=False)
+        trials = {seat: each.trial for seat, each in sweeps.items()}
+        first = trials[min(trials)]
+        call, settings = first.asker.call, first.asker.call.settings()
+        for unknown in call.setting.pins.set.keys() - settings.keys():
+            raise UnknownSetting(unknown, suggest(unknown, settings))
+        samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
+        notes = [*self.notes, *_advice(first, has_chance=samples is not None)]
+        is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
+        notes += dict.fromkeys(self.doubts) if is_doubted else []
+        if untrained := is_untrained(list(trials.values())):
+            notes.append(f"It is untrained: {' and '.join(call.tables)} is as good as empty.")
+        known = np.any([each.known for each in sweeps.values()], axis=0)
+        policy = np.sum([each.policy for each in sweeps.values()], axis=0)
+        agent = whole_agent(policy, known, estimated=samples is not None or is_doubted)
+        reading = reading_of(trials, notes, basis) | {"samples": samples, "untrained": untrained}
+        return Bot(agent, known, list(sweeps), reading)

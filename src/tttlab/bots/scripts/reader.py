@@ -1,0 +1,164 @@
+"""The two ways in: a script in a worker, and an object in the caller's own process."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tttlab.bots.reading import CELL_ORDERS, Bot, Pins, Unreadable
+from tttlab.bots.scripts import candidates, learnt
+from tttlab.bots.scripts.asking import Setting
+from tttlab.bots.scripts.candidates import Builder, Candidate
+from tttlab.bots.scripts.choosing import NoPlayer, observed_player
+from tttlab.bots.scripts.code_hints import CodeHints
+from tttlab.bots.scripts.grading import Grade, without_training_arguments
+from tttlab.bots.scripts.memo import Memo
+from tttlab.bots.scripts.observed import observed_players
+from tttlab.bots.scripts.played import grade_program
+from tttlab.bots.scripts.program import Program
+from tttlab.bots.scripts.script import Script
+from tttlab.bots.scripts.searched import search_and_grade
+from tttlab.bots.scripts.sweep import Sweep
+from tttlab.bots.tables import is_table, read_table
+from tttlab.game.rules import SEATS
+from tttlab.usercode.console import Console, console
+from tttlab.usercode.reach import Reach
+from tttlab.usercode.stubs import Stub
+from tttlab.usercode.time_limit import time_limit
+
+
+@contextmanager
+def _quietly(pins: Pins, *, is_live: bool) -> Iterator[tuple[Setting, Console]]:
+    if pins.board in CELL_ORDERS:
+        raise Unreadable(f"--board {pins.board} is for a saved table", needs_glue=False)
+    with (
+        time_limit() as limit,
+        console(lambda _: limit.stop_waiting()) as screen,
+        ExitStack() as undo,
+    ):
+        yield Setting(limit, pins, undo, is_live=is_live), screen
+
+
+def _from_calls(script: Script, found: list[Candidate] | None, setting: Setting) -> Bot | None:
+    """The player that the script was seen to call: one of `found`, if the user has named it."""
+    watched = list(script.watch.watched.values())
+    if found is not None:
+        watched = [each for each in watched if any(c.code is each.function.__code__ for c in found)]
+    players = observed_players(watched, setting, is_played=False)
+    if found is not None and not any(isinstance(each.owner, type) for each in found):
+        players = [
+            p
+            for p in players
+            if any(p.records[-1].owner is (c.owner if c.method else None) for c in found)
+        ]
+    trials = observed_player(players, setting, is_named=found is not None)
+    if not trials:
+        return None
+    grade, pins = Grade(), setting.pins
+    for trial in trials.values():
+        if trial.asker.call.tables:
+            without_training_arguments(trial)
+        grade.add(Sweep(trial))
+    grade.add_other_seat(pins.wanted_seats, is_asked_for=pins.seats is not None)
+    return grade.bot("declared" if pins.are_whole else "inferred", pins.wanted_seats)
+
+
+def _from_variables(script: Script, name: str | None, setting: Setting) -> Bot:
+    """Grade a function of a script that has run as far as it can."""
+    variables = setting.variables = script.variables
+    found = None if name is None else candidates.named(name, variables)
+    if name is not None and not (isinstance(found, list) and isinstance(found[0], Candidate)):
+        if not is_table(found):
+            raise NoPlayer(f"{name} is neither a player nor a table with boards in it")
+        return read_table(found, setting.pins)
+    if bot := _from_calls(script, found, setting):
+        return bot
+    found = found or list(candidates.candidates_in(variables))
+    try:
+        builder = Builder(setting, CodeHints(script.tree, variables))
+        return search_and_grade(found, builder, is_named=name is not None)
+    except NoPlayer as error:
+        tables = [key for key, value in variables.items() if name is None and is_table(value)]
+        if tables:
+            raise NoPlayer(f"{error}\nA table in it can be graded as FILE:{tables[0]}") from error
+        raise
+
+
+def _answers_note(given: list[str], where: str = "") -> list[str]:
+    answers = " and ".join(map(repr, given))
+    return [f"Its first prompts were answered with {answers}{where}."] if given else []
+
+
+def _left_out(script: Script, bot: Bot) -> list[str]:
+    is_learner = bool(bot.reading.get("untrained")) or learnt.has_learnt(script.variables)
+    return script.notes(is_learner=is_learner)
+
+
+def _read(
+    script: Script, screen: Console, name: str | None, setting: Setting, *, trains: bool
+) -> Bot:
+    program = Program(script, screen, trains=trains)
+    if program.plans and name is None and not setting.pins.say_how:
+        bot = grade_program(program, script, setting)
+        for seat, given in program.given.items():
+            where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
+            bot.reading["notes"][:0] = _answers_note(given, where)
+        bot.reading["notes"] += _left_out(script, bot)
+        return bot
+
+    refusal = None
+    for person in program.runs_to_read():
+        screen.on_input = lambda _: setting.limit.stop_waiting()
+        Stub.window.on_wait = Stub.window.on_dialog = setting.limit.stop_waiting
+        script.finish()
+        try:
+            bot = _from_variables(script, name, setting)
+        except NoPlayer as error:
+            refusal = refusal or error
+            if script.offers_training and not trains:
+                break
+            continue
+        finally:
+            setting.undo.close()
+            setting.asked = None
+        notes = bot.reading["notes"]
+        notes[:0] = _answers_note(person.given)
+        notes += _left_out(script, bot)
+        if script.has_prompted:
+            graded = bot.reading["call"].partition("(")[0]
+            notes.append(f"This is the grade of {graded}. The program itself was not tried.")
+        return bot
+    assert refusal
+    raise NoPlayer("\n".join([str(refusal), *script.mishaps]), needs_glue=refusal.needs_glue)
+
+
+def read_script(path: Path, name: str | None, pins: Pins) -> Bot:
+    """It changes the whole process, so it is for a worker only."""
+    with _quietly(pins, is_live=False) as (setting, screen):
+        script = Script(path, setting.limit)
+        bot, refusal = None, None
+        # Playing comes first, as it may load a saved table that training would replace.
+        for trains in (False, True):
+            try:
+                bot = _read(script, screen, name, setting, trains=trains)
+            except NoPlayer as error:
+                refusal = refusal or error
+            if (bot and not bot.reading.get("untrained")) or not script.offers_training:
+                break
+            script.watch.start_anew()
+        if bot:
+            return bot
+        assert refusal
+        raise refusal
+
+
+def read_live(name: str, source: Any, pins: Pins) -> Bot:
+    """A function, an object or a class. It is left as it was."""
+    if not (found := candidates.candidates_of(name, source)):
+        raise Unreadable("it is neither a function, an object that plays, a dict nor an array")
+    with _quietly(pins, is_live=True) as (setting, _):
+        functions = Reach([each.function for each in found]).named_functions
+        for each in functions:
+            setting.undo.callback(each.set, each.value)
+        Memo().install(functions)
+        return search_and_grade(found, Builder(setting, CodeHints()), is_named=True)

@@ -1,0 +1,26 @@
+"""Makes a module for a user's file, and finds those that it has imported from beside it."""
+
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+
+
+def new_module(name: str, file: Path) -> ModuleType:
+    """An empty module for `file`, which can import the files beside it."""
+    module = ModuleType(name)
+    module.__file__ = str(file)
+    module.__package__ = name if file.name == "__init__.py" else name.rpartition(".")[0]
+    if not module.__package__ and str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    return module
+
+
+def modules_in(folder: Path) -> dict[str, ModuleType]:
+    """The imported modules whose source lies in `folder` or below it, by name."""
+    found = {}
+    for name, module in sorted(sys.modules.items()):
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if isinstance(file, str) and file.endswith(".py") and file.startswith(f"{folder}{os.sep}"):
+            found[name] = module
+    return found

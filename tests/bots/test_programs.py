@@ -1,0 +1,381 @@
+"""A program is graded by what it does. The truth here comes from running it, with no tttlab."""
+
+import ast
+import builtins
+import json
+import keyword
+import math
+import random
+import sys
+from contextlib import suppress
+
+import pytest
+from bot_styles import LINES
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import tttlab
+from tttlab.bots.reading import Pins
+from tttlab.game.rules import TICTACTOE
+from tttlab.targets import resolve
+
+PERFECT = f"""
+import functools, random
+{LINES}
+def won(cells):
+    return any(cells[a] == cells[b] == cells[c] != " " for a, b, c in LINES)
+def free(cells):
+    return [n for n in range(9) if cells[n] == " "]
+@functools.cache
+def worth(cells, mark):
+    if won(cells):
+        return -1
+    other = "XO"[mark == "X"]
+    return max((-worth(cells[:n] + mark + cells[n + 1 :], other) for n in free(cells)), default=0)
+def perfect(board):
+    cells = "".join(board)
+    return min(free(cells), key=lambda n: worth(cells[:n] + "O" + cells[n + 1 :], "X"))
+"""
+GAME = """
+calls, started, seen = 0, False, dict()
+def computer_move(board):
+    global calls, started
+    {player}
+    return perfect(board)
+def play():
+    board = [" "] * 9
+    while True:
+        person = int(input("Your move (0-8): "))
+        board[person] = "X"
+        if won(board) or not free(board):
+            return
+        field = computer_move(board)
+        {loop}
+        board[field] = "O"
+        print(board)
+        if won(board):
+            return
+play()
+{again}
+"""
+AGAIN = 'while input("Again? (y/n) ") == "y":\n    play()'
+FAULTS = {
+    "none": {},
+    "level": {"player": "if not started: return free(board)[0]"},
+    "flag": {"player": "started = not started\n    if not started: return free(board)[0]"},
+    "counter": {"player": "calls += 1\n    if calls == {n}: return free(board)[-1]"},
+    "cache": {
+        "player": "field = seen.setdefault(len(free(board)), perfect(board))\n"
+        "    if board[field] == ' ': return field"
+    },
+    "loop": {"loop": "if person == {n} and len(free(board)) == 6: field = free(board)[0]"},
+}
+
+
+def program(fault="none", n=3, again=False, **parts):
+    parts = {"player": "", "loop": "", **FAULTS.get(fault, {}), **parts}
+    parts = {name: text.replace("{n}", str(n)) for name, text in parts.items()}
+    return PERFECT + GAME.format(again=AGAIN if again else "", **parts)
+
+
+exec(PERFECT, DEFINED := {})
+
+
+def really_played(text, choose, games=1):
+    """The final boards of one run, in which `choose` picks the person's field from the board."""
+    names, boards = dict(DEFINED), []
+
+    def answer(prompt):
+        if "Again" in prompt:
+            return "y" if len(boards) < games else "n"
+        board = sys._getframe(1).f_locals["board"]
+        if not boards or boards[-1] is not board:
+            boards.append(board)
+        return str(choose(board))
+
+    names.update(input=answer, print=lambda *_: None)
+    exec(text.removeprefix(PERFECT), names)
+    return ["".join(board).replace(" ", ".") for board in boards]
+
+
+def true_results(text):
+    """Wins and losses of the program in its first game, over all games of a random person."""
+    results, waiting = {"X": 0.0, "O": 0.0, None: 0.0}, [[]]
+    while waiting:
+        moves, made = waiting.pop(), []
+
+        def choose(board, moves=moves, made=made):
+            options = [n for n in range(9) if board[n] == " "]
+            if len(made) == len(moves):
+                waiting.extend([*moves, n] for n in options[1:])
+                moves.append(options[0])
+            made.append(len(options))
+            return moves[len(made) - 1]
+
+        (end,) = really_played(text, choose)
+        results[TICTACTOE.winner(end)] += 1 / math.prod(made)
+    return results["O"], results["X"]
+
+
+def ever_loses(text):
+    rng = random.Random(0)
+    ends = really_played(text, lambda b: rng.choice([n for n in range(9) if b[n] == " "]), 300)
+    return true_results(text)[1] > 0 or any(TICTACTOE.winner(end) == "X" for end in ends)
+
+
+def renamed(text, seed):
+    """With a meaningless name for each of its own."""
+    tree = ast.parse(text)
+    kept = {*dir(builtins), *keyword.kwlist, "functools", "random"}
+    numbers = random.Random(seed).sample(range(1000), 100)
+    names = {}
+
+    def new(name):
+        return name if name in kept else names.setdefault(name, f"v{numbers[len(names)]}")
+
+    for node in ast.walk(tree):
+        if part := {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name"}.get(type(node)):
+            setattr(node, part, new(getattr(node, part)))
+        if isinstance(node, ast.Global):
+            node.names = [new(name) for name in node.names]
+    return ast.unparse(tree)
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+
+    def read(text, name="bot.py", **pins):
+        (folder / name.partition(":")[0]).write_text(text, encoding="utf-8")
+        return resolve(str(folder / name), pins=Pins(**pins))
+
+    return read
+
+
+def grade(target, seat="second"):
+    row = tttlab.evaluate(target.agent.policy).loc[seat]
+    return row["win"], row["loss"], bool(row["unbeatable"]) and not target.agent.estimated
+
+
+@pytest.mark.slow
+@settings(max_examples=12, phases=[Phase.generate])
+@given(st.sampled_from(list(FAULTS)), st.integers(2, 8), st.booleans(), st.integers(0, 99))
+def test_no_fault_passes_and_no_name_changes_the_grade(read, fault, n, again, seed):
+    text = program(fault, n, again)
+    grades = []
+    for each in (text, renamed(text, seed)):
+        with suppress(tttlab.InputError):
+            grades.append(grade(read(each)))
+    assert len(grades) == 2 or fault not in ("none", "level")
+    for win, loss, is_proven in grades:
+        assert (win, loss) == pytest.approx(true_results(text))
+        assert not (is_proven and ever_loses(text))
+        assert is_proven or fault != "none"
+
+
+@pytest.mark.parametrize(
+    "fault", ["level", *(pytest.param(each, marks=pytest.mark.slow) for each in ("flag", "loop"))]
+)
+def test_a_program_gets_the_grade_of_its_own_games(read, fault):
+    target = read(text := program(fault, n=8))
+    assert grade(target) == (*map(pytest.approx, true_results(text)), False)
+    assert target.reading["basis"] == "played"
+    assert target.reading["call"] == ("computer_move(board)" if fault == "level" else "the program")
+    assert not any("untrained" in note for note in target.warnings)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"player": "if random.Random().random() < 1e-9: return free(board)[0]"},
+        {"player": "import time\n    if time.time_ns() % 10**9 == 1: return free(board)[0]"},
+        {"loop": "if random.random() < 1e-9: field = free(board)[0]"},
+        {"player": "calls += 1\n    if calls > 10**9: return free(board)[0]"},
+    ],
+    ids=["own generator", "clock", "draw in the loop", "late count"],
+)
+def test_what_no_game_shows_is_still_no_proof(read, parts):
+    assert grade(read(program(again=True, **parts)))[1:] == (0, False)
+
+
+@pytest.mark.slow
+def test_a_memory_of_earlier_games_is_refused_with_the_game(read):
+    with pytest.raises(tttlab.InputError, match=r"In game \d+ of one run, after the moves"):
+        read(program("cache", again=True))
+    with pytest.raises(tttlab.InputError, match=r"computer_move has a memory. In game \d+"):
+        read(program("cache").replace("\nplay()", ""), "bot.py:computer_move")
+
+
+@pytest.mark.slow
+def test_a_game_that_the_program_ends_too_soon_is_shown_and_leaves_no_proof(read):
+    target = read(program().replace("or not free(board):", "or len(free(board)) < 3:"))
+    assert grade(target) == (*map(pytest.approx, true_results(program())), False)
+    assert any("it ends, though the game is not over" in note for note in target.warnings)
+
+
+@pytest.mark.slow
+def test_chance_in_the_loop_is_sampled(read):
+    """It takes the first free field or the last."""
+    loop = "field = free(board)[random.choice([0, -1])]"
+    target = read(program(loop=loop))
+    fields = [[n for n in range(9) if board[n] == "."] for board in tttlab.BOARDS]
+    mix = [[(n == own[0]) / 2 + (n == own[-1]) / 2 for n in range(9)] for own in fields]
+    assert grade(target)[0] == pytest.approx(tttlab.evaluate(mix).loc["second", "win"], abs=0.02)
+    assert target.agent.estimated
+
+
+@pytest.mark.slow
+def test_a_helper_is_not_graded_for_a_player_that_cannot_be(read):
+    caller = "def act(board, last_move):\n    return 4 if last_move == 0 else perfect(board)"
+    with pytest.raises(tttlab.InputError, match=r"(?s)last_move.*To grade perfect instead"):
+        read(PERFECT + caller)
+
+
+@pytest.mark.slow
+def test_a_program_that_cannot_be_played_is_said_not_to_have_been(read):
+    target = read(program().replace("int(input(", "'abcdefghi'.index(input("))
+    assert target.reading["basis"] == "inferred"
+    assert "grade of computer_move. The program itself was not tried" in target.warnings[-1]
+
+
+WAYS_TO_PLAY = {
+    "menus, a row and a column, and a bare except": """
+def main():
+    if input("1. Two players\\n2. Against the computer\\n> ") != "2":
+        return
+    input("Your name? ")
+    rows = [[0] * 3 for _ in range(3)]
+    while True:
+        try:
+            row, column = int(input("Row (1-3): ")) - 1, int(input("Column (1-3): ")) - 1
+        except:
+            continue
+        rows[row][column] = 1
+        input("Press enter")
+        cell = sum(rows, []).index(0)
+        rows[cell // 3][cell % 3] = 2
+main()
+""",
+    "an object with NaN for empty": """
+import numpy as np
+class Grid:
+    __slots__ = ("cells",)
+def reply(grid):
+    return np.isnan(grid.cells).ravel().argmax()
+grid = Grid()
+grid.cells = np.full((3, 3), np.nan)
+while True:
+    grid.cells[tuple(map(int, input("row,column: ").split(",")))] = 1
+    grid.cells.flat[reply(grid)] = 0
+""",
+    "buttons": """
+import tkinter as tk
+def click(n):
+    cells[n]["text"] = "X"
+    root.after(300, lambda: next(each for each in cells if not each["text"]).config(text="O"))
+root = tk.Tk()
+cells = [tk.Button(root, text="", command=lambda n=n: click(n)) for n in range(9)]
+root.mainloop()
+""",
+    "clicks": """
+import pygame
+pygame.display.set_mode((300, 300))
+board, turn = [None] * 9, "x"
+while True:
+    if turn == "o":
+        board[board.index(None)], turn = "o", "x"
+    for event in pygame.event.get():
+        if event.type == pygame.MOUSEBUTTONDOWN:
+            board[event.pos[1] // 100 * 3 + event.pos[0] // 100], turn = "x", "o"
+""",
+    "its own stdout": """
+import io, sys
+sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
+board = list("123456789")
+while True:
+    board[int(sys.stdin.readline()) - 1] = "X"
+    board[next(n for n in range(9) if board[n].isdigit())] = "O"
+    print(board)
+""",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", WAYS_TO_PLAY)
+def test_a_program_is_played_however_it_takes_its_moves(read, way):
+    target = read(WAYS_TO_PLAY[way])
+    lowest = tttlab.evaluate([board.index(".") for board in tttlab.BOARDS]).loc["second"]
+    assert grade(target) == (pytest.approx(lowest["win"]), pytest.approx(lowest["loss"]), False)
+    assert target.reading["basis"] == "played"
+
+
+LEARNER = f"""
+import random
+{LINES}
+Q = dict()
+def choose(board, epsilon=0.0):
+    free = [n for n in range(9) if board[n] == 0]
+    if random.random() < epsilon:
+        return random.choice(free)
+    return max(free, key=lambda n: Q.get((tuple(board), n), 0))
+def train(games):
+    for _ in range(games):
+        board, mark, made = [0] * 9, -1, []
+        while 0 in board and not any(abs(sum(board[n] for n in line)) == 3 for line in LINES):
+            field = random.choice([n for n in range(9) if board[n] == 0])
+            if mark == -1:
+                made.append((tuple(board), field := choose(board, 0.3)))
+            board[field], mark = mark, -mark
+        for key in made:  # the fault: it is paid when the other has moved last
+            Q[key] = 0.8 * Q.get(key, 0) + 0.2 * (mark == -1)
+"""
+
+
+def learnt_policy(games):
+    random.seed(0)
+    exec(LEARNER, names := {})
+    for each in games:
+        names["train"](each)
+    cells = [[{"X": -1, "O": 1, ".": 0}[c] for c in board] for board in tttlab.BOARDS]
+    return tttlab.as_policy([names["choose"](board) for board in cells])
+
+
+def test_a_learner_that_plays_badly_keeps_the_mark_and_the_seat_that_its_script_gives_it(read):
+    target = read(f"{LEARNER}train(600)")
+    assert (target.seats, target.reading["plays"]) == ([0], "-1")
+    assert (target.agent.policy == learnt_policy([600]))[target.known].all()
+
+
+@pytest.mark.slow
+def test_a_notebook_runs_what_ipython_runs_and_names_what_it_does_not(read):
+    cells = [
+        LEARNER,
+        " train(100)",
+        "%time train(200)",
+        "%%time\ntrain(300)",
+        "files = !ls\ntrain?\n! pip install \\\n  nothing\ntext = '''\n%s'''",
+        "pip list",
+        "%%writefile extra.py\nGAMES = 50",
+        "import asyncio, extra\nawait asyncio.sleep(0)\ntrain(extra.GAMES)",
+        "!python more_training.py",
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": [cell]} for cell in cells]}
+    target = read(json.dumps(notebook), "bot.ipynb")
+    assert (target.agent.policy == learnt_policy([100, 200, 300, 50]))[target.known].all()
+    assert [note for note in target.warnings if "not run" in note] == [
+        "This was not run: !python more_training.py"
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("test", "is_advised"), [("<", True), (">", False)])
+def test_epsilon_is_only_called_exploration_where_it_is(read, test, is_advised):
+    target = read(f"""
+import random
+epsilon = 0.9
+def move(board):
+    free = [n for n in range(9) if board[n] == " "]
+    return random.choice(free) if random.random() {test} epsilon else free[0]
+""", seats="first")  # fmt: skip
+    assert any("--set epsilon=0" in note for note in target.warnings) == is_advised
