@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tttlab.course.recipe import PythonClass
 
 
-_ON_A_COPY = "While a copy was asked for its policy, "
+_FOR_POLICY = "While it was asked for its policy, "
 
 
 class PythonAgent:
@@ -93,7 +93,7 @@ class PythonAgent:
             # All invalid answers count as the first taken field, if there is one.
             invalid = OFF_BOARD if legal.all() else int(legal.argmin())
             for _ in range(self._recipe.samples if reached[seat, position] else 1):
-                calls = Calls(afresh(), self._symbol, tell_result=False, why=_ON_A_COPY)
+                calls = Calls(afresh(), self._symbol, tell_result=False, why=_FOR_POLICY)
                 move = as_move(calls.field(position))
                 answers[position, invalid if move == OFF_BOARD else move] += 1
             if reached[seat, position]:
