@@ -1,23 +1,15 @@
 """The files that hold the code behind a result, and digests of them."""
 
-import ast
 import hashlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from tttlab.loop.ingredients import Ingredients
+from tttlab.usercode.loading import imported_beside
 
 PACKAGE = Path(__file__).resolve().parents[1]
-_LEARNING_FOLDERS = ("game", "agents", "loop", "exact", "training")
-
-
-def _imported_beside(file: Path) -> list[Path]:
-    names = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            names += [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
-    return [file.parent / f"{name.rpartition('.')[2]}.py" for name in names]
+_LEARNING_FOLDERS = ("game", "agents", "loop", "exact", "course", "training")
 
 
 def outside_files(*classes: object) -> list[Path]:
@@ -34,7 +26,7 @@ def with_neighbours(starts: Iterable[Path]) -> list[Path]:
         file = pending.pop()
         if file not in files and PACKAGE not in file.parents and file.is_file():
             files.add(file)
-            pending += _imported_beside(file)
+            pending += imported_beside(file.read_bytes(), file.parent)
     return sorted(files)
 
 

@@ -1,9 +1,11 @@
 """The files that a script needs beside it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from tttlab.bots.scripts import script
+from tttlab.usercode.loading import imported_beside
 
 _MAX_MEGABYTES = 200
 
@@ -16,13 +18,13 @@ def with_companions(path: Path) -> list[Path]:
         if file.suffix.lower() not in script.SUFFIXES:
             continue
         text = script.source_of(file)
-        imports = " ".join(re.findall(r"(?m)^\s*(?:import|from)\s(.*)", text))
+        imported = []
+        with suppress(SyntaxError, ValueError):  # running it will say so
+            imported = imported_beside(text, path.parent)
         quoted = [name.removeprefix("./") for name in re.findall(r"""["']([^"'\n{]+)""", text)]
         starts = tuple(name.split("/")[0] for name in quoted if len(name.split("/")[0]) > 3)
         for each in beside:
-            is_module = each.suffix == ".py" or each.is_dir()
-            is_imported = is_module and each.stem in re.findall(r"\w+", imports)
-            if is_imported or (each.suffix != ".py" and each.name.startswith(starts)):
+            if each in imported or (each.suffix != ".py" and each.name.startswith(starts)):
                 for inner in sorted(each.rglob("*")) if each.is_dir() else [each]:
                     is_new = inner.is_file() and inner not in found and inner.suffix != ".pyc"
                     if is_new and inner.stat().st_size < room:
