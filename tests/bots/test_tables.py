@@ -204,6 +204,7 @@ def test_keys_by_column_with_moves_by_row(read):
 PERFECT = tttlab.as_policy(tttlab.minimax(ties="lowest"))
 
 
+@pytest.mark.slow
 def test_ties_that_decide_the_verdict_give_no_proof_and_no_game(cli, tmp_path):
     beats_lowest = PERFECT * (PERFECT.argmax(axis=1) != LEGAL.argmax(axis=1))[:, None]
     table = dict(zip(BOARDS, beats_lowest.tolist(), strict=True))

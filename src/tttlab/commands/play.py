@@ -39,11 +39,9 @@ class _Session:
             own_turn = rules.turn(board) % 2 == self._seat
             move = self._ask(board) if own_turn else self._agent_move(board)
             if move not in self._game.legal_moves(board):
-                chosen = (
-                    f"{self._noun} {move}, which is {self._taken}"
-                    if move < self._game.moves
-                    else f"no {self._noun}"
-                )
+                chosen = f"no {self._noun}"
+                if move < self._game.moves:
+                    chosen = f"{self._noun} {move}, which is {self._taken}"
                 self._end(board, "invalid", f"Invalid move: the agent chose {chosen}.")
                 return
             if not own_turn:
@@ -96,9 +94,8 @@ class _Session:
                 self._show_values = not self._show_values
                 say(f"The agent's values are now {'shown' if self._show_values else 'hidden'}.")
             else:
-                is_taken = answer in map(str, range(self._game.moves))
                 problem = f"That is no {self._noun}."
-                if is_taken:
+                if answer in map(str, range(self._game.moves)):
                     problem = f"{self._noun.capitalize()} {answer} is {self._taken}."
                 say(f"{problem} Type one of {', '.join(free)}, or v for values, or q to quit.")
 

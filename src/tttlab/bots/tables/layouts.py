@@ -180,9 +180,13 @@ class View:
         Their values are the reward itself, whatever a learner gets wrong further back. 1 is
         always, and 0 is as often as any move, or on too few boards to tell.
         """
-        has_value = ~np.isnan(self.values) | (self.layout.table.kind == MOVES)
+        has_value = LEGAL & (~np.isnan(self.values) | (self.layout.table.kind == MOVES))
         rows = self.has_preference & (WINS.sum(axis=1) == 1) & (WINS & has_value).any(axis=1)
-        values, legal = self.filled[rows].clip(-1e300, 1e300), LEGAL[rows]
+        # A missing value of a position may stand for 0.5 as well as for 0.
+        values, legal = (
+            self.filled[rows].clip(-1e300, 1e300),
+            (has_value if self.is_after else LEGAL)[rows],
+        )
         # Rows that training never touched may hold small random numbers.
         spread = np.nanmax(free := np.where(legal, values, np.nan), 1) - np.nanmin(free, 1)
         counts = spread > np.quantile(spread, 0.98) / 20 if rows.any() else rows[rows]
