@@ -60,6 +60,7 @@ class Variable(NamedTuple):
     value: Any  # when it was found
     get: Callable[[], Any]
     set: Callable[[Any], None]
+    holder: Any
 
 
 def _put(holder: Any, name: str, value: Any) -> None:
@@ -90,7 +91,7 @@ def _get(holder: Any, name: str) -> Any:
 def variable(holder: Any, name: str) -> Variable:
     """The one of that name in a namespace, a class or an object."""
     return Variable(
-        name, _get(holder, name), partial(_get, holder, name), partial(_put, holder, name)
+        name, _get(holder, name), partial(_get, holder, name), partial(_put, holder, name), holder
     )
 
 

@@ -28,6 +28,7 @@ class Window:
     def __init__(self) -> None:
         self.on_wait: Callable[[], Click] = lambda: None
         self.on_dialog: Callable[[], None] = lambda: None
+        self.on_show: Callable[[], None] = lambda: None  # at every pause, and use of a stub
         self.buttons: list[Button] = []
         self.size: Point | None = None  # of the area that takes clicks at a point
         self.pointer: Point = (0, 0)
@@ -163,6 +164,7 @@ def _is_click(event: object) -> bool:
 def _answer(path: str, placed: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """What the call of a stub does and returns."""
     window, name = Stub.window, path.rpartition(".")[2]
+    window.on_show()
     if path.startswith("tqdm"):  # it has many names, and each must run the whole loop
         if name.endswith("range"):
             return _Bar(range(*placed))
@@ -203,7 +205,14 @@ class Stubs:
         sys.meta_path.insert(0, self)
         os.system = lambda command: 0  # scripts use it to clear the screen
         sleep, main = time.sleep, threading.current_thread()
-        time.sleep = lambda span: None if threading.current_thread() is main else sleep(span)
+
+        def pause(seconds: float) -> None:
+            if threading.current_thread() is main:
+                Stub.window.on_show()
+            else:
+                sleep(seconds)
+
+        time.sleep = pause  # type: ignore[assignment]
 
     def is_to_blame(self, error: BaseException) -> bool:
         """Whether there is a window, or the line that failed has used a stub."""

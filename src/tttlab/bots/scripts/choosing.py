@@ -141,7 +141,7 @@ def _unread_rivals(found: list[Search], searches: _Searches) -> list[Candidate]:
     """Those that could not be read, and that may be the real player."""
     helpers = [code for search in found for code in _codes(search)[1:]]
     unread = [*searches.unbuilt, *(search.candidate for search in searches.all if not search.fits)]
-    is_convincing = any(search.sees_marks and search.candidate.is_likely for search in found)
+    is_convincing = any(s.sees_marks and (s.candidate.is_likely or s.is_learner) for s in found)
     return [
         each
         for each in unread

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tttlab.usercode.bytecode import names_read
-from tttlab.usercode.reach import MISSING, Reach, Variable
+from tttlab.usercode.reach import MISSING, Reach, Variable, is_users_object
 from tttlab.usercode.rng_state import may_draw
 
 _MOST_BYTES = 3000  # past that, a key costs more than it saves
@@ -60,7 +60,8 @@ def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], 
     if may_draw(reach):
         return None
     defaults = [(each.__defaults__, each.__kwdefaults__) for each in reach.functions]
-    data = [each for each in reach.variables if not isroutine(each.value)]
+    # An object is pickled whole, with the argument or the variable that holds it.
+    data = [e for e in reach.variables if not isroutine(e.value) and not is_users_object(e.holder)]
     return [lambda: defaults, *(each.get for each in data if each.value is not MISSING)]
 
 

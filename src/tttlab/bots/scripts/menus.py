@@ -118,6 +118,8 @@ def _typed(text: str, boards: list[Any]) -> list[Notation]:
     for letters in ("ABC", "abc"):
         for form in ("row-column", "column-row"):
             named.append(tuple((f"{letters[a]}{b + 1}",) for a, b in MOVE_FORMS[form]))
+    if _has(r"\b[abc][123]\b", _last_lines(text, 1)):
+        return [*named, *numbers, *pairs]
     if _has(r"row|col|coord|\b[xy]\b.*\d", _last_lines(text, 1)) and not _has(
         r"\d\D{1,5}[89]", text[-60:]
     ):

@@ -79,6 +79,8 @@ def _options(
     """None leaves it at its default."""
     name, default, by_name = parameter.name, parameter.default, _by_name(parameter.name)
     games = [role for role in objects if not role.holds_mark]
+    if by_name == [OTHER] and default is None:
+        return None
     if by_name in ([OWN], [OTHER]):
         if default not in (parameter.empty, None) and not _looks_like_mark(default):
             return None

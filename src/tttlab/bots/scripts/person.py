@@ -23,7 +23,7 @@ from tttlab.bots.scripts.boards import (
 )
 from tttlab.bots.scripts.menus import Answer, Notation, Prompt
 from tttlab.bots.scripts.script import Script
-from tttlab.game.tictactoe import OPEN, SUCCESSOR
+from tttlab.game.tictactoe import LEGAL, OPEN, SUCCESSOR
 from tttlab.usercode.reach import is_users_file
 from tttlab.usercode.rng_state import NO_DRAW, Generators
 from tttlab.usercode.stubs import Stub
@@ -83,6 +83,7 @@ class Person:
         self._frames: list[FrameType] = []
         self._boards: dict[Path, Cells] = {}  # as they were before the person's latest move
         self._glimpse: Cells | None = None
+        self._may_end = False  # with the bot's next move
         self._field = self._tries = 0
         self._typed_at: Any = None
         self._typing: list[Answer] = []
@@ -102,12 +103,13 @@ class Person:
         self.answers |= self._script.watch.at_prompt()
         if self._typing:
             return self._typing.pop(0)
+        self.look()  # in the frames of the last prompt, which may have returned since
         prompt = self._prompt(text)
         return self._in_game(prompt) if self._boards else self._before_game(prompt)
 
     def look(self) -> None:
         """Many a program shows its last move, and then clears its board."""
-        if not self.game or len(self.game.moves) < 4 or not (cells := self._cells()):
+        if not self._may_end or not self.game or not (cells := self._cells()):
             return
         reply = self._reply(cells)
         if reply is not None and position_after((*self.game.moves, reply)) >= OPEN:
@@ -143,7 +145,11 @@ class Person:
         return found
 
     def _cells(self) -> Cells | None:
-        board = self.plan.board and read_board(value_at(self._variables(), self.plan.board))
+        if not self.plan.board:
+            return None
+        scopes = [each for f in self._frames[::-1] for each in (f.f_locals, f.f_globals)]
+        scope = next((each for each in scopes if self.plan.board[0] in each), self._script.globals)
+        board = read_board(value_at(scope, self.plan.board))
         return board[1] if board else None
 
     def _new_boards(self) -> dict[Path, Any]:
@@ -264,6 +270,10 @@ class Person:
         assert self.plan.notation
         self._field, self._typed_at, self._tries = chosen, prompt.site, 0
         self._glimpse, self.answers = None, {}
+        position = position_after(self.game.moves) if self.game else 0
+        self._may_end = position < OPEN and bool(
+            (SUCCESSOR[position, :-1][LEGAL[position]] >= OPEN).any()
+        )
         self._seed += 1
         self._generators.seed(self._seed)
         first, *self._typing = self.plan.notation[chosen]
@@ -281,9 +291,14 @@ class Person:
         (before,) = self._boards.values()
         changed = differing(cells, before)
         replies = [n for n in changed if n not in self.game.moves]
-        if len(changed) == 2 and self._field in changed and len(replies) == 1:
-            return replies[0] if cells[replies[0]] != cells[self._field] else None
-        return None
+        if (
+            len(replies) != 1
+            or self._field not in changed
+            or cells[replies[0]] == cells[self._field]
+        ):
+            return None
+        is_last = position_after((*self.game.moves, replies[0])) >= OPEN  # its line may be coloured
+        return replies[0] if len(changed) == 2 or (is_last and len(changed) <= 4) else None
 
     def _see_reply(self) -> bool:
         assert self.game
@@ -292,7 +307,8 @@ class Person:
             if (reply := self._reply(cells)) is not None:
                 game.answers[len(game.moves)] = self.answers
                 game.moves += (reply,)
-                game.marks = Marks(cells[reply], cells[self._field], game.marks.empty)
+                if game.marks.own is None:
+                    game.marks = Marks(cells[reply], cells[self._field], game.marks.empty)
                 game.draws = max(game.draws, self._generators.draws(self._seed))
                 self._boards = dict.fromkeys(self._boards, cells)
                 if position_after(game.moves) >= OPEN:

@@ -79,14 +79,15 @@ class Program:
         )
         self._console.on_input = person.answer
         Stub.window.on_wait = lambda: person.answer(None)
-        self._console.on_print = Stub.window.on_dialog = person.look
+        self._console.on_print = Stub.window.on_show = person.look
+        Stub.window.on_dialog = lambda: None
         is_same = self.retrains or not self.plans
         is_warm = not self._script.watch.is_recording
         began = time.process_time()
         self._script.run(None if is_same else seed, keeps_caches=is_warm)
         person.finish()
         self._seconds = time.process_time() - began
-        self._console.on_print = lambda: None
+        self._console.on_print = Stub.window.on_show = lambda: None
         return person
 
     def _find_plans(self) -> None:

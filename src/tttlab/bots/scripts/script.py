@@ -222,15 +222,14 @@ class Script:
         Raise a PlayerError if it has failed by itself, and not just in its main block.
         """
         self.watch.keep_to(set())
-        if self.ending is None:
-            return
-        is_main = self._statements[self._last].is_main
-        if self._has_crashed and not is_main and not self._stubs.is_to_blame(self.ending):
+        is_fatal = self._has_crashed and not self._statements[self._last].is_main
+        if self.ending and is_fatal and not self._stubs.is_to_blame(self.ending):
             advice = "\n".join(self.mishaps)
             raise PlayerError.of(self.ending, f"Running {self.name}", advice) from self.ending
         for statement in self._statements[self._last + 1 :]:
             if isinstance(statement.node, (*_DEFINITIONS, ast.Assign, ast.AnnAssign)):
                 self._execute(statement)
+        self._modules = [vars(each) for each in modules_in(self._folder).values()]
         self.install_watch()  # for the memo
 
     @property
