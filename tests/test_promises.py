@@ -153,3 +153,31 @@ def test_a_run_of_format_1_opens_whole(cli, tmp_path):
     cli("agent.load=latest", "episodes=10")
     cli("--config-name", stored.artifacts / "config.yaml")
     assert runs_in(tmp_path)[-1].curves[list(stored.curves)].equals(stored.curves)
+
+
+def test_the_names_of_other_games(cli):
+    assert parameters(tttlab.Rules) == ["rows", "columns", "line", "gravity", "misere"]
+    game = tttlab.Rules(2, 4, gravity=True)
+    assert list(game.boards) == sorted(game.boards, key=lambda board: (-board.count("."), board))
+    assert (game.observations.shape[1:], game.masks.shape[1:]) == ((2, 4, 2), (4,))
+    for name in words("evaluate as_policy track") | set(AGENT_KEYS) - {"python"}:
+        assert "game" in parameters(getattr(tttlab, name))
+    assert "rules" in toolkit.Table._fields
+    assert "exact/optimal" in tttlab.train(tttlab.random(), episodes=1)
+    assert set(re.split(r"[=|\s]", cli("--help").out)) >= words(
+        "tictactoe misere three_by_four connect_three connect_four four_by_four"
+    )
+
+
+@pytest.mark.slow
+def test_a_run_of_format_2_opens_whole(cli, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format_2.zip", tmp_path)
+    (stored,) = runs_in(tmp_path)
+    last = stored.curves.query("seed == 1").iloc[-1]
+    for side, prefix in (("agent", "exact"), ("opponent", "opponent_exact")):
+        graded = json.loads(cli("check", "latest", "--seed", 1, "--side", side, "--json").out)
+        assert graded["second"]["win"] == pytest.approx(last[f"{prefix}/second/win"], abs=1e-12)
+    assert "qlearn" in cli("report").out
+    cli("--config-name", stored.artifacts / "config.yaml", "agent.load=latest", "episodes=10")
+    cli("--config-name", stored.artifacts / "config.yaml")
+    assert runs_in(tmp_path)[-1].curves[list(stored.curves)].equals(stored.curves)
