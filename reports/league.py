@@ -2,28 +2,19 @@
 
 from collections import defaultdict
 
-import numpy as np
 from league_search import GAMES, GRID, LEARNERS
 from matplotlib.figure import Figure
-from study import Study, games, main, table, with_interval
+from study import Study, games, games_needed, main, table, with_interval
 
 from tttlab import minimax
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tables import Floats
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting import style
 from tttlab.reporting.duels import LEGEND, duel_text, head_to_head, kept_policies
 from tttlab.reporting.groups import Group
-from tttlab.reporting.statistics import first_episode
 
 SYMMETRIES = {"true": "With symmetry", "false": "Without symmetry"}
 TUNED = [key for key, values in GRID.items() if len(values) > 1]
-
-
-def games_needed(group: Group) -> Floats:
-    """For each seed, the checkpoint from which on it is unbeatable at every one."""
-    unbeatable = group.curves["exact/unbeatable"] == 1
-    return first_episode(group.episodes, np.minimum.accumulate(unbeatable[:, ::-1], 1)[:, ::-1])
 
 
 def draw(groups: dict[tuple[str, str], Group]) -> Figure:

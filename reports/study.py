@@ -17,7 +17,7 @@ from tttlab.game.rules import TICTACTOE, as_game
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect
-from tttlab.reporting.statistics import interval_of_mean, middle_range
+from tttlab.reporting.statistics import first_episode, interval_of_mean, middle_range
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store
 
@@ -89,6 +89,12 @@ def with_interval(values: Floats) -> str:
 def at(group: Group, metric: str, episode: int) -> Floats:
     """Each seed's value at the checkpoint nearest to `episode`."""
     return group.curves[metric][:, np.abs(group.episodes - episode).argmin()]
+
+
+def games_needed(group: Group) -> Floats:
+    """For each seed, the checkpoint from which on it is optimal at every one."""
+    optimal = group.curves["exact/optimal"] == 1
+    return first_episode(group.episodes, np.minimum.accumulate(optimal[:, ::-1], 1)[:, ::-1])
 
 
 def games(episodes: Floats) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tttlab.commands.main import DONE
 from tttlab.commands.terminal import Parser, print_table, say
 from tttlab.errors import InputError
+from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis, analyse
 from tttlab.reporting.duels import add_duels
 from tttlab.reporting.groups import collect
@@ -113,7 +114,7 @@ def run(arguments: list[str]) -> int:
     if len(analyses) > 1:
         _print_table(overview_table(analyses))
     for analysis in analyses:
-        if len(analyses) > 1:
+        if len(analyses) > 1 or analysis.game != TICTACTOE:
             print(f"\n== {analysis.game}: {analysis.game.description} ==", flush=True)
         _print_results(analysis)
 
