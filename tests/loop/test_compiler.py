@@ -196,3 +196,17 @@ def test_machine_code_on_disk_follows_an_edited_file(tmp_path, way):
         (tmp_path / "rule.py").write_text(re.sub(r"\bN\b", number, text))
         done = finish("-c", code, program=[sys.executable], cwd=tmp_path, env=environment)
         assert done.stdout.strip() == number
+
+
+@pytest.mark.slow
+def test_a_method_of_one_class_does_not_hide_a_field_of_another(tmp_path):
+    """In a new process, as it depends on what numba has compiled before."""
+    (tmp_path / "both.py").write_text(
+        "from typing import NamedTuple\n"
+        "from tttlab.loop.compiler import compiled\n"
+        "class Field(NamedTuple):\n best: int\n"
+        "class Method(NamedTuple):\n part: Field\n def best(self): return self.part.best + 1\n"
+        "def call(both): return both.best()\n"
+        "print(compiled(call, both := Method(Field(1)))(both))"
+    )
+    assert finish("both.py", program=[sys.executable], cwd=tmp_path).stdout.strip() == "2"

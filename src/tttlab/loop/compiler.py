@@ -134,6 +134,8 @@ def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:
 
 def _register(made_of: Ingredients) -> None:
     """Let numba call these functions and methods, as they are now."""
+    # numba must know of fields before methods, or one class's method would hide another's field.
+    cpu_target.typing_context.refresh()
     intrinsics.install(**_INLINED)
     vectors.install()
     if any(_bindings.get(name, now) != now for name, now in made_of.bindings.items()):
