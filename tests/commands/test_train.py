@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import sys
 
@@ -27,7 +28,8 @@ def test_a_run_stores_its_params_metrics_and_artifacts(lab, cli):
         "rewards.invalid": "-10.0",
     }.items() <= run.params.items()
     assert (run.tags["tttlab.format"], run.tags["tttlab.version"]) == ("1", tttlab.__version__)
-    assert ("mlflow.source.git.commit" in run.tags) == (ROOT / ".git").exists()
+    has_commit = (ROOT / ".git").exists() and shutil.which("git") is not None
+    assert ("mlflow.source.git.commit" in run.tags) == has_commit
 
     expected = tttlab.train(
         tttlab.qlearn(alpha=0.3), tttlab.qlearn(), episodes=500, checkpoints=5, seed=4, seeds=3
