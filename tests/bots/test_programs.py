@@ -215,6 +215,13 @@ def test_a_game_that_the_program_ends_too_soon_is_shown_and_leaves_no_proof(read
 
 
 @pytest.mark.slow
+def test_a_crash_in_its_own_game_is_an_invalid_move(read):
+    target = read(program(player="assert board.count('X') > 1 or board[0] == ' '"))
+    assert tttlab.evaluate(target.agent.policy).loc["second", "invalid"] == pytest.approx(1 / 9)
+    assert any("AssertionError" in note for note in target.warnings)
+
+
+@pytest.mark.slow
 def test_chance_in_the_loop_is_sampled(read):
     """It takes the first free field or the last."""
     loop = "field = free(board)[random.choice([0, -1])]"
@@ -345,6 +352,34 @@ def test_a_learner_that_plays_badly_keeps_the_mark_and_the_seat_that_its_script_
     target = read(f"{LEARNER}train(600)")
     assert (target.seats, target.reading["plays"]) == ([0], "-1")
     assert (target.agent.policy == learnt_policy([600]))[target.known].all()
+
+
+@pytest.mark.slow
+def test_a_random_partner_of_the_learners_class_is_not_graded_for_it(read):
+    script = f"""
+import random
+{LINES}
+class Agent:
+    def __init__(self, epsilon):
+        self.epsilon, self.q = epsilon, {{n: dict() for n in range(9)}}
+    def act(self, state):
+        free = [n for n in range(9) if state[n] == " "]
+        if random.random() < self.epsilon:
+            return random.choice(free)
+        return max(free, key=lambda n: self.q[n].get(state, 0))
+def partners_turn(board):
+    board[partner.act("".join(board))] = "O"
+learner, partner = Agent(0.5), Agent(1)
+for game in range(300):
+    board = [" "] * 9
+    board[learner.act(" " * 9)] = "X"
+    while " " in board and not any(board[a] == board[b] == board[c] != " " for a, b, c in LINES):
+        partners_turn(board)
+        field = learner.act(state := "".join(board))
+        learner.q[field][state], board[field] = random.random(), "X"
+"""
+    target = read(script, set={"epsilon": 0})
+    assert (target.reading["call"], target.seats) == ("learner.act(board)", [0])
 
 
 @pytest.mark.slow

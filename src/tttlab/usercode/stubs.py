@@ -51,8 +51,8 @@ class Window:
     def events(self) -> list[Any]:
         """pygame's."""
         click, pygame = self.on_wait(), sys.modules["pygame"]
-        if not isinstance(click, tuple):
-            return []
+        if not isinstance(click, tuple):  # many a bot moves only when there is some event
+            return [SimpleNamespace(type=pygame.MOUSEMOTION, pos=self.pointer)]
         self.pointer = click
         kinds = (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
         return [SimpleNamespace(type=kind, pos=click, button=1) for kind in kinds]

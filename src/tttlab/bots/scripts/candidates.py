@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from tttlab.bots.conventions import Marks
@@ -171,13 +171,21 @@ def _instances(cls: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def candidates_in(variables: Mapping[str, Any]) -> Iterator[Candidate]:
+    """Also the functions of the user's modules that it has imported whole."""
     for name, value in list(variables.items()):
-        if _is_class(value):
+        if isinstance(value, ModuleType) and is_users(value):
+            inner = {
+                k: v
+                for k, v in vars(value).items()
+                if isinstance(v, FunctionType) and k not in variables
+            }
+            yield from (Candidate(f"{name}.{c.name}", c.owner) for c in candidates_in(inner))
+        elif _is_class(value):
             for owner_name, owner in (_instances(value, variables) or {name: value}).items():
                 yield from candidates_of(owner_name, owner)
         elif isinstance(value, FunctionType) or hasattr(type(value), "cache_clear"):
-            inner = inspect.unwrap(value)
-            if isinstance(inner, FunctionType) and is_users(inner):
+            function = inspect.unwrap(value)
+            if isinstance(function, FunctionType) and is_users(function):
                 yield Candidate(name, value)
 
 

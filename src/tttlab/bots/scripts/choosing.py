@@ -5,7 +5,7 @@ from typing import Any
 
 from tttlab.bots.reading import Unreadable
 from tttlab.bots.scripts import learnt
-from tttlab.bots.scripts.asking import Setting
+from tttlab.bots.scripts.asking import Call, Setting
 from tttlab.bots.scripts.candidates import Builder, Candidate
 from tttlab.bots.scripts.observed import Observed
 from tttlab.bots.scripts.search import Search
@@ -29,6 +29,11 @@ def _several(names: Iterable[str]) -> NoPlayer:
     return NoPlayer(f"it holds several players. Name one, as FILE:NAME: {listed}", needs_glue=False)
 
 
+def _is_learner(call: Call, tables: list[Any]) -> bool:
+    """Whether it reads what its script has learnt."""
+    return call.has_values or any(own is each for own in call.tables.values() for each in tables)
+
+
 def observed_player(found: list[Observed], setting: Setting, *, is_named: bool) -> dict[int, Trial]:
     """For each seat in which the script has it play, the reading of its player. May be empty."""
     codes = {each.code for each in found if each.trials}
@@ -41,10 +46,12 @@ def observed_player(found: list[Observed], setting: Setting, *, is_named: bool) 
         why = next((each.why_not for each in found if each.code is caller), "")
         why = why or f"no way was found to ask {caller.co_name}, which calls {helpers[0].name}"
         raise _instead(f"{why}.", [helpers[0].name])
-    if not is_named and learnt.has_learnt(setting.variables):
-        read = [each for each in read if each.call.tables]
-    seeing = [e for e in read if e.call.tables or any(t.sees_marks for t in e.trials.values())]
-    read = [each for each in read if each.call.has_values] or seeing or read
+    if not is_named and (tables := learnt.learnt_tables(setting.variables)):
+        read = [each for each in read if _is_learner(each.call, tables)]
+    # A random partner is never the player while anything else was seen to look at the marks.
+    if any(each.sees_marks or each.call.has_values for each in found if each.trials):
+        read = [each for each in read if each.sees_marks or each.call.has_values]
+    read = [each for each in read if each.call.has_values] or read
 
     # Of two functions on one table, the later is for showing what was learnt.
     read.sort(key=lambda each: each.watched.when)
@@ -175,9 +182,13 @@ def searched_player(candidates: list[Candidate], builder: Builder, *, is_named: 
         tried = [search for search in searches.all if search.candidate in rivals]
         unbuilt = {each: why for each, why in searches.unbuilt.items() if each in rivals}
         raise _instead(_why_none_fits(tried, unbuilt), names)
-    trains = builder.hints.defines("train") or learnt.has_learnt(builder.setting.variables)
-    if trains and not is_named:
-        found = [search for search in found if search.calls[0].tables]
+    tables = learnt.learnt_tables(builder.setting.variables)
+    if not is_named and (tables or builder.hints.defines("train")):
+        found = [
+            s
+            for s in found
+            if s.calls[0].tables and (not tables or _is_learner(s.calls[0], tables))
+        ]
         if not found:
             raise _instead("it trains a player, but no way was found to ask that one.", names)
     if found[1:]:

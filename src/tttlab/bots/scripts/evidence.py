@@ -14,7 +14,7 @@ from tttlab.bots.scripts.boards import Layout, Path, differing, taken
 from tttlab.bots.scripts.roles import Question
 from tttlab.bots.scripts.watch import Record
 from tttlab.game.rules import EMPTY, MARKS
-from tttlab.game.tictactoe import FIELDS, OFF_BOARD, OPEN, POSITION
+from tttlab.game.tictactoe import FIELDS, OFF_BOARD, OPEN, POSITION, START
 
 _TURNS_JUDGED = 60
 
@@ -93,7 +93,7 @@ def evidence_in(records: list[Record], seat: int) -> list[Evidence]:
             continue
         for marks in _marks_on([each.before[path].cells for each in records]):
             turns = _turns(records, path, Layout(last.form, marks, last.value), seat)
-            judged = turns[-_TURNS_JUDGED:]
+            judged = [each for each in turns if each.question.board != START][-_TURNS_JUDGED:]
             seen = {d: Counter(_was_placed(turn, path, d) for turn in judged) for d in DECODERS}
             best = max(seen.values(), key=lambda counts: counts[True] - counts[False])
             if best[True] > best[False] and best[True] > len(judged) / 8:

@@ -11,6 +11,7 @@ from tttlab.bots.tables.keys import split_key
 from tttlab.game.tictactoe import FIELDS
 
 _LARGE = 100
+_NONE = object()
 
 
 def _entries(table: Any, depth: int = 4) -> Iterator[Any]:
@@ -46,7 +47,8 @@ def is_filled(table: Any) -> bool:
     if isinstance(table, dict) and len(table) <= FIELDS and all(map(split_key, table)):
         return False
     entries = _entries(table)
-    first = next(entries, None)
+    if (first := next(entries, _NONE)) is _NONE:
+        return False
     return isinstance(table, dict) or any(entry != first for entry in entries)
 
 
@@ -55,15 +57,11 @@ def has_values(table: Any) -> bool:
     return is_table(table) and any(map(_is_fraction, islice(_entries(table), 10**6)))
 
 
-def has_learnt(variables: Mapping[str, Any]) -> bool:
-    """Whether a script holds a table of values or of boards. A list is more often a log."""
-    for _, value in paths(variables):
-        is_of_boards = isinstance(value, dict) and any(map(split_key, islice(value, 3)))
-        if (is_of_boards and len(value) >= _LARGE) or (
-            has_values(value) and type(value) is not list
-        ):
-            return True
-    return False
+def learnt_tables(variables: Mapping[str, Any]) -> list[Any]:
+    """A script's tables of values, or else its large ones of boards. A list is more often a log."""
+    held = [value for _, value in paths(variables) if isinstance(value, dict | np.ndarray)]
+    large = (each for each in held if isinstance(each, dict) and len(each) >= _LARGE)
+    return list(filter(has_values, held)) or [t for t in large if any(map(split_key, islice(t, 3)))]
 
 
 def empty(table: Any) -> None:

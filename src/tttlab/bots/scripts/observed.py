@@ -59,6 +59,10 @@ class Observed:
         return [code for code, count in counts.items() if count > 0.6 * len(calls)]
 
     @property
+    def sees_marks(self) -> bool:
+        return any(trial.sees_marks for trial in self.trials.values())
+
+    @property
     def call(self) -> Call:
         return next(iter(self.trials.values())).asker.call
 
@@ -146,9 +150,12 @@ def _require_no_memory(trial: Trial, turns: list[Turn], path: Path, held: Variab
 def _trial(
     found: Observed, evidence: Evidence, seat: int, setting: Setting, *, is_played: bool
 ) -> Trial | None:
-    function, last = found.watched.function, evidence.turns[-1].record
-    # The last place that calls it counts, as showing what was learnt comes after learning it.
-    turns = [each for each in evidence.turns if is_played or each.record.caller == last.caller]
+    function, turns = found.watched.function, evidence.turns
+    if not is_played:
+        # The last place to call it counts, as showing what was learnt comes after learning it.
+        callers = {each.record.caller: None for each in turns if turn(each.question.board)}
+        turns = [each for each in turns if each.record.caller == next(reversed(callers))]
+    last = turns[-1].record
     turns = [each for each in turns if each.record.arguments.keys() == last.arguments.keys()]
     arguments = _arguments(found.watched, turns)
     if last.owner is None:

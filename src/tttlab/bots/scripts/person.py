@@ -245,15 +245,17 @@ class Person:
         return self.game
 
     def _find_board(self) -> None:
-        """Take the board on which the person's first move shows."""
-        variables = self._variables()
+        """Take the board on which the person's first move shows. A copy may lack the reply."""
+        variables, ranks = self._variables(), {}
         for path, before in self._boards.items():
-            if board := read_board(value_at(variables, path)):
-                changed = differing(board[1], before)
-                if self._field in changed and len(changed) <= 2:
-                    self.plan, self._boards = replace(self.plan, board=path), {path: before}
-                    self._open_game(self._opening_answers).moves += (self._field,)
-                    return
+            value = value_at(variables, path)
+            changed = differing(board[1], before) if (board := read_board(value)) else []
+            if self._field in changed and len(changed) <= 2:
+                ranks[path] = (len(changed), not isinstance(value, str | tuple))
+        if ranks:
+            path = max(ranks, key=ranks.__getitem__)
+            self.plan, self._boards = replace(self.plan, board=path), {path: self._boards[path]}
+            self._open_game(self._opening_answers).moves += (self._field,)
 
     def _move(self, prompt: Prompt) -> Answer:
         assert self.game

@@ -100,7 +100,7 @@ def _by_function(program: Program, script: Script, setting: Setting) -> Bot | No
     script.watch.keep_to({player.code for player in players.values()})
     try:
         for seat, player in players.items():
-            grade.add(Sweep(player.trials[seat]))
+            grade.add(Sweep(player.trials[seat], may_crash=True))
     except (HasMemory, PlayerError):
         return None
     seen = dict(grade.sweeps)
@@ -119,10 +119,16 @@ def _by_function(program: Program, script: Script, setting: Setting) -> Bot | No
         games = [game for game in program.games if game.seat == seat]
         if _other_move(player, games, None if pins.set else seen[seat]):
             return None
+    for crash in [each.crash for each in seen.values() if each.crash][:1]:
+        if not any(isinstance(each.error, PlayerError) for each in program.cut_short):
+            raise crash  # the program itself was not seen to
+        grade.notes.append(f"An exception counts as an invalid move. {crash}")
     for game, answers, error in program.cut_short:
         position = position_after(game.moves)
         is_invalid = seen[game.seat].policy[position, ~LEGAL[position]].any()
-        if not is_invalid and players[game.seat].code in answers:
+        if not is_invalid and (
+            players[game.seat].code in answers or isinstance(error, PlayerError)
+        ):
             raise error
         if not is_invalid and not grade.doubts:
             grade.notes.append(f"The usual rules are applied, but {error}.")

@@ -25,7 +25,7 @@ from tttlab.usercode import PlayerError, tell
 from tttlab.usercode.console import Console
 from tttlab.usercode.rng_state import MANY_DRAWS, has_unwatched_chance
 from tttlab.usercode.stubs import Stub
-from tttlab.usercode.time_limit import Overrun, Stopped, Waits
+from tttlab.usercode.time_limit import Overrun, Stopped
 
 _MOST_ATTEMPTS, _SECONDS_TO_FIND = 150, 30.0
 _MOST_MENUS, _MOST_OTHER_MENUS = 6, 12
@@ -132,11 +132,9 @@ class Program:
         self._draws_at_start |= person.has_drawn and not person.has_trained
 
     def _take(self, person: Person) -> Game:
-        """Add the game that was played. Raise an error if the program failed or hung in it."""
+        """Add the game that was played. Raise an error if the program hung, or never began it."""
         game = person.games[0] if person.games else person.game
-        if not game or not (
-            person.games or isinstance(self._script.ending, Waits | SystemExit | None)
-        ):
+        if not game or not (person.games or not isinstance(self._script.ending, Overrun)):
             raise self._failure(person)
         if not person.games:
             self.cut_short.append(CutShort(game, person.answers, self._failure(person)))

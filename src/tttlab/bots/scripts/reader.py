@@ -90,7 +90,7 @@ def _answers_note(given: list[str], where: str = "") -> list[str]:
 
 
 def _left_out(script: Script, bot: Bot) -> list[str]:
-    is_learner = bool(bot.reading.get("untrained")) or learnt.has_learnt(script.variables)
+    is_learner = bool(bot.reading.get("untrained") or learnt.learnt_tables(script.variables))
     return script.notes(is_learner=is_learner)
 
 

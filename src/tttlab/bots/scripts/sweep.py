@@ -88,7 +88,10 @@ class Deviation:
 class Sweep:
     """The policy of one reading in one seat."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, *, may_crash: bool = False) -> None:
+        """If it `may_crash`, an exception is an invalid move, and not a sign of a wrong reading."""
+        self._may_crash = may_crash
+        self.crash: PlayerError | None = None
         self.trial, self._asker, self._call = trial, trial.asker, trial.asker.call
         self.policy: Policy = np.zeros(LEGAL.shape)
         self.known: NDArray[np.bool_] = np.zeros(OPEN, np.bool_)
@@ -110,9 +113,13 @@ class Sweep:
         ask = self._asker.ask_afresh if afresh else self._asker.ask
         try:
             reply = attempt(lambda: self._asker.shown(position), ask, position, self._patience)
+            move = self.trial.decoder.move(reply)
         except Stopped as stop:
             raise failure(stop, self._asker.shown(position)) from None
-        move = self.trial.decoder.move(reply)
+        except PlayerError as error:
+            if not self._may_crash:
+                raise
+            self.crash, move = self.crash or error, OFF_BOARD
         if move == OFF_BOARD and position:  # naming no field counts as naming the first taken one
             return int(LEGAL[position].argmin())
         return move
