@@ -32,7 +32,7 @@ Moves = tuple[int, ...]
 Choose = Callable[[Moves], int]
 
 _MOST_PROMPTS, _MOST_PAUSES, _MOST_IDLE_FRAMES = 8, 2, 100
-_SECONDS_A_TURN = 120
+_FRAMES_TO_OPEN, _SECONDS_A_TURN = 4, 120
 _TELLING_FIELDS = (1, 7, 5)  # which every notation calls by another name
 
 
@@ -84,7 +84,7 @@ class Person:
         self._boards: dict[Path, Cells] = {}  # as they were before the person's latest move
         self._glimpse: Cells | None = None
         self._may_end = False  # with the bot's next move
-        self._field = self._tries = 0
+        self._field = self._tries = self._frames_waited = 0
         self._typed_at: Any = None
         self._typing: list[Answer] = []
         self.answers: dict[CodeType, Any] = {}
@@ -163,6 +163,9 @@ class Person:
         return {path: value for path, value, own in marks if own is not None and len(own) < 2}
 
     def _before_game(self, prompt: Prompt) -> Answer:
+        self._frames_waited += 1
+        if prompt.text is None and self._frames_waited % _FRAMES_TO_OPEN:  # it may be about to open
+            return None
         key = (prompt.site, self._visits[prompt.site])
         self._visits[prompt.site] += 1
         if self._visits.total() > _MOST_PROMPTS or (key[1] > 2 and prompt.text is not None):

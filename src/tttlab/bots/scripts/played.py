@@ -126,9 +126,8 @@ def _by_function(program: Program, script: Script, setting: Setting) -> Bot | No
     for game, answers, error in program.cut_short:
         position = position_after(game.moves)
         is_invalid = seen[game.seat].policy[position, ~LEGAL[position]].any()
-        if not is_invalid and (
-            players[game.seat].code in answers or isinstance(error, PlayerError)
-        ):
+        was_asked = len(game.moves) % 2 == game.seat and players[game.seat].code in answers
+        if not is_invalid and (was_asked or isinstance(error, PlayerError)):
             raise error
         if not is_invalid and not grade.doubts:
             grade.notes.append(f"The usual rules are applied, but {error}.")
