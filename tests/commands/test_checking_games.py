@@ -22,7 +22,7 @@ def test_each_seat_is_judged_against_the_games_value(cli):
 @pytest.mark.slow
 def test_a_won_seat_is_refuted_and_a_lost_one_is_named(cli):
     shown = cli("check", "random", "--game", "connect_three", "--require-unbeatable", code=1)
-    for text in ("62.32%", "wins by force, but it may not", "lost by force", "[X]"):
+    for text in ("62.32%", "wins by force, but it can be stopped", "lost by force", "[X]"):
         assert text in shown.out
     assert "Not proven optimal in the first seat." in shown.err
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -10,6 +11,8 @@ import pytest
 from bot_styles import FUNCTIONS, POLICY, source
 
 import tttlab
+from tttlab import course_examples
+from tttlab.course.recipe import python
 
 GOOD = source(FUNCTIONS["written"])
 WINS = tttlab.evaluate(POLICY)["win"].tolist()
@@ -97,3 +100,37 @@ def test_a_tournament_has_exact_standings(cli):
         pytest.approx({"rank": 2, "win": 0, "draw": 1 - wins, "loss": wins}),
         pytest.approx({"rank": 1, "win": wins, "draw": 1 - wins, "loss": 0}),
     ]
+
+
+@pytest.mark.slow
+def test_a_whole_class_is_trained_ranked_and_given_feedback(cli, tmp_path):
+    learner = Path(course_examples.__file__).read_text()
+    files = {
+        "ann/bot.py": learner[: learner.index("class NextTurn")],
+        "ben/bot.py": "from tools import BLANK\ndef move(board):\n    return board.index(BLANK)",
+        "ben/tools.py": "BLANK = ' '",
+        "cem/bot.js": "",
+        "dee/work.zip": "",
+    }
+    for name, content in files.items():
+        (tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "class" / name).write_text(content)
+    assert "untrained" in cli("check", "class/ann", "--out", "before.csv").out
+    assert pd.read_csv("before.csv")["untrained"].tolist() == [True]
+
+    flags = "--train 3000 --set epsilon=0 --tournament --feedback class/notes --out all.csv"
+    shown = cli("check", "class", *flags.split())
+    sheet = pd.read_csv("all.csv")
+    assert [Path(name).parent.name for name in sheet["target"]] == ["ann", "ben", "cem"]
+    ann, ben, cem = (row for _, row in sheet.iterrows())
+    learner = python(source="class/ann/bot.py:AtOnce", eval_attrs={"epsilon": 0}, tell_result=True)
+    rewards = tttlab.Rewards(win=2, draw=1, loss=-2)
+    expected = tttlab.evaluate(tttlab.train_policy(learner, episodes=3000, rewards=rewards))
+    assert [ann["first_win"], ann["second_win"]] == pytest.approx(expected["win"].tolist())
+    assert not ann["untrained"]
+    assert {ann["tournament_rank"], ben["tournament_rank"]} == {1, 2}
+    assert "no epsilon" in ben["notes"]
+    assert "--exec" in cem["error"]
+    assert "work.zip" in shown.err
+    assert "wrong_next_board" in (tmp_path / "class/notes/class_ann_bot.py.txt").read_text()
+    assert "ann" not in (tmp_path / "class/notes/class_ben_bot.py.txt").read_text().split()

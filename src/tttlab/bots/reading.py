@@ -182,7 +182,7 @@ def declared(
     what: str, game: Rules, policy: Policy, seats: list[int], *, estimated: bool = False
 ) -> Bot:
     """A bot whose form leaves nothing open. `policy` has rows of zeros where it is silent."""
-    known = policy.any(axis=1)
+    known = np.asarray(policy.any(axis=1))
     known[0] = True  # there, zeros mean that it names no move
     known &= np.isin(tables_of(game).mover, seats)
     policy[~known] = random_policy(game, np.flatnonzero(~known))
@@ -192,9 +192,11 @@ def declared(
 
 
 def flags(reading: Mapping[str, Any]) -> str:
-    """The flags that pin a reading."""
+    """The flags that pin a reading. A program that was only played has none but its seats."""
     seats = reading["seats"][0] if len(reading["seats"]) == 1 else "both"
     parts = {name: reading.get(name) for name in ("board", "marks", "plays", "moves")}
+    if reading["basis"] == "played" and reading["board"] is None:
+        parts = {}
     parts |= {"seats": seats} | {name: reading.get(name) for name in ("picks", "missing", "ties")}
     return " ".join(
         f"--{name}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tttlab import checks
-from tttlab.bots import pipe
+from tttlab.bots import pipe, tables
 from tttlab.bots.reading import UnknownSetting
 from tttlab.bots.sources import TIMEOUT
 from tttlab.commands import folders, grade_sheet
@@ -88,7 +88,9 @@ class _Grader:
                     raise
                 lacking.append(cause.name)
         result = self._result(name, target, settings)
-        if lacking:
+        if self._how["command"] or Path(name).suffix.lower() in tables.SUFFIXES:
+            lacking = list(pins.set)
+        if lacking and result["reading"]:
             result["reading"]["notes"].append(f"It has no {' and no '.join(lacking)} to --set.")
         return result
 

@@ -58,7 +58,8 @@ def proof_word(readings: list[_Found], *, estimated: bool) -> str:
 
 def print_readings(diagnosis: _Found) -> None:
     """Side by side, under the flags in which they differ."""
-    readings = [diagnosis | {"flags": flags(diagnosis["reading"])}, *diagnosis["alternatives"]]
+    taken: _Found = diagnosis | {"flags": flags(diagnosis["reading"])}
+    readings = [taken, *diagnosis["alternatives"]]
     parts = [re.split(" (?=--)", each["flags"]) for each in readings]
     rows = [
         [
@@ -81,8 +82,10 @@ def print_diagnosis(diagnosis: _Found) -> None:
         print("\n== Readings ==\n\nThe grade depends on what the file leaves open:\n")
         print_readings(diagnosis)
         print("\nAdd the flags of the right one. The figures below are those of the first.")
-    if diagnosis["estimated"]:
+    if diagnosis["samples"]:
         print("Its answers vary, so all of this is an estimate from samples of them.")
+    elif diagnosis["estimated"]:
+        print("All of this is an estimate.")
     for seat, name in enumerate(rules.SEATS):
         print(f"\n== {name.capitalize()} seat ({rules.MARKS[seat]}) ==\n")
         if diagnosis[name] is None:
@@ -160,10 +163,11 @@ def _print_seat(game: Rules, found: _Found, seat: int, diagnosis: _Found) -> Non
         print(f"\n{proof}: a full search finds no {fault} from {reachable}.")
     elif falls_short(found) or not diagnosis["estimated"]:
         print("\nIt is not proven unbeatable, but no one game beats it in every reading.")
-    else:
-        samples = diagnosis["samples"]
-        answers = f"{counted(samples, 'answer')} a position" if samples else "the sampled answers"
+    elif samples := diagnosis["samples"]:
+        answers = f"{counted(samples, 'answer')} a position"
         print(f"\nIts answers vary: no {fault} found in {answers}, which proves nothing.")
+    else:
+        print(f"\nNo {fault} found in this estimate, which proves nothing.")
     if (unvisited := found["unvisited_positions"]) is not None:
         print(f"\nNever visited in training: {unvisited:,} of {reachable}.")
     if count := found["mistake_count"]:
@@ -178,7 +182,11 @@ def _print_refutation(game: Rules, found: _Found) -> None:
     line = found["refutation"]
     claim, move_name, fault = "It can be beaten", "losing move", "loses"
     if found["value"] > 0:
-        claim, move_name, fault = "This seat wins by force, but it may not", "mistake", "errs"
+        claim, move_name, fault = (
+            "This seat wins by force, but it can be stopped",
+            "mistake",
+            "errs",
+        )
     moves = " ".join(map(str, line))
     print(f"\n{claim}. A shortest such game is {moves}, with its {move_name} in [ ]:")
     board, blocks = game.start, []

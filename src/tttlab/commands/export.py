@@ -20,7 +20,7 @@ def run(arguments: list[str]) -> int:
         table = policy_csv(target.game, target.agent.policy, target.known)
         draft.write_text(table, encoding="utf-8", newline="")
     if target.agent.estimated:
-        warn("This policy is an estimate: the agent's answers vary, and these are samples of them.")
+        warn("This policy is an estimate, and the table will not say so.")
     say(f"Wrote {options.out}: {target.title}.")
     if target.game != TICTACTOE:
         say(f"A table does not name its game, so read it with --game {target.game}.")

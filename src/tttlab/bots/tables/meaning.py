@@ -58,12 +58,12 @@ class Way:
     def policy(self) -> Policy:
         weights: Any = self.best
         if self.ties != "random":
-            order = np.arange(FIELDS) * (1.0 if self.ties == HIGHEST else -1.0)
+            order = np.arange(FIELDS, dtype=np.float64) * (1 if self.ties == HIGHEST else -1)
             is_random = ~self.view.has_row & (self.missing == SKIP)
             weights = np.where(is_random[:, None], LEGAL, highest(order, self.best))
         if self.pick == CHANCES:
             chances = self.values.clip(0)
-            weights = np.where(chances.any(axis=1)[:, None], chances, weights)
+            weights = np.where(chances.any(axis=1, keepdims=True), chances, weights)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     @cached_property

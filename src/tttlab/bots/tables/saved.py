@@ -12,7 +12,7 @@ from tttlab.errors import InputError
 from tttlab.formats.policy_csv import MAX_MEGABYTES, ForeignLayout, read_policy
 from tttlab.game.rules import EMPTY, MARKS, SEATS, TICTACTOE, Rules
 
-_MARKS = (Marks(*MARKS, EMPTY), Marks(*MARKS[::-1], EMPTY))
+_MARKS = [Marks(MARKS[seat], MARKS[1 - seat], EMPTY) for seat in range(len(SEATS))]
 
 
 def read_policy_table(game: Rules, path: Path, pins: Pins) -> Bot:
