@@ -81,14 +81,15 @@ def test_the_search_agrees_with_openspiels(game, name, lines):
         position = position_of(game, board)
         assert {fast(ours, position, rng), bot(50_000).step(state)} <= right
 
-        # A short search spreads its visits as theirs does, whose count includes the root's.
-        short, peer, shares = tttlab.mcts(simulations=100, game=game), bot(101), np.zeros((2, 9))
-        for _ in range(300):
-            fast(short, position, rng)
-            shares[0, : game.moves] += short.tree.visits[ROOT] / 100 / 300
-            for child in peer.mcts_search(state).children:
-                shares[1, child.action] += child.explore_count / 100 / 300
-        assert shares[0] == pytest.approx(shares[1], abs=0.02)
+    # A short search spreads its visits as theirs does, whose count includes the root's. That holds
+    # only far from the end: theirs stops exploring a move that ends the game.
+    short, peer, shares = tttlab.mcts(simulations=100, game=game), bot(101), np.zeros((2, 9))
+    for _ in range(500):
+        fast(short, 0, rng)
+        shares[0, : game.moves] += short.tree.visits[ROOT] / 100 / 500
+        for child in peer.mcts_search(theirs.new_initial_state()).children:
+            shares[1, child.action] += child.explore_count / 100 / 500
+    assert shares[0] == pytest.approx(shares[1], abs=0.02)
 
 
 @pytest.mark.slow

@@ -14,9 +14,6 @@ from tttlab.errors import InputError
 Arrays = Mapping[str, NDArray[Any]]
 """By the path of fields that leads to each, as in q.first.now."""
 
-DIVERGED = 1000
-"""A network has diverged once an output is this many times the largest reward."""
-
 
 def arrays_of(whole: object) -> Arrays:
     """Every writable array, but for tables and parts that choose theirs with `arrays_to_save`."""
@@ -76,10 +73,10 @@ def shared_start(agent: object) -> str | None:
     return None
 
 
-def divergence(agent: object, largest_reward: float) -> str | None:
-    """The sign that an agent has diverged, if there is one."""
+def divergence(agent: object, largest_return: float) -> str | None:
+    """The sign that an agent has diverged, if there is one: NaN, or an absurd output."""
     for part in drawing_parts(agent):
-        if isinstance(part, Network) and part.peak[0] > DIVERGED * max(largest_reward, 1):
+        if isinstance(part, Network) and part.peak[0] > max(10 * largest_return, 100):
             return f"its network gave an output of {part.peak[0]:.3g}"
         for name, array in arrays_of(part).items():
             if array.dtype.kind == "f" and np.isnan(array).any():

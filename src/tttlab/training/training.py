@@ -153,9 +153,10 @@ class Training:
         return Advance(replicate.seed, replicate.played - played, rows, {})
 
     def _require_no_divergence(self, replicate: Replicate) -> None:
-        largest_reward = max(map(abs, astuple(self._plan.rewards)))
+        rewards = self._plan.rewards
+        largest = max(map(abs, astuple(rewards))) + abs(rewards.step) * self._plan.game.fields
         for side, player in zip(SIDES, replicate.players, strict=False):
-            if sign := divergence(player, largest_reward):
+            if sign := divergence(player, largest):
                 raise LabError(
                     f"The {side} diverged in the first {replicate.played:,} episodes of seed "
                     f"{replicate.seed}: {sign}. Lower its learning rate."
