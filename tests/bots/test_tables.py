@@ -330,3 +330,8 @@ def test_columns_go_by_their_names_and_remarks_are_skipped(read):
     table = table.assign(state=[text(board, "120") for board in BOARDS], note="seen twice")
     saved = "My table,,,,,,,,,,\n" + table[table.columns[::-1]].to_csv(index=False)
     assert np.array_equal(read("q.csv", saved).agent.policy, POLICY)
+
+
+@pytest.mark.parametrize("factory", [os.getpid, list])
+def test_a_pickled_defaultdict_is_read_without_calling_its_factory(read, factory):
+    assert np.array_equal(read("q.pkl", defaultdict(factory, ROWS)).agent.policy, POLICY)

@@ -49,7 +49,7 @@ def _default(table: Any) -> float | None:
     """What a defaultdict, or one inside a dict, gives for a missing entry. None if that varies."""
     inner = next(iter(table.values()), None) if isinstance(table, Mapping) else None
     factory = getattr(inner, "default_factory", None) or getattr(table, "default_factory", None)
-    if factory is None:
+    if factory in (None, list, set):
         return None
     first, second = (_said(None, factory()) for _ in range(2))
     numbers = set(first.values()) if isinstance(first, dict) else {first}

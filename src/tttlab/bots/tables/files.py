@@ -41,18 +41,29 @@ def _scalar(kind: Any, content: bytes | str) -> Any:
     return (np.frombuffer(raw, kind)[0] if raw else kind.type()).item()
 
 
-def _never_called(*_: object) -> None:
-    raise pickle.UnpicklingError("it calls code")
+def _stand_in(name: str) -> type:
+    """Takes the place of code in a pickle, which may name it but not call it."""
+
+    def refuse(*_: object, **__: object) -> None:
+        raise InputError(
+            f"it holds {name}, and only plain containers and NumPy are read from a pickle. Save "
+            "the table alone, with pickle.dump(dict(table), file)"
+        )
+
+    return type(name, (), {"__new__": refuse})
+
+
+def _defaultdict(factory: Any = None) -> dict[Any, Any]:
+    return collections.defaultdict(factory) if factory in (int, float) else {}
 
 
 _PLAIN: dict[str, Any] = {
     **{f"builtins.{kind.__name__}": kind for kind in (dict, list, set, frozenset, int, float)},
-    "collections.defaultdict": collections.defaultdict,
+    "collections.defaultdict": _defaultdict,
     "collections.OrderedDict": collections.OrderedDict,
     "collections.Counter": collections.Counter,
     "_codecs.encode": lambda text, encoding: text.encode("latin1"),
     "numpy.dtype": np.dtype,
-    "numpy.ndarray": _never_called,
     "numpy.core.multiarray._reconstruct": _empty_array,
     "numpy.core.multiarray.scalar": _scalar,
     "numpy.core.numeric._frombuffer": _array_of,
@@ -73,12 +84,7 @@ def _unpickled(file: IO[bytes]) -> Any:
     class PlainUnpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> Any:
             key = f"{module}.{name}".replace("._core.", ".core.").replace("__builtin__", "builtins")
-            if key not in allowed:
-                raise InputError(
-                    f"it holds {module}.{name}, and only plain containers and NumPy are read from "
-                    "a pickle. Save the table alone, with pickle.dump(dict(table), file)"
-                )
-            return allowed[key]
+            return allowed.get(key) or _stand_in(f"{module}.{name}")
 
     table = PlainUnpickler(file, encoding="latin1").load()
     return np.array(table) if isinstance(table, JoblibArray) else table
