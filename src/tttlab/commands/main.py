@@ -1,5 +1,6 @@
 """Picks the command, and turns errors into messages and exit codes."""
 
+import codecs
 import gc
 import io
 import os
@@ -76,11 +77,17 @@ def run(arguments: list[str]) -> int:
         return FAILURE
 
 
+def _stand_in(error: Any) -> tuple[str, int]:
+    """For a character that the output's encoding lacks. A gap must not lose its sign."""
+    return "-" if error.object[error.start] == "−" else "?", error.start + 1
+
+
 def main() -> NoReturn:
     _on_signals(_leave, replacing=(signal.SIG_DFL, signal.default_int_handler))
-    for stream in (sys.stdin, sys.stdout):
+    codecs.register_error("tttlab", _stand_in)
+    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "tttlab")):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console may lack a character
+            stream.reconfigure(errors=errors)
     # Importing MLflow and numba makes a million lasting objects. Searching them for garbage again
     # and again, and once more at exit, would slow every short run.
     gc.set_threshold(200_000)
