@@ -38,7 +38,7 @@ def test_a_bad_file_in_a_folder_costs_only_its_own_row(cli, tmp_path):
         "=good.py": f"{GOOD}\nopen('log.txt', 'w').close()",
         "crash.py": "raise KeyError('oops')",
         "exit.py": "raise SystemExit(1)",
-        "late/syntax.py": "def (",
+        str(Path("late/syntax.py")): "def (",
         "table.json": "[",
     }
     (tmp_path / "late").mkdir()
