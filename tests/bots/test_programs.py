@@ -222,6 +222,26 @@ def test_a_crash_in_its_own_game_is_an_invalid_move(read):
 
 
 @pytest.mark.slow
+def test_no_proof_holds_for_one_level_or_for_first_games_alone(read):
+    menu = 'started = input("1) Easy  2) Hard: ") == "2"\nplay()'
+    levels = read(program("level").replace("\nplay()", f"\n{menu}"))
+    assert grade(levels)[1:] == (0, False)
+    assert any("Answered with '1' it plays otherwise" in note for note in levels.warnings)
+    swaps = program(again=True).replace(
+        "    while True:", "    board[1] = ' O'[bool(calls)]\n    while True:"
+    )
+    target = read(swaps.replace("\nplay()", "\nplay()\ncalls = 1"))
+    assert grade(target)[1:] == (0, False)
+    assert any("In game 2 of one run it takes the first seat" in note for note in target.warnings)
+
+
+@pytest.mark.slow
+def test_a_loop_that_drops_a_move_is_not_passed_off_as_unplayable(read):
+    with pytest.raises(tttlab.InputError, match="goes on without making a valid move"):
+        read(program(loop="if not field: continue"))
+
+
+@pytest.mark.slow
 def test_chance_in_the_loop_is_sampled(read):
     """It takes the first free field or the last."""
     loop = "field = free(board)[random.choice([0, -1])]"
@@ -380,6 +400,22 @@ for game in range(300):
 """
     target = read(script, set={"epsilon": 0})
     assert (target.reading["call"], target.seats) == ("learner.act(board)", [0])
+
+
+@pytest.mark.slow
+def test_a_learner_is_trained_by_its_menu_before_it_is_played(read):
+    menu = """
+while input("1. Train\\n2. Play\\n> ") == "1":
+    train(600)
+board = [0] * 9
+while True:
+    Q.setdefault((tuple(board), 0), 0.0)
+    board[choose(board)] = -1
+    board[int(input("Your move (0-8): "))] = 1
+"""
+    target = read(LEARNER + menu)
+    assert (target.agent.policy == learnt_policy([600]))[target.known].all()
+    assert target.warnings[0] == "Its first prompts were answered with '1' and '2'."
 
 
 @pytest.mark.slow

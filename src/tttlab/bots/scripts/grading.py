@@ -96,6 +96,8 @@ class Grade:
     doubts: list[str] = field(default_factory=list)
     """Why finding no loss would prove nothing."""
 
+    seat_note: str = ""
+
     def add(self, sweep: Sweep) -> None:
         """Take it, once whole games have borne it out. Else raise HasMemory."""
         call = sweep.trial.asker.call
@@ -118,19 +120,19 @@ class Grade:
             return
         (own,) = self.sweeps.values()
         seat, asker = 1 - own.trial.seat, own.trial.asker
-        only = f"The script has it play only the {SEATS[own.trial.seat]} seat."
+        only = f"It was seen to play only the {SEATS[own.trial.seat]} seat."
         trial = Trial(asker, seat, [own.trial.decoder], is_sure=False)
         if not trial.survives(SOME):
-            self.notes.append(only)
+            self.seat_note = only
             return
         with suppress(PlayerError, HasMemory):
             is_alike = trial.sees_marks == own.trial.sees_marks and not asker.call.has_values
             other = Sweep(trial) if is_asked_for or is_alike else None
             if other and (is_asked_for or _loses(own) or not _loses(other)):
                 self.add(other)
-                self.notes.append(f"{only} In the other, {asker.call.name} alone was asked.")
+                self.seat_note = f"{only} In the other, {asker.call.name} alone was asked."
                 return
-        self.notes.append(f"{only} To ask it in the other as well, add --seats both.")
+        self.seat_note = f"{only} To ask it in the other as well, add --seats both."
 
     def bot(self, basis: Basis, wanted: list[int]) -> Bot:
         sweeps = {seat: self.sweeps[seat] for seat in wanted if seat in self.sweeps}
@@ -142,11 +144,12 @@ class Grade:
         for unknown in call.setting.pins.set.keys() - settings.keys():
             raise UnknownSetting(unknown, suggest(unknown, settings))
         samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
-        notes = [*self.notes, *_advice(first, has_chance=samples is not None)]
+        notes = [*filter(None, [self.seat_note]), *self.notes]
+        notes += _advice(first, has_chance=samples is not None)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
         notes += dict.fromkeys(self.doubts) if is_doubted else []
         if untrained := is_untrained(list(trials.values())):
-            notes.append(f"It is untrained: {' and '.join(call.tables)} is as good as empty.")
+            notes.append(f"It seems untrained: {' and '.join(call.tables)} is as good as empty.")
         known = np.any([each.known for each in sweeps.values()], axis=0)
         policy = np.sum([each.policy for each in sweeps.values()], axis=0)
         agent = whole_agent(policy, known, estimated=samples is not None or is_doubted)

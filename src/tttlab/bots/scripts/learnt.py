@@ -11,7 +11,6 @@ from tttlab.bots.tables.keys import split_key
 from tttlab.game.tictactoe import FIELDS
 
 _LARGE = 100
-_NONE = object()
 
 
 def _entries(table: Any, depth: int = 4) -> Iterator[Any]:
@@ -43,13 +42,13 @@ def is_table(value: Any) -> bool:
 
 
 def is_filled(table: Any) -> bool:
-    """Whether it holds more than a first move would have put there."""
+    """Whether it holds more than it began with, or than looking things up would have added."""
     if isinstance(table, dict) and len(table) <= FIELDS and all(map(split_key, table)):
         return False
     entries = _entries(table)
-    if (first := next(entries, _NONE)) is _NONE:
-        return False
-    return isinstance(table, dict) or any(entry != first for entry in entries)
+    first = next(entries, 0)
+    is_of_moves = isinstance(table, dict) and not isinstance(first, float) and first != 0
+    return is_of_moves or any(entry != first for entry in entries)
 
 
 def has_values(table: Any) -> bool:
@@ -60,6 +59,7 @@ def has_values(table: Any) -> bool:
 def learnt_tables(variables: Mapping[str, Any]) -> list[Any]:
     """A script's tables of values, or else its large ones of boards. A list is more often a log."""
     held = [value for _, value in paths(variables) if isinstance(value, dict | np.ndarray)]
+    held = [each for each in held if is_table(each) and is_filled(each)]
     large = (each for each in held if isinstance(each, dict) and len(each) >= _LARGE)
     return list(filter(has_values, held)) or [t for t in large if any(map(split_key, islice(t, 3)))]
 

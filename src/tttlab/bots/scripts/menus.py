@@ -14,7 +14,9 @@ Answer = str | Click
 Notation = tuple[tuple[Answer, ...], ...]
 """For each field, the answers that take it."""
 
-_ASKS_FOR_MOVE = r"move|position|row|col|cell|square|spot|field|place|box|turn|[01]\D{1,5}[89]"
+_ASKS_FOR_MOVE = (
+    r"move|position|row|col|cell|square|spot|field|place|box|turn|coord|where|[01]\D{1,5}[89]"
+)
 _ASKS_FOR_CHOICE = r"\b[yx](es)?\W+(or\W+)?[no]o?\b|\b[on]o?\W+(or\W+)?[xy](es)?\b|first|start|name"
 _WANTED = "hard|impossible|unbeat|expert|perfect|minimax|smart", r"computer|\bai\b|bot|cpu|single"
 _UNWANTED = r"quit|exit|^q$|two|multi|friend|(human|player) vs\.? (human|player)|2.player|reset"
@@ -73,7 +75,7 @@ def _offered(prompt: Prompt, window: Window) -> Iterator[tuple[Answer, str]]:
     if _has("default|press enter", last):
         yield "", ""
     listed = (
-        r"(?:^|[\s(\[,'])(\d|[A-Za-z])(?:[.):\]'-]+| for| to| [-=]|(?= [a-z]+s\b)) *([^\n\d,]*)"
+        r"(?<![^\s(\[,'])(\d|[A-Za-z])(?:[.):\]'-]+| for| to| [-=]|(?= [a-z]+s\b)) *([^\n\d,]*)"
     )
     yield from re.findall(listed, _last_lines(prompt.text, 8), re.MULTILINE)[:8]
     for pair in re.findall(r"(\w+)'?(?: ?/ ?| or )'?(\w+)", last):

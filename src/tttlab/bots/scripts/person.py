@@ -217,7 +217,9 @@ class Person:
         likely, other = (to_game, to_menu) if menus.asks_for_move(prompt) else (to_menu, to_game)
         # There are many notations, and a wrong one fails at once.
         ranked = [
-            replace(each, rank=plan.rank + lead + (n if each in to_menu else (n + 3) // 4))
+            replace(
+                each, rank=plan.rank + 2 * key[1] + lead + (n if each in to_menu else (n + 3) // 4)
+            )
             for lead, plans in ((0, likely), (2 if likely else 0, other))
             for n, each in enumerate(plans)
         ]
@@ -234,7 +236,7 @@ class Person:
             self._open_game(self.answers)
             return self._move(prompt)
         self._opening_answers = self.answers
-        self._script.watch.forget()
+        self._script.watch.set_aside()
         self._script.install_watch()
         opened = {n for cells in self._boards.values() for n in taken(cells, likely_empty(cells))}
         return self._enter(min(_TELLING_FIELDS, key=opened.__contains__), prompt)

@@ -71,24 +71,37 @@ def _players(program: Program, script: Script, setting: Setting) -> dict[int, Ob
     return players
 
 
-def _later_deviation(program: Program, policy: Policy) -> str | None:
-    """A move that it makes only when it has played other games before, in the same run."""
-    for number, game in program.later_games(_CHECKED_GAMES, _SECONDS_TO_CHECK / 2):
-        for turn in range(game.seat, len(game.moves), 2):
-            row = policy[position_after(game.moves[:turn])]
-            if row.any() and not row[game.moves[turn]]:
-                when = moves_text(game.moves[:turn])
-                return f"In game {number} of one run, {when} it takes {game.moves[turn]}"
+def _deviation(game: Game, policy: Policy) -> str | None:
+    for turn in range(game.seat, len(game.moves), 2):
+        if not policy[position_after(game.moves[:turn]), game.moves[turn]]:
+            return f"{moves_text(game.moves[:turn])} it takes {game.moves[turn]}"
     return None
 
 
-def _require_no_memory(program: Program, policy: Policy) -> None:
-    is_unbeaten = any(losing_line(TICTACTOE, policy, seat) is None for seat in program.seats)
-    if is_unbeaten and not program.retrains and (found := _later_deviation(program, policy)):
-        raise Unreadable(
-            f"it has a memory of earlier games. {found}, which it does not in its first",
-            needs_glue=False,
-        )
+def _doubts(program: Program, policy: Policy) -> list[str]:
+    """Why a proof for its first games, after one way through its menus, is none for the program.
+
+    Raise Unreadable if it plays one seat otherwise in later games.
+    """
+    if program.retrains or all(losing_line(TICTACTOE, policy, seat) for seat in program.seats):
+        return []
+    for number, game in program.later_games(_CHECKED_GAMES, _SECONDS_TO_CHECK / 2):
+        found = _deviation(game, policy)
+        if found and game.seat in program.seats:
+            raise Unreadable(
+                f"it has a memory of earlier games. In game {number} of one run, {found}, which "
+                "it does not in its first",
+                needs_glue=False,
+            )
+        if found:
+            return [f"In game {number} of one run it takes the {SEATS[game.seat]} seat as well."]
+    for given, game in program.games_by_other_menus(_SECONDS_TO_CHECK / 2):
+        if found := _deviation(game, policy):
+            return [
+                f"Answered with {' and '.join(map(repr, given))} it plays otherwise: {found}. To "
+                "prove one level, name its function, as FILE:NAME."
+            ]
+    return []
 
 
 def _by_function(program: Program, script: Script, setting: Setting) -> Bot | None:
@@ -133,9 +146,13 @@ def _by_function(program: Program, script: Script, setting: Setting) -> Bot | No
             grade.notes.append(f"The usual rules are applied, but {error}.")
             grade.doubts.append("So not all of its games could be played.")
     if not has_chance and not pins.set:
-        _require_no_memory(program, np.sum([each.policy for each in seen.values()], axis=0))
+        policy = np.sum([each.policy for each in grade.sweeps.values()], axis=0)
+        if doubts := _doubts(program, policy):
+            grade.doubts += doubts
+            if pins.seats is None:  # the other seat may be just where it plays otherwise
+                grade.sweeps, grade.seat_note = seen, ""
         if program.draws() > max(idle_draws(each.trial) for each in seen.values()):
-            grade.doubts.append("The program draws random numbers of its own during a game.")
+            grade.doubts.append("Outside that function, the program uses chance or the clock.")
         if not program.is_walked:
             grade.notes.append(
                 f"Time allowed for only {len(program.games):,} of the program's games."
@@ -222,9 +239,9 @@ def _by_games(program: Program, script: Script, setting: Setting) -> Bot:
     notes = [
         "No one function makes all its moves from the board alone, so it is graded by its games."
     ]
+    doubts = [] if samples else _doubts(program, policy)
     if not samples:
-        _require_no_memory(program, policy)
-        notes += _order_notes(program, policy)
+        notes += _order_notes(program, policy) + doubts
     seats = [seat for seat in program.seats if seat in setting.pins.wanted_seats]
     if not seats:
         raise Unreadable(
@@ -237,7 +254,7 @@ def _by_games(program: Program, script: Script, setting: Setting) -> Bot:
         if game.seat in seats and game.marks.own is not None
     }
     reading = described("the program", None, marks, [""], notes, "played") | {"untrained": False}
-    return Bot(whole_agent(policy, known, estimated=samples), known, seats, reading)
+    return Bot(whole_agent(policy, known, estimated=samples or bool(doubts)), known, seats, reading)
 
 
 def grade_program(program: Program, script: Script, setting: Setting) -> Bot:

@@ -28,8 +28,8 @@ from tttlab.usercode.stubs import Stub
 from tttlab.usercode.time_limit import Overrun, Stopped
 
 _MOST_ATTEMPTS, _SECONDS_TO_FIND = 150, 30.0
-_MOST_MENUS, _MOST_OTHER_MENUS = 6, 12
-WATCHED_GAMES = 12
+_MOST_MENUS, _MOST_OTHER_MENUS = 6, 24
+WATCHED_GAMES, _GAMES_A_MENU = 12, 100
 
 
 def written(moves: Moves) -> str:
@@ -54,10 +54,11 @@ class Program:
         self._script, self._console, self._trains = script, console, trains
         self._rng = random.Random(0)
         self._runs = 0
-        self._draws_at_start = False
+        self._draws_at_start = self._tosses_for_seat = False
         self.retrains = False
         """Whether each run trains it anew. All runs then start with the same random numbers."""
         self._seconds = 0.0  # of the last run
+        self._other_plans: list[Plan] = []  # which also lead to a game
         self._failed: list[Plan] = []
         self._finished: set[tuple[int, Moves]] = set()  # all games that begin so have been played
         self._asked: set[int] = set()
@@ -95,6 +96,7 @@ class Program:
         while waiting and self._runs < _MOST_ATTEMPTS and not self.plans:
             waiting.sort(key=lambda plan: plan.rank)
             files = set(Path.cwd().iterdir())
+            self._script.watch.start_anew()
             person = self._sit(waiting.pop(0), self._choose_untried)
             waiting += person.other_plans
             if person.games or (person.game and len(person.game.moves) > 3):
@@ -104,26 +106,28 @@ class Program:
             else:
                 if set(Path.cwd().iterdir()) - files:  # a game may have lacked the saved table
                     waiting += self._failed
+                if person.plan.board and sum(each.board is not None for each in self._failed) < 3:
+                    waiting.append(person.plan)  # it took a move, and may fail only after that one
                 self._failed.append(person.plan)
             end = end or time.process_time() + _SECONDS_TO_FIND
             if time.process_time() > end:
                 break
         for plan in list(self.plans.values()):
-            self._find_other_seat(plan, waiting)
+            self._try_other_menus(plan, waiting)
 
-    def _find_other_seat(self, found: Plan, waiting: list[Plan]) -> None:
-        """Try the other answers to its menus, from the last menu back."""
+    def _try_other_menus(self, found: Plan, waiting: list[Plan]) -> None:
+        """Other answers to its menus may give it the other seat, or another level."""
         others = [each for each in waiting if each.menu.keys() <= found.menu.keys()]
         others = [each for each in others if not each.menu.items() <= found.menu.items()]
         others.sort(key=lambda plan: (plan.rank, -len(plan.menu)))
+        self._script.watch.is_recording = False
         for other in [] if self.retrains else others[:_MOST_OTHER_MENUS]:
-            plan = replace(found, menu=found.menu | other.menu)
-            self._script.watch.is_recording = False
-            person = self._sit(plan, self._choose_untried)
-            self._script.watch.is_recording = True
+            person = self._sit(replace(found, menu=found.menu | other.menu), self._choose_untried)
             if person.games and person.games[0].seat not in self.plans:
                 self._adopt(person)
-                return
+            elif person.games:
+                self._other_plans.append(person.plan)
+        self._script.watch.is_recording = True
 
     def _adopt(self, person: Person) -> None:
         seat = self._take(person).seat
@@ -134,7 +138,7 @@ class Program:
     def _take(self, person: Person) -> Game:
         """Add the game that was played. Raise an error if the program hung, or never began it."""
         game = person.games[0] if person.games else person.game
-        if not game or not (person.games or not isinstance(self._script.ending, Overrun)):
+        if not game or (not person.games and isinstance(self._script.ending, Overrun)):
             raise self._failure(person)
         if not person.games:
             self.cut_short.append(CutShort(game, person.answers, self._failure(person)))
@@ -145,6 +149,7 @@ class Program:
         """Leave the script in each state in which it may hold a player, the likeliest first."""
         if self.plans:
             self.play(WATCHED_GAMES, 1.0)
+        self._script.watch.take_back()
         if not self._failed or self.plans or self.last.has_trained or not self._script.has_prompted:
             yield self.last
         menus = {tuple(plan.menu.items()): plan.menu for plan in self._failed}
@@ -194,8 +199,9 @@ class Program:
             plans = plans or list(self.plans.values())
             if not number % 50:
                 tell((f"Playing {self._script.name}", 0.0))
-            person = self._sit(plans[number % len(plans)], choose)
-            self._take(person)
+            person = self._sit(plan := plans[number % len(plans)], choose)
+            game = self._take(person)
+            self._tosses_for_seat |= self.plans.get(game.seat) is not plan
 
     def later_games(self, games: int, seconds: float) -> Iterator[tuple[int, Game]]:
         """Those that it plays one after another in one run, each with its number."""
@@ -208,6 +214,15 @@ class Program:
                 return self._rng.choice(_free(moves))
 
             yield from enumerate(self._sit(plan, choose, games=games).games, 1)
+
+    def games_by_other_menus(self, seconds: float) -> Iterator[tuple[list[str], Game]]:
+        """Some that it plays after other answers to its menus, each with those answers."""
+        end = time.process_time() + seconds
+        for number, plan in enumerate(self._other_plans * _GAMES_A_MENU):
+            if number >= len(self._other_plans) and time.process_time() > end:
+                return
+            person = self._sit(plan, lambda moves: self._rng.choice(_free(moves)))
+            yield from ((person.given, game) for game in person.games)
 
     def _failure(self, person: Person) -> Exception:
         game = f"after the moves {written(person.game.moves)}" if person.game else "before a game"
@@ -223,8 +238,7 @@ class Program:
 
     def draws(self) -> int:
         """The most use of chance in any of its turns, or before a game but for who starts."""
-        tosses_for_seat = len(self.seats) > len(self.plans)
-        if self._draws_at_start and not tosses_for_seat:
+        if self._draws_at_start and not self._tosses_for_seat:
             return MANY_DRAWS
         if has_unwatched_chance(self._script.reach()):
             return MANY_DRAWS

@@ -143,8 +143,16 @@ def read_script(path: Path, name: str | None, pins: Pins) -> Bot:
                 bot = _read(script, screen, name, setting, trains=trains)
             except NoPlayer as error:
                 refusal = refusal or error
-            if (bot and not bot.reading.get("untrained")) or not script.offers_training:
+            if not script.offers_training:
                 break
+            if (
+                bot
+                and not bot.reading.get("untrained")
+                and (trains or learnt.learnt_tables(script.variables))
+            ):
+                break
+            if bot and not bot.reading.get("untrained"):
+                bot.reading["notes"].append("Its menu offers training, and that was not run.")
             script.watch.start_anew()
         if bot:
             return bot

@@ -31,7 +31,8 @@ def _sweeps(rivals: list[Trial], search: Search) -> list[Sweep]:
     seat, sweeps = rivals[0].seat, [Sweep(trial) for trial in rivals[:_MOST_RIVALS]]
     wins = [chances(TICTACTOE, each.policy, None, seat)["win"] for each in sweeps]
     others = [each for each, win in zip(sweeps, wins, strict=True) if not np.isclose(win, wins[0])]
-    if others and not (search.is_learner and is_usual(rivals[0])):
+    pairs = {frozenset(each.trial.asker.layout.marks) for each in (sweeps[0], *others)}
+    if others and not (search.is_learner and is_usual(rivals[0]) and len(pairs) == 1):
         options = (
             f"\n  {trial.asker.call} {_flags(trial)}: {win:.1%} wins"
             for trial, win in zip(rivals, wins, strict=False)

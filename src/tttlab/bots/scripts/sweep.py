@@ -203,7 +203,15 @@ class Sweep:
         random.Random(0).shuffle(games := list(self._games([], 0)))
         number, game = 0, games[0]
         for number, game in enumerate(games[: 40 if self.samples else None], 1):
-            if (found := self._deviation(number, game)) and not self._is_by_chance(found):
+            found = self._deviation(number, game)
+            if (
+                found
+                and number > 1
+                and (found.move == OFF_BOARD or not LEGAL[found.position, found.move])
+            ):
+                self._call.state.restore()  # it waits for its program to begin a new game
+                found = self._deviation(number, game)
+            if found and not self._is_by_chance(found):
                 return found, []
             if number >= _LEAST_REPLAYS and time.process_time() > end:
                 break

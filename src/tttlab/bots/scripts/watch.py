@@ -60,6 +60,7 @@ class Record:
 class Watched:
     function: FunctionType
     records: list[Record] = field(default_factory=list)
+    earlier: list[Record] = field(default_factory=list)  # those that were set aside
     latest: tuple[tuple[Any, ...], dict[str, Any]] = ((), {})  # the arguments of its last call
     when: int = 0  # that call's number among all calls
     calls: Counter[Any] = field(default_factory=Counter)
@@ -134,12 +135,19 @@ class Watch:
 
     def start_anew(self) -> None:
         self.players, self.is_recording = None, True
-        self.forget()
-
-    def forget(self) -> None:
         for each in self.watched.values():
-            each.records.clear()
+            each.records = []
+        self.set_aside()
+
+    def set_aside(self) -> None:
+        """Keep the calls so far, such as those of training, apart from those to come."""
+        for each in self.watched.values():
+            each.earlier, each.records = each.records, []
             each.calls.clear()
+
+    def take_back(self) -> None:
+        for each in self.watched.values():
+            each.earlier, each.records = [], each.earlier + each.records
 
     def at_prompt(self) -> dict[CodeType, Any]:
         """Return `answers`, and begin anew. A call that asks a person is not the bot's."""
