@@ -45,10 +45,13 @@ def is_filled(table: Any) -> bool:
     """Whether it holds more than it began with, or than looking things up would have added."""
     if isinstance(table, dict) and len(table) <= FIELDS and all(map(split_key, table)):
         return False
+    return not is_constant(table) or (isinstance(table, dict) and any(_entries(table)))
+
+
+def is_constant(table: Any) -> bool:
     entries = _entries(table)
-    first = next(entries, 0)
-    is_of_moves = isinstance(table, dict) and not isinstance(first, float) and first != 0
-    return is_of_moves or any(entry != first for entry in entries)
+    first = next(entries, None)
+    return all(entry == first for entry in entries)
 
 
 def has_values(table: Any) -> bool:
@@ -61,7 +64,9 @@ def learnt_tables(variables: Mapping[str, Any]) -> list[Any]:
     held = [value for _, value in paths(variables) if isinstance(value, dict | np.ndarray)]
     held = [each for each in held if is_table(each) and is_filled(each)]
     large = (each for each in held if isinstance(each, dict) and len(each) >= _LARGE)
-    return list(filter(has_values, held)) or [t for t in large if any(map(split_key, islice(t, 3)))]
+    return [each for each in held if has_values(each) and not is_constant(each)] or [
+        t for t in large if any(map(split_key, islice(t, 3)))
+    ]
 
 
 def empty(table: Any) -> None:

@@ -33,6 +33,7 @@ SUFFIXES = (".py", ".ipynb")
 MAX_MEGABYTES = 20
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, *_IMPORTS)
+_MANY_CALLS = 200
 _SLOW = 0.05  # seconds, for a statement that is not worth running again
 
 
@@ -108,7 +109,7 @@ class Script:
         self.mishaps: list[str] = []
         """The imports that failed, which may be why there is no player."""
         self._last = 0
-        self._began = 0.0
+        self._began = self._now()
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -172,19 +173,26 @@ class Script:
             self._generators.set_state(start.generators)
         else:
             self._generators.seed(seed)
-        self.ending, self.frames, self._began = None, [], time.process_time()
+        self.ending, self.frames, self._began = None, [], self._now()
 
     def _move_start(self, number: int, *, is_slow: bool) -> None:
         """A draw may decide how it plays, so only one that is part of training is left behind."""
         has_drawn, _ = self.since_start()
         has_opened = any(len(marks_on(value) or ()) == 1 for _, value in paths(self.globals))
         if not has_drawn or (is_slow and not has_opened):
-            self._start, self._began = self._start_at(number), time.process_time()
+            self._start, self._began = self._start_at(number), self._now()
+
+    def _now(self) -> tuple[float, int]:
+        return time.process_time(), self.watch.calls
 
     def since_start(self) -> tuple[bool, bool]:
-        """Whether what would be run again has drawn random numbers, and whether it was slow."""
+        """Whether what would be run again has drawn random numbers, and has done much work."""
         has_drawn = self._generators.state() != self._start.generators
-        return has_drawn, time.process_time() - self._began > 2 * _SLOW
+        seconds, calls = self._began
+        is_long = (
+            time.process_time() - seconds > 2 * _SLOW or self.watch.calls - calls > _MANY_CALLS
+        )
+        return has_drawn, is_long
 
     def install_watch(self) -> None:
         self.watch.install([self.globals, *self._modules])

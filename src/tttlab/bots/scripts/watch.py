@@ -111,7 +111,7 @@ class Watch:
         self._running: dict[CodeType, Record | None] = {}
         self._wrappers: dict[Any, Variable] = {}  # each with what it stands in for
         self._memo = Memo()
-        self._calls = 0
+        self.calls = 0
 
     def install(self, namespaces: list[dict[str, Any]]) -> None:
         """Watch the functions and methods that are there now."""
@@ -188,8 +188,8 @@ class Watch:
             nonlocal calls
             if code in self._running:
                 return inner(*placed, **named)
-            calls, self._calls = calls + 1, self._calls + 1
-            watched.function, watched.latest, watched.when = function, (placed, named), self._calls
+            calls, self.calls = calls + 1, self.calls + 1
+            watched.function, watched.latest, watched.when = function, (placed, named), self.calls
             record = self._record(watched, placed) if self.is_recording else None
             self._running[code], self.answers[code] = record, None
             steps_aside = is_recursive and held.get() is watching
