@@ -106,13 +106,8 @@ class Call:
 
     def __init__(self, name: str, function: Any, arguments: roles.Arguments, setting: Setting):
         self.name, self.function, self.setting = name, function, setting
-        self.arguments = tuple(
-            (
-                each,
-                roles.given(setting.pins.set[each.name]) if each.name in setting.pins.set else role,
-            )
-            for each, role in arguments
-        )
+        pinned = {name: roles.given(value) for name, value in setting.pins.set.items()}
+        self.arguments = tuple((each, pinned.get(each.name, role)) for each, role in arguments)
         self.parameters = parameters_of(function)
         self.take_turn()
         self.reach = Reach([function, *(role.given for _, role in arguments)])
@@ -153,9 +148,7 @@ class Call:
         for parameter in self.parameters:
             values[parameter.name] = parameter.default
         values |= {parameter.name: role.given for parameter, role in self.arguments}
-        return values | {
-            name: value for name, value in self.setting.pins.set.items() if name in values
-        }
+        return {name: self.setting.pins.set.get(name, value) for name, value in values.items()}
 
 
 def parameters_of(function: Any) -> list[inspect.Parameter]:

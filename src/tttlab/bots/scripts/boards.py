@@ -35,16 +35,17 @@ _FORMS_BY_OUTLINE = defaultdict(list)
 _PRINTED = [name for name in BOARD_FORMS if name.startswith("printed")]
 for _name, _form in BOARD_FORMS.items():
     if not _form.own_plane_first and _name not in _PRINTED:
-        _FORMS_BY_OUTLINE[
-            _outline(_form.write([" " if _form.holds is str else 0] * FIELDS))
-        ].append(_name)
+        _blank = _form.write([" " if _form.holds is str else 0] * FIELDS)
+        _FORMS_BY_OUTLINE[_outline(_blank)].append(_name)
 
 
 def _plain(cell: Any) -> Any:
     """The cell as a Python value that equals itself."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if isinstance(cell, float):
-        return math.nan if math.isnan(cell) else int(cell) if cell.is_integer() else cell
+        if math.isnan(cell):
+            return math.nan
+        return int(cell) if cell.is_integer() else cell
     if cell is not None and not isinstance(cell, int | str | Enum):
         raise TypeError(cell)
     return cell
@@ -111,11 +112,10 @@ class Layout(NamedTuple):
     def write(self, board: str) -> Any:
         form, cells = BOARD_FORMS[self.form], self.marks.cells(board)
         if isinstance(self.like, np.ndarray):
-            kind = (
-                object if self.like.dtype.hasobject else np.result_type(self.like, np.array(cells))
-            )
-            is_numeric = self.like.dtype.kind in "iuf" and np.array(cells).dtype.kind in "iuf"
-            return np.array(cells, self.like.dtype if is_numeric else kind).reshape(self.like.shape)
+            plain, kind = np.array(cells), self.like.dtype
+            if not kind.hasobject and not (kind.kind in "iuf" and plain.dtype.kind in "iuf"):
+                kind = np.result_type(kind, plain)
+            return np.array(cells, kind).reshape(self.like.shape)
         written = form.write(cells)
         if form.has_spare:
             written[0] = self.marks.blank(-1) if self.like is None else self.like[0]

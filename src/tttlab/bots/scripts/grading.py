@@ -1,5 +1,6 @@
 """From the reading of a function to its grade, with all that a user must know to trust it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,13 +16,16 @@ from tttlab.bots.reading import (
     described,
     whole_agent,
 )
-from tttlab.bots.scripts import learnt, name_hints
+from tttlab.bots.scripts import learnt
 from tttlab.bots.scripts.sweep import Sweep
 from tttlab.bots.scripts.trials import FEW, SOME, Trial, probes
 from tttlab.errors import suggest
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.usercode import PlayerError
+
+LEVEL = re.compile("difficult|level|mode$")
+"""The names of a setting that says how well a bot plays."""
 
 
 class HasMemory(Unreadable):
@@ -74,7 +78,7 @@ def _advice(trial: Trial, *, has_chance: bool) -> Iterator[str]:
             if 2 * _unsteadiness(trial, {name: off}) + 3 < _unsteadiness(trial, {name: full}):
                 flag = f"--set {name}={off if isinstance(off, bool) else 0}"
                 yield f"It is still exploring: {name} is {value}. Turn that off with {flag}."
-        elif isinstance(value, int | str) and name_hints.LEVEL.search(name.lower()):
+        elif isinstance(value, int | str) and LEVEL.search(name.lower()):
             yield f"It plays with {name} = {value!r}. Change that with --set {name}=VALUE."
 
 

@@ -64,9 +64,8 @@ def learnt_tables(variables: Mapping[str, Any]) -> list[Any]:
     held = [value for _, value in paths(variables) if isinstance(value, dict | np.ndarray)]
     held = [each for each in held if is_table(each) and is_filled(each)]
     large = (each for each in held if isinstance(each, dict) and len(each) >= _LARGE)
-    return [each for each in held if has_values(each) and not is_constant(each)] or [
-        t for t in large if any(map(split_key, islice(t, 3)))
-    ]
+    of_moves = [table for table in large if any(map(split_key, islice(table, 3)))]
+    return [each for each in held if has_values(each) and not is_constant(each)] or of_moves
 
 
 def empty(table: Any) -> None:

@@ -82,7 +82,7 @@ def _board_role(turns: list[Turn], seen: list[Seen]) -> Role | None:
     for each, board in zip(turns, seen, strict=True):
         mover = MARKS[turn(each.question.board) % 2]
         for sign, cell in zip(each.question.board, board.cells, strict=True):
-            shown[0 if sign == mover else 2 if sign == EMPTY else 1].add(cell)
+            shown[{mover: 0, EMPTY: 2}.get(sign, 1)].add(cell)  # by its place in Marks
     marks = [shown[n].pop() if len(shown[n]) == 1 else mark for n, mark in enumerate(main.marks)]
     layout = Layout(seen[-1].form, Marks(*marks), seen[-1].value)
     for each, board in zip(turns, seen, strict=True):

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from tttlab.bots.reading import CELL_ORDERS, Bot, Pins, Unreadable
-from tttlab.bots.scripts import candidates, learnt
+from tttlab.bots.scripts import learnt
 from tttlab.bots.scripts.asking import Setting
-from tttlab.bots.scripts.candidates import Builder, Candidate
 from tttlab.bots.scripts.choosing import NoPlayer, observed_player
-from tttlab.bots.scripts.code_hints import CodeHints
 from tttlab.bots.scripts.grading import Grade, without_training_arguments
 from tttlab.bots.scripts.memo import Memo
 from tttlab.bots.scripts.observed import observed_players
-from tttlab.bots.scripts.played import grade_program
-from tttlab.bots.scripts.program import Program
+from tttlab.bots.scripts.playing.by_function import grade_by_function
+from tttlab.bots.scripts.playing.by_games import grade_by_games
+from tttlab.bots.scripts.playing.program import Program
 from tttlab.bots.scripts.script import Script
-from tttlab.bots.scripts.searched import search_and_grade
+from tttlab.bots.scripts.searching import candidates
+from tttlab.bots.scripts.searching.by_search import search_and_grade
+from tttlab.bots.scripts.searching.candidates import Builder, Candidate
+from tttlab.bots.scripts.searching.code_hints import CodeHints
 from tttlab.bots.scripts.sweep import Sweep
 from tttlab.bots.tables import is_table, read_table
 from tttlab.game.rules import SEATS
@@ -46,11 +48,8 @@ def _from_calls(script: Script, found: list[Candidate] | None, setting: Setting)
         watched = [each for each in watched if any(c.code is each.function.__code__ for c in found)]
     players = observed_players(watched, setting, is_played=False)
     if found is not None and not any(isinstance(each.owner, type) for each in found):
-        players = [
-            p
-            for p in players
-            if any(p.records[-1].owner is (c.owner if c.method else None) for c in found)
-        ]
+        owners = {id(each.owner if each.method else None) for each in found}
+        players = [each for each in players if id(each.records[-1].owner) in owners]
     trials = observed_player(players, setting, is_named=found is not None)
     if not trials:
         return None
@@ -94,17 +93,25 @@ def _left_out(script: Script, bot: Bot) -> list[str]:
     return script.notes(is_learner=is_learner)
 
 
+def _from_games(program: Program, script: Script, setting: Setting) -> Bot:
+    program.play_watched()
+    setting.variables = script.variables
+    bot = grade_by_function(program, script, setting)
+    setting.undo.close()
+    bot = bot or grade_by_games(program, script, setting)
+    for seat, given in program.given.items():
+        where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
+        bot.reading["notes"][:0] = _answers_note(given, where)
+    bot.reading["notes"] += _left_out(script, bot)
+    return bot
+
+
 def _read(
     script: Script, screen: Console, name: str | None, setting: Setting, *, trains: bool
 ) -> Bot:
     program = Program(script, screen, trains=trains)
     if program.plans and name is None and not setting.pins.say_how:
-        bot = grade_program(program, script, setting)
-        for seat, given in program.given.items():
-            where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
-            bot.reading["notes"][:0] = _answers_note(given, where)
-        bot.reading["notes"] += _left_out(script, bot)
-        return bot
+        return _from_games(program, script, setting)
 
     refusal = None
     for person in program.runs_to_read():
@@ -145,13 +152,9 @@ def read_script(path: Path, name: str | None, pins: Pins) -> Bot:
                 refusal = refusal or error
             if not script.offers_training:
                 break
-            if (
-                bot
-                and not bot.reading.get("untrained")
-                and (trains or learnt.learnt_tables(script.variables))
-            ):
-                break
             if bot and not bot.reading.get("untrained"):
+                if trains or learnt.learnt_tables(script.variables):
+                    break
                 bot.reading["notes"].append("Its menu offers training, and that was not run.")
             script.watch.start_anew()
         if bot:

@@ -66,13 +66,9 @@ def _summary(value: Any) -> Any:
     """Equal as long as a variable has not moved on."""
     if hasattr(value, "__next__"):
         return object()
-    return (
-        repr(value)
-        if isinstance(value, ATOMS)
-        else len(value)
-        if hasattr(value, "__len__")
-        else None
-    )
+    if isinstance(value, ATOMS):
+        return repr(value)
+    return len(value) if hasattr(value, "__len__") else None
 
 
 @dataclass
@@ -83,6 +79,10 @@ class Deviation:
     moves: list[int]
     position: int
     move: int
+
+    @property
+    def is_invalid(self) -> bool:
+        return self.move == OFF_BOARD or not LEGAL[self.position, self.move]
 
 
 class Sweep:
@@ -204,11 +204,7 @@ class Sweep:
         number, game = 0, games[0]
         for number, game in enumerate(games[: 40 if self.samples else None], 1):
             found = self._deviation(number, game)
-            if (
-                found
-                and number > 1
-                and (found.move == OFF_BOARD or not LEGAL[found.position, found.move])
-            ):
+            if found and number > 1 and found.is_invalid:
                 self._call.state.restore()  # it waits for its program to begin a new game
                 found = self._deviation(number, game)
             if found and not self._is_by_chance(found):

@@ -72,9 +72,7 @@ class Watched:
 
 
 def _snapshot(function: FunctionType, arguments: Mapping[str, Any]) -> dict[Path, Seen]:
-    variables = dict(arguments) | {
-        k: v for k, v in function.__globals__.items() if k not in arguments
-    }
+    variables = {**arguments, **function.__globals__, **arguments}  # arguments first, and win
     return {
         path: _seen(value)
         for path, value in paths(variables)

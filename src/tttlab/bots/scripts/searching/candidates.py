@@ -12,10 +12,11 @@ from typing import Any
 
 from tttlab.bots.conventions import Marks
 from tttlab.bots.reading import Unreadable
-from tttlab.bots.scripts import name_hints, roles
+from tttlab.bots.scripts import roles
 from tttlab.bots.scripts.asking import Setting
 from tttlab.bots.scripts.boards import Layout, members, paths
-from tttlab.bots.scripts.code_hints import CodeHints
+from tttlab.bots.scripts.searching import name_hints
+from tttlab.bots.scripts.searching.code_hints import CodeHints
 from tttlab.errors import suggest
 from tttlab.game.tictactoe import START
 from tttlab.usercode.reach import Reach, is_users, is_users_object

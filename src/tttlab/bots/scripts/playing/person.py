@@ -10,7 +10,6 @@ from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 from tttlab.bots.conventions import Cells, Marks
-from tttlab.bots.scripts import menus
 from tttlab.bots.scripts.boards import (
     Path,
     differing,
@@ -21,7 +20,8 @@ from tttlab.bots.scripts.boards import (
     taken,
     value_at,
 )
-from tttlab.bots.scripts.menus import Answer, Notation, Prompt
+from tttlab.bots.scripts.playing import menus
+from tttlab.bots.scripts.playing.menus import Answer, Notation, Prompt
 from tttlab.bots.scripts.script import Script
 from tttlab.game.tictactoe import LEGAL, OPEN, SUCCESSOR
 from tttlab.usercode.reach import is_users_file
@@ -132,9 +132,8 @@ class Person:
             frame = frame.f_back
         self._frames = frames[::-1]
         if text is None:
-            return Prompt(
-                len(Stub.window.buttons) if not self._boards else self.plan.site, None, self._frames
-            )
+            site = self.plan.site if self._boards else len(Stub.window.buttons)
+            return Prompt(site, None, self._frames)
         words = re.sub(r"\d", "", "".join(text.splitlines()[-1:]))
         return Prompt((frames[0].f_code.co_filename, frames[0].f_lineno, words), text, self._frames)
 
@@ -202,12 +201,7 @@ class Person:
         self._script.offers_training |= bool(training)
         if self._trains and not key[1]:
             answers = training + answers
-        if (
-            prompt.text
-            and not boards
-            and menus.asks_for_move(prompt)
-            and "move" in prompt.text[-40:]
-        ):
+        if not boards and menus.asks_for_move(prompt) and "move" in (prompt.text or "")[-40:]:
             answers = []  # its board is of no form that tttlab knows
         to_menu = [replace(plan, menu=plan.menu | {key: answer}) for answer in answers]
         to_game = []
@@ -215,14 +209,12 @@ class Person:
             notations = menus.notations(prompt, Stub.window, list(boards.values()))
             to_game = [replace(plan, notation=each, site=prompt.site) for each in notations]
         likely, other = (to_game, to_menu) if menus.asks_for_move(prompt) else (to_menu, to_game)
-        # There are many notations, and a wrong one fails at once.
-        ranked = [
-            replace(
-                each, rank=plan.rank + 2 * key[1] + lead + (n if each in to_menu else (n + 3) // 4)
-            )
-            for lead, plans in ((0, likely), (2 if likely else 0, other))
-            for n, each in enumerate(plans)
-        ]
+        ranked = []
+        for lead, plans in ((0, likely), (2 if likely else 0, other)):
+            for place, each in enumerate(plans):
+                # There are many notations, and a wrong one fails at once.
+                cost = place if each in to_menu else (place + 3) // 4
+                ranked.append(replace(each, rank=plan.rank + 2 * key[1] + lead + cost))
         if not ranked:
             self._leave()
         self.plan, *others = ranked
@@ -278,9 +270,8 @@ class Person:
         self._field, self._typed_at, self._tries = chosen, prompt.site, 0
         self._glimpse, self.answers = None, {}
         position = position_after(self.game.moves) if self.game else 0
-        self._may_end = position < OPEN and bool(
-            (SUCCESSOR[position, :-1][LEGAL[position]] >= OPEN).any()
-        )
+        following = SUCCESSOR[position, :-1][LEGAL[position]] if position < OPEN else ()
+        self._may_end = any(each >= OPEN for each in following)
         self._seed += 1
         self._generators.seed(self._seed)
         first, *self._typing = self.plan.notation[chosen]
@@ -298,11 +289,9 @@ class Person:
         (before,) = self._boards.values()
         changed = differing(cells, before)
         replies = [n for n in changed if n not in self.game.moves]
-        if (
-            len(replies) != 1
-            or self._field not in changed
-            or cells[replies[0]] == cells[self._field]
-        ):
+        if len(replies) != 1 or self._field not in changed:
+            return None
+        if cells[replies[0]] == cells[self._field]:
             return None
         is_last = position_after((*self.game.moves, replies[0])) >= OPEN  # its line may be coloured
         return replies[0] if len(changed) == 2 or (is_last and len(changed) <= 4) else None

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tttlab.bots.reading import Unreadable
-from tttlab.bots.scripts.person import Choose, Game, Moves, Person, Plan, position_after
+from tttlab.bots.scripts.grading import moves_text
+from tttlab.bots.scripts.playing.person import Choose, Game, Moves, Person, Plan, position_after
 from tttlab.bots.scripts.script import Script
 from tttlab.game.tables import Floats
 from tttlab.game.tictactoe import FIELDS, LEGAL, OPEN, SUCCESSOR
@@ -29,11 +30,8 @@ from tttlab.usercode.time_limit import Overrun, Stopped
 
 _MOST_ATTEMPTS, _SECONDS_TO_FIND = 150, 30.0
 _MOST_MENUS, _MOST_OTHER_MENUS = 6, 24
-WATCHED_GAMES, _GAMES_A_MENU = 12, 100
-
-
-def written(moves: Moves) -> str:
-    return " ".join(map(str, moves))
+_WATCHED_GAMES, _GAMES_A_MENU, CHECKED_GAMES, ALL_GAMES = 12, 100, 200, 4000
+SECONDS_TO_CHECK = 3.0
 
 
 def _free(moves: Moves) -> list[int]:
@@ -112,6 +110,8 @@ class Program:
             end = end or time.process_time() + _SECONDS_TO_FIND
             if time.process_time() > end:
                 break
+        if self.retrains:
+            return
         for plan in list(self.plans.values()):
             self._try_other_menus(plan, waiting)
 
@@ -121,7 +121,7 @@ class Program:
         others = [each for each in others if not each.menu.items() <= found.menu.items()]
         others.sort(key=lambda plan: (plan.rank, -len(plan.menu)))
         self._script.watch.is_recording = False
-        for other in [] if self.retrains else others[:_MOST_OTHER_MENUS]:
+        for other in others[:_MOST_OTHER_MENUS]:
             person = self._sit(replace(found, menu=found.menu | other.menu), self._choose_untried)
             if person.games and person.games[0].seat not in self.plans:
                 self._adopt(person)
@@ -145,15 +145,23 @@ class Program:
         self._add(game)
         return game
 
+    def play_watched(self) -> None:
+        """Play a few games for the watch, some in a row, to see what one leaves to the next."""
+        self.play(_WATCHED_GAMES, SECONDS_TO_CHECK)
+        if not self.retrains:
+            list(self.later_games(3, SECONDS_TO_CHECK))
+
     def runs_to_read(self) -> Iterator[Person]:
         """Leave the script in each state in which it may hold a player, the likeliest first."""
         if self.plans:
-            self.play(WATCHED_GAMES, 1.0)
+            self.play(_WATCHED_GAMES, 1.0)
         self._script.watch.take_back()
         if not self._failed or self.plans or self.last.has_trained or not self._script.has_prompted:
             yield self.last
+        if not self._script.has_prompted:
+            return
         menus = {tuple(plan.menu.items()): plan.menu for plan in self._failed}
-        for menu in list(menus.values())[:_MOST_MENUS] if self._script.has_prompted else ():
+        for menu in list(menus.values())[:_MOST_MENUS]:
             self._script.watch.start_anew()
             yield self._sit(Plan(menu), self._choose_untried, games=0)
 
@@ -193,10 +201,8 @@ class Program:
                 break
             if self.is_walked and not samples:
                 break
-            plans = [
-                p for seat, p in self.plans.items() if samples or (seat, ()) not in self._finished
-            ]
-            plans = plans or list(self.plans.values())
+            seats = [seat for seat in self.plans if samples or (seat, ()) not in self._finished]
+            plans = [self.plans[seat] for seat in seats or self.plans]
             if not number % 50:
                 tell((f"Playing {self._script.name}", 0.0))
             person = self._sit(plan := plans[number % len(plans)], choose)
@@ -225,7 +231,7 @@ class Program:
             yield from ((person.given, game) for game in person.games)
 
     def _failure(self, person: Person) -> Exception:
-        game = f"after the moves {written(person.game.moves)}" if person.game else "before a game"
+        game = moves_text(person.game.moves) if person.game else "before a game"
         error = self._script.ending
         if isinstance(error, Exception):
             return PlayerError.of(error, f"When it was played, {game} it")

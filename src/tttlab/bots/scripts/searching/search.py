@@ -8,11 +8,12 @@ from itertools import product
 from typing import Any
 
 from tttlab.bots.conventions import BOARD_FORMS, BY_NAMES, MARK_PAIRS, Marks
-from tttlab.bots.scripts import likely_marks, name_hints, roles
+from tttlab.bots.scripts import roles
 from tttlab.bots.scripts.asking import DECODERS, Asker, Call
 from tttlab.bots.scripts.boards import Layout
-from tttlab.bots.scripts.candidates import USUAL, Builder, Candidate
-from tttlab.bots.scripts.likely_marks import Alphabet
+from tttlab.bots.scripts.searching import likely_marks, name_hints
+from tttlab.bots.scripts.searching.candidates import USUAL, Builder, Candidate
+from tttlab.bots.scripts.searching.likely_marks import Alphabet
 from tttlab.bots.scripts.skill import is_clearly_better
 from tttlab.bots.scripts.trials import EVERY, FEW, MANY, SLOW, SOME, Trial
 from tttlab.usercode import tell
@@ -50,11 +51,8 @@ class Search:
 
     def __init__(self, candidate: Candidate, builder: Builder) -> None:
         self.candidate, self._builder = candidate, builder
-        self._setting, self._hints, self._pins = (
-            builder.setting,
-            builder.hints,
-            builder.setting.pins,
-        )
+        self._setting, self._hints = builder.setting, builder.hints
+        self._pins = builder.setting.pins
         self._calls: dict[tuple[int, int], Call] = {}
         builds = builder.ways(candidate.owner)
         function = builder.function(candidate, builds[0], USUAL)
@@ -98,9 +96,10 @@ class Search:
     def _own_boards(self, call: Call) -> dict[str, tuple[Any, Any]]:
         """By form, the empty field and the value of each that it reads, or else of its script's."""
         found = [(form, empty, each.value) for each, form, empty in name_hints.boards_of(call)]
-        for name, value in self._hints.variables.items() if not found else ():
-            if board := name_hints.board_in(name, value):
-                found.append((*board, value))
+        if not found:
+            for name, value in self._hints.variables.items():
+                if board := name_hints.board_in(name, value):
+                    found.append((*board, value))
         return {form: (empty, value) for form, empty, value in reversed(found)}
 
     def _forms(self, call: Call) -> list[str]:
@@ -120,11 +119,8 @@ class Search:
                     with suppress(*FAILURES):  # its class takes no such mark
                         call, layout = self._call(way, marks), Layout(form, marks, like)
                         boards = name_hints.boards_of(call)
-                        yield Asker(
-                            call,
-                            layout,
-                            name_hints.variables_for(call, boards, layout, self._hints),
-                        )
+                        variables = name_hints.variables_for(call, boards, layout, self._hints)
+                        yield Asker(call, layout, variables)
 
     def _try_form(self, way: int, form: str, alphabet: Alphabet, seconds: float) -> Iterator[Trial]:
         for empty in alphabet.empties:

@@ -17,13 +17,13 @@ from tttlab.bots.reading import Unreadable
 from tttlab.bots.scripts import learnt, roles
 from tttlab.bots.scripts.asking import Call, parameters_of
 from tttlab.bots.scripts.boards import Layout, likely_empty, read_board, taken
-from tttlab.bots.scripts.code_hints import CodeHints
+from tttlab.bots.scripts.grading import LEVEL
 from tttlab.bots.scripts.roles import BOARD, OTHER, OWN, Arguments, Role, given
+from tttlab.bots.scripts.searching.code_hints import CodeHints
 from tttlab.game.tictactoe import FIELDS, SIDE
 from tttlab.usercode.reach import Variable
 
 _MOST_WAYS = 24
-LEVEL = re.compile("difficult|level|mode$")
 _FREE = [roles.free_as(form) for form in ("0-8", "row-column", "1-9")]
 _FREE_NAMES = re.compile(
     "avail|avl|vacant|spaces|legal|valid|possib|free|empt|moves|actions|positions|choices"
@@ -87,12 +87,9 @@ def _options(
         holders = [role for role in objects if role.holds_mark and hints.has_attributes(name)]
         # It may be no mark at all, but a sign or a flag. And `player` may be the person.
         others = _as_given([value for value in passed if not isinstance(value, str)], name)
-        return [
-            *holders,
-            *by_name,
-            *([OTHER] if name.lower().startswith("player") else []),
-            *others,
-        ]
+        if name.lower().startswith("player"):
+            return [*holders, *by_name, OTHER, *others]
+        return [*holders, *by_name, *others]
     if _TABLE_NAMES.search(name.lower()) and default is parameter.empty and not passed:
         tables = {
             key: each

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, Numbered, named_mark
 from tttlab.bots.scripts.asking import Call
-from tttlab.bots.scripts.code_hints import CodeHints
+from tttlab.bots.scripts.searching.code_hints import CodeHints
 from tttlab.bots.tables.keys import split_key
 from tttlab.game.rules import MARKS
 

@@ -63,9 +63,8 @@ def _offered(prompt: Prompt, window: Window) -> Iterator[tuple[Answer, str]]:
     """Answers, each with the words that go with it."""
     if prompt.text is None:
         for number, button in enumerate(window.buttons):
-            if button.has_command and (
-                _has("[a-z]", str(button.text)) or len(window.buttons) < FIELDS
-            ):
+            is_field = len(window.buttons) >= FIELDS and not _has("[a-z]", str(button.text))
+            if button.has_command and not is_field:
                 yield number, str(button.text)
         return
     last = _last_lines(prompt.text, 1)
@@ -110,7 +109,8 @@ def _typed(text: str, boards: list[Any]) -> list[Notation]:
         forms.sort(key=lambda form: "from-1" not in form)
     spellings = ["{}\n{}", "{} {}", "{},{}", "{}{}"]
     if _has("row.*col|col.*row|x.{1,5}y", _last_lines(text, 1)):
-        spellings = ["{},{}", "{} {}"][:: 1 if _has(r"comma|\w, ?\w", text) else -1] + spellings
+        has_comma = _has(r"comma|\w, ?\w", text)
+        spellings[:0] = ["{},{}", "{} {}"] if has_comma else ["{} {}", "{},{}"]
     pairs = [
         tuple(tuple(spelling.format(*pair).split("\n")) for pair in MOVE_FORMS[form])
         for form in forms
@@ -122,9 +122,8 @@ def _typed(text: str, boards: list[Any]) -> list[Notation]:
             named.append(tuple((f"{letters[a]}{b + 1}",) for a, b in MOVE_FORMS[form]))
     if _has(r"\b[abc][123]\b", _last_lines(text, 1)):
         return [*named, *numbers, *pairs]
-    if _has(r"row|col|coord|\b[xy]\b.*\d", _last_lines(text, 1)) and not _has(
-        r"\d\D{1,5}[89]", text[-60:]
-    ):
+    is_numbered = _has(r"\d\D{1,5}[89]", text[-60:])
+    if _has(r"row|col|coord|\b[xy]\b.*\d", _last_lines(text, 1)) and not is_numbered:
         return [*pairs, *numbers, *named]
     return [*numbers, *pairs, *named]
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from tttlab.bots.conventions import Marks, mark_name
 from tttlab.bots.reading import Bot, Unreadable, described, flags
-from tttlab.bots.scripts.candidates import Builder, Candidate
-from tttlab.bots.scripts.choosing import NoPlayer, searched_player
+from tttlab.bots.scripts.choosing import NoPlayer
 from tttlab.bots.scripts.grading import Grade, HasMemory, is_untrained, reading_of
-from tttlab.bots.scripts.search import Search, is_usual
+from tttlab.bots.scripts.searching.candidates import Builder, Candidate
+from tttlab.bots.scripts.searching.real_player import searched_player
+from tttlab.bots.scripts.searching.search import Search, is_usual
 from tttlab.bots.scripts.sweep import Sweep
 from tttlab.bots.scripts.trials import Trial
 from tttlab.exact.outcomes import chances
@@ -100,13 +101,9 @@ def _graded(search: Search, builder: Builder) -> Bot:
             continue
         if setting.is_live and rivals[seat][1:]:  # too young a learner must not end its training
             del rivals[seat][1:]
-            if not (
-                isinstance(rivals[seat][0].asker.layout.marks.own, str)
-                and is_usual(rivals[seat][0])
-            ):
-                grade.notes.append(
-                    f"Several readings fit. It is read with {_flags(rivals[seat][0])}."
-                )
+            (taken,) = rivals[seat]
+            if not (isinstance(taken.asker.layout.marks.own, str) and is_usual(taken)):
+                grade.notes.append(f"Several readings fit. It is read with {_flags(taken)}.")
         try:
             first, *rest = _sweeps(rivals[seat], search)
             grade.add(first)
