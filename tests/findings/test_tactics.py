@@ -30,6 +30,19 @@ def test_a_finding_has_its_rate_a_board_and_a_likely_cause():
     assert "usual cause" in first.mend
 
 
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: PLANTED["rules"](PLANTED["ORDERS"][0]), "search is cut short"),
+        (lambda: PLANTED["rules"](None), "leaves its move to chance"),
+        (lambda: 0.98 * PLANTED["search"]() + 0.02 * PLANTED["RANDOM"], "still explores"),
+    ],
+)
+def test_a_short_search_is_not_blamed_for_what_chance_does(make, cause):
+    (*_, last) = findings(make())
+    assert (last.code, cause in last.mend) == ("allows_forks", True)
+
+
 @pytest.mark.parametrize("game", ["tictactoe", "misere", "3x3_line3_gravity", "2x4_line3"])
 @pytest.mark.parametrize("ties", ["lowest", "random"])
 def test_a_perfect_player_gets_no_finding_beyond_a_slow_win(game, ties):

@@ -134,7 +134,8 @@ def from_history(target: Target, by_seat: dict[int, list[Mistake]]) -> list[Find
     trained = [seat for seat in by_seat if visits[seat == tables_of(target.game).mover].any()]
     found = [_one_seat(target, seat) for seat in by_seat if seat not in trained and by_seat[seat]]
     if mistakes := [mistake for seat in trained for mistake in by_seat[seat]]:
-        found += _from_rewards(target) if _traits(target).hears_rewards else ()
+        if _traits(target).hears_rewards:
+            found += _from_rewards(target)
         found.append(
             _too_little_exploration(target, visits, mistakes)
             or _narrow_opponent(target, visits, mistakes)

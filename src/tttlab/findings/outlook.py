@@ -9,7 +9,9 @@ import numpy as np
 from tttlab.errors import LabError
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import Mistake
+from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.findings.history import share
+from tttlab.findings.seats import wins_minus_losses
 from tttlab.game.rules import SEATS
 from tttlab.reporting.labels import counted, percent
 from tttlab.targets import Target
@@ -17,7 +19,6 @@ from tttlab.tracking.reading import load_curves
 
 _SMALL = 0.005  # in wins minus losses
 _FEW_TRIES = 10
-_SIGNS = {"win": 1, "loss": -1, "invalid": -1}
 
 
 def _rise(target: Target) -> tuple[int, float, float] | None:
@@ -27,27 +28,19 @@ def _rise(target: Target) -> tuple[int, float, float] | None:
     prefix = "exact" if target.side == "agent" else "opponent_exact"
     try:
         curves = load_curves(target.store, target.run)
-        scores = np.sum(
-            [
-                sign * curves[f"{prefix}/{seat}/{key}"]
-                for seat in SEATS
-                for key, sign in _SIGNS.items()
-            ],
-            axis=0,
-        ) / len(SEATS)
+        grades = [{key: curves[f"{prefix}/{at}/{key}"] for key in SEAT_OUTCOMES} for at in SEATS]
     except (LabError, KeyError):  # the grade needs no curves
         return None
     own = curves["seed"] == target.seed
-    episodes, scores = curves["episode"][own], scores[own]
+    episodes = curves["episode"][own]
+    scores = np.mean([wins_minus_losses(grade)[own] for grade in grades], axis=0)
     early = int((episodes <= target.agent.episodes / 3).sum()) - 1
     return None if early < 0 else (int(episodes[early]), scores[early], scores[-1])
 
 
 def _risks(target: Target, second: dict[str, Any]) -> str:
-    if (
-        second["value"]
-        or second["win"] <= (safe := ceilings(target.game, 1).most_wins_unbeaten) + 1e-9
-    ):
+    safe = ceilings(target.game, 1).most_wins_unbeaten
+    if second["value"] or second["win"] <= safe + 1e-9:
         return ""
     text = (
         f" It takes risks that pay against random: above {percent(safe)} wins in the second seat, "
@@ -55,8 +48,11 @@ def _risks(target: Target, second: dict[str, Any]) -> str:
     )
     if f"{target.side}._target_" not in target.params:
         return text
-    mends = ["rewards.loss=-20"] * (float(target.params["rewards.loss"]) > -20)
-    mends += ["opponent=minimax opponent.noise=0.3"] * (target.params["opponent"] == "random")
+    mends = []
+    if float(target.params["rewards.loss"]) > -20:
+        mends.append("rewards.loss=-20")
+    if target.params["opponent"] == "random":
+        mends.append("opponent=minimax opponent.noise=0.3")
     return text + (f" For safety, try {' or '.join(mends)}." if mends else "")
 
 
@@ -64,7 +60,7 @@ def outlook(
     target: Target, seats: Sequence[dict[str, Any]], mistakes: Sequence[Mistake]
 ) -> tuple[bool | None, str]:
     """Whether more games would help, if that can be told, and why."""
-    score = fmean(sum(sign * seat[key] for key, sign in _SIGNS.items()) for seat in seats)
+    score = fmean(map(wins_minus_losses, seats))
     gap = fmean(ceilings(target.game, seat).wins_minus_losses for seat in range(len(SEATS))) - score
     if gap < _SMALL:
         text = "More games would not help: it is within half a point of the best against random."
@@ -78,12 +74,12 @@ def outlook(
         invalid = " It still makes invalid moves, which choosing among free fields would end."
     if rise:
         then, before, after = rise
-        course = (
+        trend = (
             f"its wins minus losses went from {percent(before)} after {counted(then, 'game')} to "
             f"{percent(after)} after {target.agent.episodes:,}"
         )
         if after - before > _SMALL:
-            return True, f"More games would help: {course}.{invalid}"
+            return True, f"More games would help: {trend}.{invalid}"
     if visits is not None:
         thin = share(
             mistakes, lambda each: visits[each.position, each.right_moves].max() < _FEW_TRIES
@@ -98,4 +94,4 @@ def outlook(
     advice = "A smaller step size or more exploration may."
     if target.agent.estimated and not any(".eval_attrs." in key for key in target.params):
         advice = f"It may still explore while it is graded: set {target.side}.eval_attrs.epsilon=0."
-    return False, f"More games alone are unlikely to help: {course}. {advice}"
+    return False, f"More games alone are unlikely to help: {trend}. {advice}"

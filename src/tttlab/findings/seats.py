@@ -1,6 +1,6 @@
 """How a target does in one seat, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ def own_values(agent: Snapshot, position: int) -> list[float | None] | None:
 def results(agent: Snapshot, opponent: Policy | None, seat: int) -> dict[str, Any]:
     found = chances(agent.game, agent.policy, opponent, seat)
     return {outcome: found[outcome] for outcome in SEAT_OUTCOMES}
+
+
+def wins_minus_losses(grade: Mapping[str, Any]) -> Any:
+    """An invalid move counts as a loss."""
+    return grade["win"] - grade["loss"] - grade["invalid"]
 
 
 def common_mistakes(target: Target, seat: int) -> list[Mistake]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.faults import Finding, either, inline
 from tttlab.exact.outcomes import chances, reach_against_random
+from tttlab.findings.seats import wins_minus_losses
 from tttlab.game.boards import board_of
 from tttlab.game.fieldsets import random_policy
 from tttlab.game.rules import SEATS, Rules
@@ -22,20 +23,23 @@ _SOMETIMES, _OFTEN = 0.02, 0.1  # shares of the occasions for a mistake
 _CAUSES = {
     "invalid_moves": "it chooses among all fields and not only the free ones, or it counts them "
     "in another way than the board does.",
-    "learns_nothing": "its values never reach its choice: it is untrained, it reads its table "
-    "under another key than it writes, it always explores, or its search scores all moves alike.",
+    "learns_nothing": "it has no strategy yet, it is untrained, it reads its table under another "
+    "key than it writes, it always explores, or its search scores all moves alike.",
     "prefers_worse": "a sign or a side is swapped: min for max, a reward of the wrong sign, or a "
     "search that scores the board for the other mark.",
     "one_seat": "it has trained in one seat only, or its code takes its mark or its turn as fixed.",
-    "misses_wins": "it does not look for a winning move first, its list of lines has a gap, or it "
-    "still explores. A learner may need more games.",
-    "ignores_threats": "it does not look at the opponent's reply, its list of lines has a gap, or "
-    "it still explores. A learner may never be told of its losses, or need more games.",
+    "misses_wins": "it does not look for a winning move first, or its list of lines has a gap. A "
+    "learner may need more games.",
+    "ignores_threats": "it does not look at the opponent's reply, or its list of lines has a gap. "
+    "A learner may never be told of its losses, or need more games.",
     "allows_forks": "it looks only one reply ahead, or its search is cut short. A learner may need "
     "more games, or an opponent that sets forks.",
     "slow_win": "all wins score the same. It loses nothing by this. To win at once, subtract the "
     "depth from a win's score, or discount.",
 }
+_EXPLORES = "it knows a better move, but still explores, or draws its move by weights."
+_GUESSES = "it leaves its move to chance where it sees no win and no threat."
+_TACTICAL = ("misses_wins", "ignores_threats", "allows_forks", "slow_win")
 _GROSS = ("invalid_moves", "learns_nothing", "prefers_worse", "misses_wins", "ignores_threats")
 
 
@@ -43,8 +47,24 @@ class _Rate(NamedTuple):
     """How often it makes a kind of move where it could, in games against random."""
 
     own: float
-    by_chance: float  # of a random move in the same positions
+    at_random: float  # of a random move in the same positions
     example: str
+    is_drawn: bool = False  # mostly where it has several moves
+    is_slip: bool = False  # mostly where another move is over twice as likely
+
+
+class _Fault(NamedTuple):
+    code: str
+    habit: str
+    rate: _Rate
+
+    @property
+    def usual_cause(self) -> str:
+        if self.code in _TACTICAL and self.rate.is_slip:
+            return _EXPLORES
+        if self.code == "allows_forks" and self.rate.is_drawn:
+            return _GUESSES
+        return _CAUSES[self.code]
 
 
 class _Seat:
@@ -67,7 +87,7 @@ class _Seat:
         if not could.any():
             return _Rate(0.0, 0.0, "")
         made = could[:, None] * self._policy * moves
-        by_chance = could @ (moves.sum(axis=1) / self._legal.sum(axis=1))
+        at_random = could @ (moves.sum(axis=1) / self._legal.sum(axis=1))
         row, move = np.unravel_index(made.argmax(), made.shape)
         better = (self._legal & ~self._errs & ~moves if right is None else right)[row]
         board = inline(board_of(self._game, int(self._rows[row])), self._game)
@@ -75,7 +95,14 @@ class _Seat:
         example = (
             f"On {board} it {takes} {move}, and not {either(np.flatnonzero(better).tolist())}."
         )
-        return _Rate(made.sum() / could.sum(), by_chance / could.sum(), example)
+        top = self._policy.max(axis=1, keepdims=True)
+        return _Rate(
+            made.sum() / could.sum(),
+            at_random / could.sum(),
+            example,
+            is_drawn=made[self._policy < 1].sum() > made.sum() / 2,
+            is_slip=made[self._policy < top / 2].sum() > made.sum() / 2,
+        )
 
     def _blind_play(self, lead: float, rates: list[_Rate]) -> str:
         """How it plays, if that ignores the marks. `lead` is its score beyond a random player's."""
@@ -85,58 +112,59 @@ class _Seat:
             same = has_choice @ (self._policy * moves * self._legal).sum(axis=1) / has_choice.sum()
             if same > 0.97:
                 return f"takes the {name} legal move {same:.0%} of the time"
-        if abs(lead) < 0.05 and all(abs(r.own - r.by_chance) < 0.05 for r in rates):
+        if abs(lead) < 0.05 and all(abs(r.own - r.at_random) < 0.05 for r in rates):
             return "wins, blocks and loses as often as a random player does"
         return ""
 
-    def fault(self) -> tuple[str, str, _Rate] | None:
-        """The code of its most basic one, what it does, and the rate that has an example."""
+    def fault(self) -> _Fault | None:
+        """Its most basic one."""
         own, lucky = (
             chances(self._game, policy, None, self._seat)
             for policy in (self._whole_policy, random_policy(self._game))
         )
-        score, par = (each["win"] - each["loss"] - each["invalid"] for each in (own, lucky))
+        score, par = wins_minus_losses(own), wins_minus_losses(lucky)
         thrown = self._rate(self._errs & self._can_win, self._wins)
         unblocked = self._rate(self._loses & self._lets_win)
         forked = self._rate(self._loses & ~self._lets_win)
         slow = self._rate(self._legal & self._can_win & ~self._wins & ~self._errs, self._wins)
         if own["invalid"] > 0.01:
             habit = f"ends {own['invalid']:.0%} of its games with an invalid move"
-            return "invalid_moves", habit, self._rate(~self._legal)
+            return _Fault("invalid_moves", habit, self._rate(~self._legal))
         if (self._policy * self._errs).any() and (
             habit := self._blind_play(score - par, [thrown, unblocked])
         ):
-            return "learns_nothing", habit, self._rate(self._errs)
+            return _Fault("learns_nothing", habit, self._rate(self._errs))
         if score < par - 0.1:
             habit = f"has {score:.0%} wins minus losses, where a random player has {par:.0%}"
-            return "prefers_worse", habit, self._rate(self._errs)
+            return _Fault("prefers_worse", habit, self._rate(self._errs))
         # The best play against random takes some risks on purpose.
         if score < ceilings(self._game, self._seat).wins_minus_losses - 0.005:
             if thrown.own > min(_OFTEN, max(_SOMETIMES, unblocked.own)):
-                return "misses_wins", f"throws away {thrown.own:.0%} of its wins in one", thrown
+                habit = f"throws away {thrown.own:.0%} of its wins in one"
+                return _Fault("misses_wins", habit, thrown)
             if unblocked.own > _SOMETIMES:
                 habit = f"takes wins, but ignores {unblocked.own:.0%} of the threats"
-                return "ignores_threats", habit, unblocked
+                return _Fault("ignores_threats", habit, unblocked)
             if unblocked.example and forked.own:
                 habit = f"blocks, but allows {percent(forked.own)} of the forks that it could avoid"
-                return "allows_forks", habit, forked
+                return _Fault("allows_forks", habit, forked)
         if slow.own > _SOMETIMES:
-            return "slow_win", f"puts off {slow.own:.0%} of the wins in one that can wait", slow
+            habit = f"puts off {slow.own:.0%} of the wins in one that can wait"
+            return _Fault("slow_win", habit, slow)
         return None
 
 
 def _findings(game: Rules, policy: Policy, seats: list[int]) -> list[Finding]:
     faults = {seat: found for seat in seats if (found := _Seat(game, policy, seat).fault())}
-    gross = [seat for seat, (code, *_) in faults.items() if code in _GROSS]
+    gross = [seat for seat, fault in faults.items() if fault.code in _GROSS]
     findings = []
-    for seat, (code, habit, rate) in faults.items():
-        evidence = f"In the {SEATS[seat]} seat it {habit}. {rate.example}"
+    for seat, fault in faults.items():
+        code, cause = fault.code, fault.usual_cause
+        evidence = f"In the {SEATS[seat]} seat it {fault.habit}. {fault.rate.example}"
         if len(seats) > 1 and gross == [seat] and code in ("learns_nothing", "prefers_worse"):
-            code, evidence = (
-                "one_seat",
-                f"It plays with sense in the {SEATS[1 - seat]} seat only. {evidence}",
-            )
-        findings.append(Finding(code, evidence, f"Look first for the usual cause: {_CAUSES[code]}"))
+            code, cause = "one_seat", _CAUSES["one_seat"]
+            evidence = f"It plays with sense in the {SEATS[1 - seat]} seat only. {evidence}"
+        findings.append(Finding(code, evidence, f"Look first for the usual cause: {cause}"))
     return findings
 
 
@@ -146,7 +174,6 @@ def from_policy(target: Target) -> list[Finding]:
         return []
     found = _findings(target.game, target.agent.policy, target.seats)
     for other in target.alternatives:
-        if found:
-            codes = {each.code for each in _findings(target.game, other.agent.policy, other.seats)}
-            found = [each for each in found if each.code in codes]
+        codes = {each.code for each in _findings(target.game, other.agent.policy, other.seats)}
+        found = [each for each in found if each.code in codes]
     return found

@@ -16,7 +16,7 @@ from tttlab.files import scratch_folder
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
 from tttlab.findings.readings import alternatives, falls_short
-from tttlab.findings.seats import common_mistakes, seat_diagnosis
+from tttlab.findings.seats import common_mistakes, seat_diagnosis, wins_minus_losses
 from tttlab.findings.tactics import from_policy
 from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
@@ -71,12 +71,13 @@ def _judgement(
     found = examination.findings if examination else []
     failure = examination.failure if examination else None
     if not unbeaten:
-        if fmean(seat["win"] - seat["loss"] - seat["invalid"] for seat in seats) > SKILLED:
+        if fmean(map(wins_minus_losses, seats)) > SKILLED:
             # It has learned in its run, which may have been longer than the probes.
             found = [each for each in found if each.code != "learns_nothing"]
-        found += from_history(target, by_seat) if has_history else ()
+        if has_history:
+            found += from_history(target, by_seat)
 
-    more_games, verdict = None, []
+    more_games, verdict, has_cause = None, [], bool(found)
     is_untrained = (target.reading or {}).get("untrained", bool(examination and not target.run))
     if unbeaten and found:
         verdict.append("The grade is that of games which X starts.")
@@ -92,6 +93,8 @@ def _judgement(
         found = from_policy(target)
     if not found and (examination or has_history):
         verdict.insert(0, f"No fault found{' by the probes that finished' if failure else ''}.")
+    elif examination and not (has_cause or failure):
+        verdict.insert(0, "The probes found no fault in how it learns.")
     return {
         "reading": target.reading and target.reading | {"untrained": is_untrained},
         "findings": [finding._asdict() for finding in _ranked(found)],
@@ -113,8 +116,7 @@ def diagnose(
     seats = {seat: seat_diagnosis(target, seat, found, perfect) for seat, found in by_seat.items()}
     judgement = _judgement(target, list(seats.values()), by_seat, timeout)
 
-    hints = (f"{each['evidence']} {each['mend']}" for each in judgement["findings"])
-    hint = next(hints, None)
+    hint = next((f"{each['evidence']} {each['mend']}" for each in judgement["findings"]), None)
     for seat, found in seats.items():
         found["hint"] = hint
         if against:
