@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,8 @@ from bot_styles import FUNCTIONS, POLICY, source
 import tttlab
 from tttlab import course_examples
 from tttlab.course.recipe import python
+from tttlab.targets import resolve
+from tttlab.targets.course_class import file_setup
 
 GOOD = source(FUNCTIONS["written"])
 WINS = tttlab.evaluate(POLICY)["win"].tolist()
@@ -100,6 +103,23 @@ def test_a_tournament_has_exact_standings(cli):
         pytest.approx({"rank": 2, "win": 0, "draw": 1 - wins, "loss": wins}),
         pytest.approx({"rank": 1, "win": wins, "draw": 1 - wins, "loss": 0}),
     ]
+
+
+@pytest.mark.parametrize(
+    ("base", "is_trained"), [("base.Base", True), ("tttlab.Player", True), ("object", False)]
+)
+def test_a_class_may_inherit_its_reward(tmp_path, base, is_trained):
+    (bot := tmp_path / "bot.py").write_text(f"class Mine({base}):\n    def field(self, board): ...")
+    files = {"bot.py": bot.read_bytes(), "base.py": b"class Base:\n    def reward(self, r, b): ..."}
+    target = replace(resolve("random"), pinned=f"{bot}:Mine", files=files)
+    assert bool(file_setup(target, tmp_path / "copy")) == is_trained
+
+
+@pytest.mark.slow
+def test_a_row_says_that_it_is_an_estimate(cli, tmp_path):
+    move = "random.choice([n for n in range(9) if board[n] == ' '])"
+    (tmp_path / "bot.py").write_text(f"import random\ndef move(board):\n    return {move}")
+    assert "estimated, learns_nothing" in cli("check", "bot.py", "minimax").out
 
 
 @pytest.mark.slow

@@ -45,7 +45,7 @@ class _Program:
     def __init__(self, words: list[str], moves: int, patience: float) -> None:
         self._moves, self._patience, self._board = moves, patience, ""
         self._lines: Queue[bytes] = Queue(maxsize=100)  # a program that floods it has to wait
-        self._errors: deque[bytes] = deque(maxlen=12)
+        self._errors: deque[bytes] = deque(maxlen=20)  # Node names an error 13 lines up
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe)

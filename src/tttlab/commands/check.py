@@ -12,6 +12,7 @@ from tttlab.bots.reading import UnknownSetting
 from tttlab.bots.sources import TIMEOUT
 from tttlab.commands import folders, grade_sheet
 from tttlab.commands.diagnosis import print_diagnosis, proof_name
+from tttlab.commands.grade_sheet import Result
 from tttlab.commands.main import DONE, FAILURE
 from tttlab.commands.targets import SHARED_TIMEOUT, add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say, warn
@@ -23,7 +24,7 @@ from tttlab.game.rules import SEATS
 from tttlab.targets import Target, resolve
 from tttlab.targets.course_class import trained
 
-Result = dict[str, Any]
+_NOT_TRAINED = "--train has no effect: it is for a class with the methods field and reward."
 
 
 def _options(arguments: list[str]) -> argparse.Namespace:
@@ -71,7 +72,7 @@ class _Grader:
         target = load_target(name, says_reading=False, **self._how)
         result = self._result(name, target, self._how["pins"].set)
         if self._games and self.targets[name] is target:
-            warn("--train has no effect: it is for a class with the methods field and reward.")
+            warn(_NOT_TRAINED)
         return result
 
     def among_others(self, name: str) -> Result:
@@ -90,8 +91,11 @@ class _Grader:
         result = self._result(name, target, settings)
         if self._how["command"] or Path(name).suffix.lower() in tables.SUFFIXES:
             lacking = list(pins.set)
-        if lacking and result["reading"]:
-            result["reading"]["notes"].append(f"It has no {' and no '.join(lacking)} to --set.")
+        if reading := result["reading"]:
+            if lacking:
+                reading["notes"].append(f"It has no {' and no '.join(lacking)} to --set.")
+            if self._games and reading["untrained"]:
+                reading["notes"].append(_NOT_TRAINED)
         return result
 
 

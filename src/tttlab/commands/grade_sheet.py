@@ -69,11 +69,14 @@ def _shown_row(result: Result, *, is_against: bool) -> list[str]:
         grades = [grade and grade["against"] for grade in grades]
     proof = proof_word([result, *result["alternatives"]], estimated=result["estimated"])
     reading = result["reading"] or {}
-    remarks = [finding["code"] for finding in result["findings"][:1]]
-    if result["alternatives"]:
-        remarks.insert(0, f"1 of {1 + len(result['alternatives'])} readings")
+    remarks = []
     if reading.get("untrained"):
-        remarks.insert(0, "untrained")
+        remarks.append("untrained")
+    if result["estimated"]:
+        remarks.append("estimated")
+    if result["alternatives"]:
+        remarks.append(f"1 of {1 + len(result['alternatives'])} readings")
+    remarks += [finding["code"] for finding in result["findings"][:1]]
     return [
         result["target"],
         *result_cells(grades),

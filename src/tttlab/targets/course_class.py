@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tttlab.agents.random import random
 from tttlab.bots.sources import MEGABYTES
 from tttlab.course.loading import Source, find_source
 from tttlab.course.probes.instance import Setup
+from tttlab.course.protocol import Player
 from tttlab.course.recipe import python
 from tttlab.errors import InputError, LabError
 from tttlab.files import scratch_folder
@@ -30,18 +32,19 @@ def is_run_of_class(target: Target) -> bool:
     return all(f"{target.side}.{key}" in target.params for key in ("_target_", "tell_result"))
 
 
-def _has_course_methods(source: Source) -> bool:
-    """Read from the text, as running a script once more can take long."""
-    try:
-        body = ast.parse(source.code).body
-    except (SyntaxError, ValueError):  # in an encoding that Python does not read, say
-        return False
-    classes = {node.name: node for node in body if isinstance(node, ast.ClassDef)}
+def _has_course_methods(source: Source, files: Mapping[str, bytes]) -> bool:
+    """Read from its text and its modules', as running a script once more can take long."""
+    classes = {}
+    for code in [*(files[name] for name in files if name.endswith(".py")), source.code]:
+        with suppress(SyntaxError, ValueError):  # in an encoding that Python does not read, say
+            classes |= {n.name: n for n in ast.parse(code).body if isinstance(n, ast.ClassDef)}
     lineage, methods = [source.class_name], set()
     for name in lineage:
         if node := classes.pop(name, None):
-            lineage += map(ast.unparse, node.bases)
+            lineage += (ast.unparse(base).rpartition(".")[2] for base in node.bases)
             methods |= {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+        elif name == Player.__name__:  # tttlab's own
+            methods.add("reward")
     return {"field", "reward"} <= methods
 
 
@@ -57,7 +60,7 @@ def file_setup(target: Target, scratch: Path) -> Setup | None:
     if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
         return None
     source = find_source(target.pinned)
-    if not _has_course_methods(source):
+    if not _has_course_methods(source, target.files):
         return None
     _write(target.files, scratch)
     source = replace(source, file=scratch / source.file.name)

@@ -13,7 +13,6 @@ from tttlab.formats.policy_csv import ForeignLayout
 from tttlab.game.fieldsets import random_policy
 from tttlab.game.rules import TICTACTOE, Rules, require_same_game
 from tttlab.game.tables import Policy
-from tttlab.invocation import command_line
 from tttlab.targets.target import Target
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.reading import chosen_seed, find_run, load_agent
@@ -89,10 +88,9 @@ def resolve(
     if command:
         bot = pipe.read_program(command, path, game, pins, timeout)
     elif path.suffix.lower() in pipe.SUFFIXES:
-        example = command_line("check", name, "--exec", "node {}")
         raise InputError(
             f"{path} is not in Python. Have it read a board on a line and write its move on a "
-            f"line, and say how to run it, as in: {example}"
+            'line, and say how to run it, as in --exec "node {}" or --exec "java {}".'
         )
     elif game != TICTACTOE:
         bot = _policy_table(game, path, pins)
