@@ -11,6 +11,7 @@ from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import psutil
 from timing import medians, seconds
 
@@ -84,9 +85,9 @@ def waits():
     with fresh_store():
         rounds = [[until_result_and_end(*words[game]) for game in games] for _ in range(3)]
     print("The default run, until its result is on screen and until it is stored:")
-    for game, times in zip(games, zip(*rounds, strict=True), strict=True):
-        shown, ended = map(statistics.median, zip(*times, strict=True))
-        print(f"  {game:18}{shown:5.1f} s{ended:5.1f} s", flush=True)
+    times = np.median(rounds, axis=0)
+    for game, (shown, ended), ratios in zip(games, times, times / times[0], strict=True):
+        print(f"  {game:18}{shown:5.1f} s{ended:5.1f} s; times 3×3's: {ratios.round(1)}")
 
 
 def large():
