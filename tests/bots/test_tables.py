@@ -201,6 +201,20 @@ def test_keys_by_column_with_moves_by_row(read):
         read("q.json", {b[6:] + b[3:6] + b[:3]: {m: row[m] for m in free(b)} for b, row in ROWS})
 
 
+def test_flags_that_a_policy_table_cannot_mean_are_not_passed_over(read):
+    keypad = [(b, "789456123"[move]) for b, move in zip(BOARDS, MOVES, strict=True)]
+    target = read("q.csv", lines([("board", "move"), *keypad]), moves="keypad")
+    assert np.array_equal(target.agent.policy, POLICY)
+    chances = 0.5 * POLICY + 0.5 * LEGAL / LEGAL.sum(axis=1, keepdims=True)
+    table = pd.DataFrame(chances, pd.Index(BOARDS, name="board")).add_prefix("p").to_csv()
+    assert np.array_equal(read("p.csv", table, picks="highest").agent.policy, POLICY)
+
+
+def test_a_table_that_has_learnt_nothing_breaks_its_ties_as_told():
+    policy = tttlab.as_policy(np.zeros((3**9, 9)), ties="lowest")
+    assert np.array_equal(policy, np.eye(9)[LEGAL.argmax(axis=1)])
+
+
 PERFECT = tttlab.as_policy(tttlab.minimax(ties="lowest"))
 
 

@@ -142,5 +142,15 @@ def test_moves_may_count_from_one_and_forced_ones_need_no_row(read):
     assert np.array_equal(read(from_one)[0][reached], PERFECT[reached])
 
 
+def test_moves_that_are_legal_counted_either_way_count_from_zero(tmp_path):
+    # It fills the last column, and never needs the first.
+    game, file = tttlab.Rules(4, 4, 2, gravity=True), tmp_path / "right.csv"
+    moves = game.moves - 1 - game.masks[:, ::-1].argmax(axis=1)
+    rows = "".join(f"{board},{move}\n" for board, move in zip(game.boards, moves, strict=True))
+    file.write_text(f"```\nboard,move\n{rows}```\n")
+    assert 0 not in moves
+    assert (tttlab.as_policy(file, game=game).argmax(axis=1) == moves).all()
+
+
 def test_a_gap_in_one_seat_leaves_the_other(read):
     assert read(MOVES + "X........,4")[1] == [0]

@@ -27,10 +27,6 @@ def _observation(cells: Cells) -> dict[str, Any]:
     return {"observation": _planes(cells), "action_mask": (np.array(cells) == 0).astype(np.int8)}
 
 
-def _from_ten(board: Any) -> Cells:
-    return [board[number] for number in range(1, FIELDS + 1)]
-
-
 def _from_rows(board: Any) -> Cells:
     return [cell for row in board for cell in row]
 
@@ -47,36 +43,37 @@ class BoardForm(NamedTuple):
         cells = [marks.own, marks.other, marks.blank(0)]
         if self.own_plane_first:
             return cells == [1, -1, 0]
-        is_held = all(type(cell) is self.holds for cell in cells)
-        is_held &= self.of_buttons or "" not in cells
-        return len(set(cells)) == 3 and (self.holds is None or is_held)
+        if self.holds is not None:
+            if any(type(cell) is not self.holds for cell in cells):
+                return False
+            if "" in cells and not self.of_buttons:
+                return False
+        return len(set(cells)) == 3
 
 
 def _grid(kind: type | None) -> Callable[[Cells], Any]:
     return lambda cells: np.array(cells, kind).reshape(SIDE, SIDE)
 
 
+def _dict(keys: Sequence[Any]) -> BoardForm:
+    return BoardForm(
+        lambda cells: dict(zip(keys, cells, strict=True)), lambda board: [board[k] for k in keys]
+    )
+
+
+_FROM_ONE = range(1, FIELDS + 1)
 _PAIRS = [divmod(field, SIDE) for field in range(FIELDS)]
-_DIGITS = [str(field + 1) for field in range(FIELDS)]
 BY_NAMES = "dict-of-names"
 """Its keys, such as "top-L" or "a1", are those of the script's own board, in their order."""
 
 BOARD_FORMS = {
     "list": BoardForm(list),
     "rows": BoardForm(_rows, _from_rows),
-    "list-of-ten": BoardForm(lambda cells: [None, *cells], _from_ten, has_spare=True),
-    "dict-1-9": BoardForm(lambda cells: dict(enumerate(cells, 1)), _from_ten),
-    "dict-0-8": BoardForm(
-        lambda cells: dict(enumerate(cells)), lambda board: [board[n] for n in range(FIELDS)]
-    ),
-    "dict-of-digits": BoardForm(
-        lambda cells: dict(zip(_DIGITS, cells, strict=True)),
-        lambda board: [board[digit] for digit in _DIGITS],
-    ),
-    "dict-of-pairs": BoardForm(
-        lambda cells: dict(zip(_PAIRS, cells, strict=True)),
-        lambda board: [board[pair] for pair in _PAIRS],
-    ),
+    "list-of-ten": BoardForm(lambda cells: [None, *cells], _dict(_FROM_ONE).read, has_spare=True),
+    "dict-1-9": _dict(_FROM_ONE),
+    "dict-0-8": _dict(range(FIELDS)),
+    "dict-of-digits": _dict([str(number) for number in _FROM_ONE]),
+    "dict-of-pairs": _dict(_PAIRS),
     BY_NAMES: BoardForm(lambda cells: dict(enumerate(cells)), lambda board: list(board.values())),
     "tuple": BoardForm(tuple),
     "tuple-rows": BoardForm(lambda cells: tuple(map(tuple, _rows(cells))), _from_rows),
@@ -152,11 +149,9 @@ class Marks(NamedTuple):
 
     def cells(self, board: str) -> Cells:
         """One of tttlab's boards, for the player who is to move on it."""
-        own = rules.MARKS[rules.turn(board) % 2]
-        return [
-            self.blank(field) if mark == rules.EMPTY else self.own if mark == own else self.other
-            for field, mark in enumerate(board)
-        ]
+        seat = rules.turn(board) % 2
+        marks = {rules.MARKS[seat]: self.own, rules.MARKS[1 - seat]: self.other}
+        return [marks[mark] if mark in marks else self.blank(n) for n, mark in enumerate(board)]
 
 
 def mark_name(mark: Any) -> str:
@@ -165,7 +160,7 @@ def mark_name(mark: Any) -> str:
         names = {" ": "space", "": "nothing", ",": "comma"}
         is_plain = mark == mark.strip() and not mark.lstrip("-").isdigit()
         return names.get(mark, mark if is_plain else f"text:{mark.replace(' ', '~')}")
-    return repr(mark) if isinstance(mark, Numbered) else str(mark)
+    return str(mark)
 
 
 def named_mark(name: str) -> Any:
@@ -180,7 +175,7 @@ def named_mark(name: str) -> Any:
 
 MOVE_FORMS: dict[str, Sequence[Any]] = {
     "0-8": range(FIELDS),
-    "1-9": range(1, FIELDS + 1),
+    "1-9": _FROM_ONE,
     "row-column": _PAIRS,
     "row-column-from-1": [(row + 1, column + 1) for row, column in _PAIRS],
     "column-row": [(column, row) for row, column in _PAIRS],
@@ -200,9 +195,10 @@ def move_name(move: Any) -> Any:
     if type(move) is int:
         return move
     if isinstance(move, str):
+        if move.strip("0123456789 ,()[]"):
+            return None
         digits = tuple(int(each) for each in move if each in "0123456789")
-        plain = not move.strip("0123456789 ,()[]")
-        return None if not plain else digits[0] if len(digits) == 1 else digits or None
+        return digits[0] if len(digits) == 1 else digits or None
     if hasattr(move, "tolist"):
         move = move.tolist()
     if isinstance(move, list | tuple):

@@ -1,5 +1,6 @@
 """A program in any language, for any game. It reads a board on a line, and writes its move."""
 
+import math
 import re
 import shlex
 import subprocess
@@ -8,10 +9,9 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, Queue
-
-import numpy as np
 
 from tttlab.bots.reading import Bot, Pins, declared
 from tttlab.errors import InputError
@@ -25,7 +25,8 @@ SUFFIXES = tuple(f".{each}" for each in _LANGUAGES.split())
 """Those of programs that tttlab can grade only in this way."""
 
 _PATIENCE = 10.0  # seconds for an answer
-_SAMPLES = 16
+_SAMPLES = 16  # of each board, if answers vary
+_LONGEST_LINE = 200
 Answers = dict[str, Counter[int]]
 Line = tuple[str, ...]
 """The boards on which the program moves in one game, so far."""
@@ -42,6 +43,8 @@ def command_words(command: str) -> list[str]:
 
 
 class _Program:
+    """A running program, which is asked for one move at a time."""
+
     def __init__(self, words: list[str], moves: int, patience: float) -> None:
         self._moves, self._patience, self._board = moves, patience, ""
         self._lines: Queue[bytes] = Queue(maxsize=100)  # a program that floods it has to wait
@@ -51,20 +54,17 @@ class _Program:
             self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError as error:
             raise InputError(f"{words[0]} cannot be started: {error.strerror}.") from error
-        self._listener = threading.Thread(target=self._read_errors, daemon=True)
+        assert self._process.stderr
+        errors = iter(partial(self._process.stderr.readline, _LONGEST_LINE), b"")
+        self._listener = threading.Thread(target=self._errors.extend, args=[errors], daemon=True)
         self._listener.start()
         threading.Thread(target=self._read_answers, daemon=True).start()
 
     def _read_answers(self) -> None:
         assert self._process.stdout
-        while line := self._process.stdout.readline(200):
+        while line := self._process.stdout.readline(_LONGEST_LINE):
             self._lines.put(line)
         self._lines.put(b"")
-
-    def _read_errors(self) -> None:
-        assert self._process.stderr
-        while line := self._process.stderr.readline(200):
-            self._errors.append(line)
 
     def _failure(self, what: str) -> InputError:
         errors = b"".join(self._errors.copy()).decode(errors="replace").rstrip()
@@ -132,7 +132,9 @@ class _Games:
     def _add_replies(self, line: Line, board: str) -> None:
         # A program may remember its game, so try every order of moves where they are few enough.
         every_order = self._game.fields <= TICTACTOE.fields and not self._varies and self._has_time
-        for reply in [] if self._game.is_over(board) else self._game.legal_moves(board):
+        if self._game.is_over(board):
+            return
+        for reply in self._game.legal_moves(board):
             after = self._game.after(board, reply)
             if (every_order or after not in self._line_to) and not self._game.is_over(after):
                 self._waiting.append((*line, after))
@@ -148,6 +150,7 @@ class _Games:
             self._add_replies(line, self._game.after(board, move))
 
     def _play_waiting(self, times: float) -> None:
+        """Play each waiting line whose last board has had fewer answers than `times`."""
         while self._waiting:
             line = self._waiting.pop()
             if self.answers[line[-1]].total() < (times if self._has_time else 1):
@@ -161,7 +164,7 @@ class _Games:
             self._add_replies((), self._game.start)
         if 0 in seats:
             self._waiting.append(self._line_to.setdefault(self._game.start, (self._game.start,)))
-        self._play_waiting(np.inf)
+        self._play_waiting(math.inf)
         for times in range(2, _SAMPLES + 1):
             if self._varies or times == 2:
                 self._waiting = list(self._line_to.values())
@@ -195,9 +198,8 @@ def read_program(command: str, path: Path, game: Rules, pins: Pins, timeout: flo
         raise InputError(f"{path} cannot be graded. {error}") from error
     policy = new_policy(game)
     for board, counts in answers.items():
-        policy[position_of(game, board), list(counts)] = np.divide(
-            [*counts.values()], counts.total()
-        )
+        for move, count in counts.items():
+            policy[position_of(game, board), move] = count / counts.total()
     varies = any(len(counts) > 1 for counts in answers.values())
     bot = declared(f"the program {command}", game, policy, pins.wanted_seats, estimated=varies)
     if varies:

@@ -25,7 +25,6 @@ from tttlab.game.tables import Floats, Policy, tables_of
 from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.training.snapshot import Snapshot
 
-ANSWER_FORMS = (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY)
 AFTER_HIGHEST, AFTER_LOWEST = "highest-after", "lowest-after"
 """A table of positions is played by moving to the one with the highest or the lowest value."""
 
@@ -47,7 +46,7 @@ Basis = Literal["declared", "played", "inferred"]
 
 CHOICES = {
     "board": (*BOARD_FORMS, *CELL_ORDERS),
-    "moves": (*ANSWER_FORMS, AFTER_HIGHEST, AFTER_LOWEST),
+    "moves": (*MOVE_FORMS, WRITTEN, NEW_BOARD, KEY, AFTER_HIGHEST, AFTER_LOWEST),
     "seats": (*SEATS, "both"),
     "ties": ("random", "lowest", "highest"),
 }
@@ -150,9 +149,8 @@ class Bot:
 def whole_agent(
     policy: Policy, known: NDArray[np.bool_], values: Floats | None = None, estimated: bool = False
 ) -> Snapshot:
-    return Snapshot(
-        TICTACTOE, np.where(known[:, None], policy, RANDOM_POLICY), values, None, estimated
-    )
+    whole = np.where(known[:, None], policy, RANDOM_POLICY)
+    return Snapshot(TICTACTOE, whole, values, estimated=estimated)
 
 
 def described(

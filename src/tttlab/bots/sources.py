@@ -1,6 +1,5 @@
 """The two ways in: a user's file, and an object in the caller's own process."""
 
-import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -43,6 +42,13 @@ def _glue(path: Path) -> str:
     return _GLUE.format(where=where, task=task, command=command)
 
 
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    """Code runs on copies, as it may save a table over the user's trained one."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
 def read_file(
     path: Path, name: str | None, pins: Pins, timeout: float, progress: Progress
 ) -> tuple[Bot, dict[str, bytes]]:
@@ -50,11 +56,10 @@ def read_file(
     try:
         if path.suffix.lower() not in script.SUFFIXES:
             return read_table_file(path, name, pins), {path.name: path.read_bytes()}
-        files = {each.relative_to(path.parent).as_posix(): each for each in with_companions(path)}
+        paths = with_companions(path)
+        files = {each.relative_to(path.parent).as_posix(): each.read_bytes() for each in paths}
         with scratch_folder() as folder:
-            for relative, file in files.items():
-                (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, folder / relative)
+            write_files(files, folder)
             with Worker(cwd=folder, megabytes=MEGABYTES, quiet=True) as worker:
                 bot = worker.call(
                     read_script,
@@ -64,7 +69,7 @@ def read_file(
                     timeout=timeout,
                     on_news=lambda news: progress(*news),
                 )
-        return bot, {relative: file.read_bytes() for relative, file in files.items()}
+        return bot, files
     except OSError as error:
         raise InputError(f"{error.filename or path} cannot be read: {error.strerror}.") from error
     except PlayerError as error:
@@ -72,7 +77,7 @@ def read_file(
         raise InputError(f"{path} cannot be graded. {error}{advice}") from error
     except Unreadable as error:
         message = str(error.about(path)).replace("FILE:", f"{path}:")
-        raise InputError(message + _glue(path) * error.needs_glue) from error
+        raise InputError(message + _glue(path) if error.needs_glue else message) from error
 
 
 def read_object(source: Any, pins: Pins) -> Bot:
@@ -85,5 +90,7 @@ def read_object(source: Any, pins: Pins) -> Bot:
     except PlayerError as error:
         raise InputError(f"{name} cannot be graded. {error}") from error
     except Unreadable as error:
-        as_keywords = '\nIn Python the flags are keywords, as in as_policy(bot, marks="1,-1,0").'
-        raise InputError(f"{error.about(name)}{as_keywords * ('--' in str(error))}") from error
+        message = str(error.about(name))
+        if "--" in message:
+            message += '\nIn Python the flags are keywords, as in as_policy(bot, marks="1,-1,0").'
+        raise InputError(message) from error

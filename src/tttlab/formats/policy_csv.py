@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
-from tttlab.formats.text import find_table, read_text
+from tttlab.formats.text import COMMENTS, find_table, read_text
 from tttlab.game.boards import board_of, boards_of, position_of
 from tttlab.game.rules import EMPTY, MAX_MOVES, SEATS, Rules
 from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
@@ -69,10 +69,9 @@ def read_policy(game: Rules, path: Path, first_field: int | None = None) -> Poli
     rows = []
     for number, cells in records:
         with _in_row(path, number):
-            rows.append((number, _position(game, cells["board"]), cells))
-    rows = [
-        row for row in rows if row[1] < tables.open
-    ]  # what it says of a finished game is no matter
+            position = _position(game, cells["board"])
+        if position < tables.open:  # what it says of a finished game is no matter
+            rows.append((number, position, cells))
     if not rows:
         raise InputError(f"{path} has no row with a board on which a player is to move.")
     if first_field is None:
@@ -94,12 +93,12 @@ def read_policy(game: Rules, path: Path, first_field: int | None = None) -> Poli
 
     silent = ~np.isin(np.arange(tables.open), list(first_row))
     forced = silent & (np.bitwise_count(tables.free) == 1)
-    policy[forced] = legal(game, np.flatnonzero(forced))
-    seats, gaps = sorted({int(tables.mover[position]) for position in first_row}), {}
+    policy[forced], silent[forced] = legal(game, np.flatnonzero(forced)), False
+    seats = sorted({int(tables.mover[position]) for position in first_row})
+    gaps = {}
     for seat in seats:
-        reached = turns_reached(game, policy, seat)
-        if lacking := [at for at in reached if silent[at] and not forced[at]]:
-            others = f", nor for {len(lacking) - 1:,} more" * (len(lacking) > 1)
+        if lacking := [at for at in turns_reached(game, policy, seat) if silent[at]]:
+            others = f", nor for {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
             gaps[seat] = (
                 f"no row for board {board_of(game, lacking[0])}{others}, which its own play "
                 f"can reach in the {SEATS[seat]} seat"
@@ -118,11 +117,13 @@ def _in_row(path: Path, number: int) -> Iterator[None]:
 
 
 def _first_field(game: Rules, moves: list[tuple[int, float]]) -> int:
-    """Moves count from 1 if none is 0, and either some is too high from 0 or all are legal."""
+    """Moves count from 1 if none is 0, and some is too high from 0 or only so all are legal."""
     if not all(move in range(1, game.moves + 1) for _, move in moves):
         return 0
-    has_last = any(move == game.moves for _, move in moves)
-    return int(has_last or all(legal(game, position)[int(move) - 1] for position, move in moves))
+    if any(move == game.moves for _, move in moves):
+        return 1
+    from_0, from_1 = (all(legal(game, at)[int(move) - n] for at, move in moves) for n in (0, 1))
+    return int(from_1 and not from_0)
 
 
 def _column_name(cell: str) -> str:
@@ -161,7 +162,7 @@ def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str
             if cells in seen and len(row) <= len(names):
                 continue
             is_header = _column_name(cells[0]) == "board"
-            if is_header or not "".join(row).strip() or row[0].startswith("# "):
+            if is_header or not "".join(row).strip() or row[0].startswith(COMMENTS):
                 continue
             if "".join(row[len(names) :]).strip():
                 raise InputError(

@@ -10,6 +10,8 @@ from tttlab.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLED_LINES = 60
+COMMENTS = ("# ", "```")
+"""How a line begins that is no part of a table."""
 
 
 def read_text(path: Path, max_megabytes: int) -> str:

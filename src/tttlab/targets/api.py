@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Never
 
@@ -12,7 +11,7 @@ from tttlab import checks
 from tttlab.agents.interface import game_of
 from tttlab.bots.reading import Pins, flags
 from tttlab.bots.sources import read_object
-from tttlab.bots.tables.entries import CODES
+from tttlab.bots.tables.entries import ARRAY_SIZES
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, refuse_unknown_keywords
 from tttlab.exact.ceilings import ceilings
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ROUNDING = 1e-5  # a row of float32 probabilities stays well within this of 1
+_PROOF_COLUMNS = ("unbeatable", "losing_line", "exploitability", "optimal")
 
 
 def _from_array(game: Rules, array: Any) -> Policy:
@@ -56,12 +56,6 @@ def _from_array(game: Rules, array: Any) -> Policy:
             f"{board_of(game, row)} does not. For values, pass the best legal move of each row."
         )
     return policy / totals[:, None] if errors.max() > 1e-12 else policy
-
-
-def _pins(given: Mapping[str, Any]) -> Pins:
-    names = [each.name for each in fields(Pins)]
-    refuse_unknown_keywords("as_policy", given, [*names, "game"])
-    return Pins(**given)
 
 
 def _is_agent(source: Any) -> bool:
@@ -95,10 +89,11 @@ def _target(game: Rules, source: Any, pins: Pins) -> Target:
             array = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
         except ValueError:  # its rows are of different lengths
             array = np.empty(0)
-        is_table = game == TICTACTOE and array.size in (CODES, CODES * game.fields)
-        if not is_table and (array.dtype.kind not in "OU" or not isinstance(source, list)):
+        holds_rows = isinstance(source, list) and array.dtype.kind in "OU"
+        if game == TICTACTOE and array.size in ARRAY_SIZES:
+            source = array
+        elif not holds_rows:
             return Target("", Snapshot(game, _from_array(game, array)))
-        source = array if is_table else source
     if game != TICTACTOE:
         raise only_tictactoe(f"A {type(source).__name__}", game)
     return Target.of_bot("It", read_object(source, pins))
@@ -140,7 +135,8 @@ def as_policy(source: Any, *, game: Rules | str | None = None, **reading: Any) -
     with a move for each board, or a TARGET. It is left as it was. The other keywords are `check`'s
     flags for a reading, as in `marks="1,-1,0"` or `set={"epsilon": 0}`.
     """
-    _warn_of(target := _target(_game(game, source), source, _pins(reading)))
+    refuse_unknown_keywords("as_policy", reading, [*(each.name for each in fields(Pins)), "game"])
+    _warn_of(target := _target(_game(game, source), source, Pins(**reading)))
     return target.agent.policy
 
 
@@ -185,10 +181,7 @@ def evaluate(
         rows[SEATS[seat]] = {
             **{outcome: results[outcome] for outcome in SEAT_OUTCOMES},
             "ceiling": ceilings(game, seat).most_wins if opponent is None else np.nan,
-            **{
-                key: proofs[key]
-                for key in ("unbeatable", "losing_line", "exploitability", "optimal")
-            },
+            **{key: proofs[key] for key in _PROOF_COLUMNS},
         }
     if not rows:
         raise InputError(f"Both cover only the {SEATS[own.seats[0]]} seat, so they cannot meet.")

@@ -8,7 +8,7 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 from tttlab.agents.random import random
-from tttlab.bots.sources import MEGABYTES
+from tttlab.bots.sources import MEGABYTES, write_files
 from tttlab.course.loading import Source, find_source
 from tttlab.course.probes.instance import Setup
 from tttlab.course.protocol import Player
@@ -48,13 +48,6 @@ def _has_course_methods(source: Source, files: Mapping[str, bytes]) -> bool:
     return {"field", "reward"} <= methods
 
 
-def _write(files: Mapping[str, bytes], scratch: Path) -> None:
-    """A class may save its table beside its file, where the user's trained one is."""
-    for name, content in files.items():
-        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / name).write_bytes(content)
-
-
 def file_setup(target: Target, scratch: Path) -> Setup | None:
     """For FILE.py:Class, if the class is written for the course. Its files go into `scratch`."""
     if target.run or not re.fullmatch(r".+\.py:\w+", target.pinned):
@@ -62,7 +55,7 @@ def file_setup(target: Target, scratch: Path) -> Setup | None:
     source = find_source(target.pinned)
     if not _has_course_methods(source, target.files):
         return None
-    _write(target.files, scratch)
+    write_files(target.files, scratch)
     source = replace(source, file=scratch / source.file.name)
     return Setup(source, asdict(TOLD_REWARDS), tell_result=True)
 
@@ -72,7 +65,7 @@ def run_setup(target: Target, scratch: Path) -> Setup:
     assert target.run
     assert target.store
     stored, params = stored_class(target.store, target.run, target.side), target.params
-    _write(stored.files, scratch)
+    write_files(stored.files, scratch)
     main = stored.main_file
     return Setup(
         Source(scratch / main, stored.files[main], stored.module_name, stored.class_name),

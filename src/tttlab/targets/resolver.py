@@ -40,9 +40,9 @@ def split_file(name: str) -> tuple[Path, str | None] | None:
     except OSError:  # a run's name can be too long for a file's
         is_file = False
     # A run may be named after its bot, as in agent.source=bot.py
-    return (
-        (path, None) if is_file or (path.suffix.lower() in SUFFIXES and "=" not in name) else None
-    )
+    if is_file or (path.suffix.lower() in SUFFIXES and "=" not in name):
+        return path, None
+    return None
 
 
 def is_run(name: str) -> bool:

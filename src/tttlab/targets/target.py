@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from tttlab.tracking.run import Run
     from tttlab.tracking.store import Store
 
+_SEARCHES = (("unbeatable", "losing_line", losing_line), ("optimal", "refutation", refutation))
+
 
 @dataclass(frozen=True)
 class Target:
@@ -65,12 +67,13 @@ class Target:
         """What a full search shows. Each proof and each game holds in every reading."""
         game, agents = self.game, [self.agent, *(other.agent for other in self.alternatives)]
         common, found = self.common_policy(), dict[str, Any]()
-        shares_opening = seat == 1 or not self.alternatives or common[0].any()
-        for proof, search in (("unbeatable", losing_line), ("optimal", refutation)):
+        is_exact = not any(agent.estimated for agent in agents)
+        # An empty first row would be taken for a player that names no move.
+        shares_opening = seat == 1 or common[0].any()
+        for proof, line, search in _SEARCHES:
             lines = [search(game, agent.policy, seat) for agent in agents]
-            found[proof] = not any(lines) and not any(agent.estimated for agent in agents)
+            found[proof], found[line] = is_exact and not any(lines), lines[0]
             if self.alternatives:
-                lines[0] = search(game, common, seat) if shares_opening else None
-            found[search.__name__] = lines[0]
+                found[line] = search(game, common, seat) if shares_opening else None
         beyond_value = exploitability(game, self.agent.policy, seat) + seat_value(game, seat)
         return found | {"exploitability": 0.0 if found["optimal"] else max(beyond_value, 0.0)}

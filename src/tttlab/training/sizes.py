@@ -8,8 +8,6 @@ from tttlab.game.tables import policy_shape
 KEPT_SEEDS = 20
 """The lowest seeds keep their agents. Any other is had again by running that seed alone."""
 
-_WAVE = 128
-
 
 def _share(game: Rules, budget: int, most: int) -> int:
     """How many of a game's tables fit into `budget` entries: at least one, and at most `most`."""
@@ -36,4 +34,4 @@ def checkpoints_at_once(game: Rules) -> int:
 
 def wave_size(game: Rules) -> int:
     """Seeds advance together, so that their mean is known early, but in waves, to bound memory."""
-    return _share(game, 4 * 10**7, _WAVE)
+    return _share(game, 4 * 10**7, 128)

@@ -15,6 +15,7 @@ from tttlab.bots.tables.keys import Key, base_three, literal, split_key
 from tttlab.game.tictactoe import FIELDS
 
 CODES = 3**FIELDS
+ARRAY_SIZES = (CODES, CODES * FIELDS)  # a value for each board in base 3, or one for each move
 MOVES, MOVE_VALUES, POSITION_VALUES = "moves", "values of moves", "values of positions"
 _COLUMNS = {2: "^q|value|score", 1: "move|action|^row$|^col(umn)?$"}
 _NOT_VALUES = ("count", "visits", "n", "id", "index", "episode")
@@ -63,10 +64,11 @@ def _column_order(name: Any) -> tuple[int, int]:
     word = str(name).lower().rstrip("0123456789")
     number = str(name)[len(word) :]
     rank = next((rank for rank, names in _COLUMNS.items() if re.search(names, word)), 0)
-    return (2 * bool(rank), int(number)) if number else (rank, -1)
+    return (2 if rank else 0, int(number)) if number else (rank, -1)
 
 
 def _as_lists(rows: list[Mapping[Any, Any]]) -> list[Any]:
+    """Rows with named columns, in the order that `_from_rows` expects."""
     names = sorted((n for n in rows[0] if str(n).lower() not in _NOT_VALUES), key=_column_order)
     moves = [name for name in names if move_name(name) is not None]
     others = [name for name in names if name not in moves]
@@ -86,13 +88,14 @@ def _from_rows(rows: list[Any]) -> Iterable[tuple[Any, Any]]:
         board = row[:FIELDS] if at is None else row[at]
         rest = row[FIELDS:] if at is None else [*row[:at], *row[at + 1 :]]
         rest = [literal(cell) if isinstance(cell, str) else cell for cell in rest]
+        beside, said = rest[:-1], rest[-1] if rest else None
         if len(rest) >= FIELDS:
-            yield (board, *rest[:-FIELDS]) if rest[:-FIELDS] else board, rest[-FIELDS:]
-        else:
-            yield (board, *rest[:-1]) if rest[:-1] else board, rest[-1] if rest else None
+            beside, said = rest[:-FIELDS], rest[-FIELDS:]
+        yield (board, *beside) if beside else board, said
 
 
 def _coded(key: Any) -> Key | None:
+    """A key whose board is a number in base 3."""
     code, *rest = key if isinstance(key, tuple) and key else (key,)
     code = int(code) if isinstance(code, str) and code.isdecimal() and len(code) < 6 else code
     if isinstance(code, int | np.integer) and 0 <= code < CODES and len(rest) < 3:
@@ -107,7 +110,7 @@ def _keyed(table: Any) -> tuple[list[tuple[Key, Any]], bool, float | None]:
         if np.ndim(rows) == 2 and len(rows[0]) in (FIELDS, FIELDS + 1):
             table = np.array([[literal(str(c)) for c in row[-FIELDS:]] for row in rows], float)
     if isinstance(table, np.ndarray):
-        if table.size not in (CODES, CODES * FIELDS) or table.shape[0] not in (3, CODES):
+        if table.size not in ARRAY_SIZES or table.shape[0] not in (3, CODES):
             raise Unreadable(
                 f"an array of the shape {table.shape} does not say which board a row is. It needs "
                 f"{CODES:,} rows for the boards in base 3, or one axis for each cell"
@@ -174,12 +177,15 @@ def _by_board(keyed: list[tuple[Key, Any]]) -> dict[Key, Any]:
             raise Unreadable(f"{str(move)[:60]}, beside a board, is neither a move nor a mark")
         said = _said(name, value)
         before = rows.setdefault((cells, () if mover_at is None else (rest[mover_at],)), said)
-        if before is not said:
-            both = isinstance(before, dict) and isinstance(said, dict)
-            if any(before.get(m, v) != v for m, v in said.items()) if both else before != said:
-                raise Unreadable(f"it says two things about the board {list(cells)}. Keep one")
-            if both:
-                before.update(said)
+        if before is said:
+            continue
+        if isinstance(before, dict) and isinstance(said, dict):
+            agrees = all(before.get(m, v) == v for m, v in said.items())
+            before.update(said)
+        else:
+            agrees = before == said
+        if not agrees:
+            raise Unreadable(f"it says two things about the board {list(cells)}. Keep one")
     return {key: said for key, said in rows.items() if said is not None}
 
 
@@ -207,9 +213,9 @@ def entries_of(table: Any) -> Entries:
             said, kind, default = [{move: 1.0} for move in said], MOVES, 0.0
         elif types - {dict}:
             said, kind = [{None: float(value)} for value in said], POSITION_VALUES
+    except Unreadable:
+        raise
     except (TypeError, IndexError, AttributeError, ValueError) as error:
-        if isinstance(error, Unreadable):
-            raise
         raise Unreadable("its rows are not all of one kind") from error
     symbols, index = _symbols(list(dict.fromkeys(cell for cells, _ in rows for cell in cells)))
     cells = np.array([[index[cell] for cell in cells] for cells, _ in rows], np.int64)

@@ -14,8 +14,8 @@ from tttlab.game.rules import MARKS
 from tttlab.game.tictactoe import LEGAL
 
 _Option = TypeVar("_Option")
-_MOST, _MARGIN = 0.8, 0.15  # shares of a table's entries
-_CLEAR, _CLEAR_LEAD = 0.5, 0.25  # of `View.wins_marked`
+MOST, _MARGIN = 0.8, 0.15  # shares of a table's entries
+CLEAR, _SURE, _CLEAR_LEAD = 0.5, 0.65, 0.25  # of `View.wins_marked`
 
 
 def _wins_marked(view: View) -> float:
@@ -23,19 +23,18 @@ def _wins_marked(view: View) -> float:
 
 
 def wins_are_lowest(view: View) -> bool:
-    return view.layout.table.kind != MOVES and view.wins_marked[LOWEST] > _CLEAR
+    return view.layout.table.kind != MOVES and view.wins_marked[LOWEST] > CLEAR
 
 
 def _by_wins(options: list[_Option], marked: Callable[[_Option], float]) -> list[_Option]:
     """Those that the values of winning moves leave open."""
     best = max(map(marked, options), default=0)
-    return [each for each in options if best < _CLEAR or marked(each) > best - _CLEAR_LEAD]
+    return [each for each in options if best < CLEAR or marked(each) > best - _CLEAR_LEAD]
 
 
 def _refuse_nan(layout: Layout) -> None:
     table, is_nan = layout.table, layout.by_field(layout.table.is_nan) == 1
-    marks = [mark for mark in range(3) if mark != layout.empty]
-    for view in (View(layout, seat, own) for seat in range(2) for own in marks):
+    for view in layout.all_views:
         # NaN on a taken field is a mask.
         rows = is_nan if view.is_after else (is_nan & LEGAL[view.positions]).any(axis=1)
         for row in np.flatnonzero(rows & (view.positions >= 0))[:1]:
@@ -54,7 +53,8 @@ def _possible_layouts(table: Entries, pins: Pins) -> list[Layout]:
     if table.kind != POSITION_VALUES:
         forms = [form for form, names in FIELD_OF.items() if {*table.moves} <= {*names}]
         forms = [form for form in forms if pins.moves in (None, form)]
-        orders += ["backwards"] * table.coded
+        if table.coded:
+            orders.append("backwards")
         if len(table.cells) > 50 and all(type(move) is int for move in table.moves):
             orders = list(dict.fromkeys([*orders, *CELL_ORDERS]))
     if pins.board in CELL_ORDERS:
@@ -75,13 +75,13 @@ def open_layouts(table: Entries, pins: Pins, *, growing: bool) -> list[Layout]:
     best = max(map(fit, layouts), default=0)
     layouts = [each for each in layouts if fit(each) > best - _MARGIN]
     if table.coded and len(table.cells) < CODES / 2:  # only training has touched those
-        layouts = [each for each in layouts if each.share_in_turn > _MOST]
+        layouts = [each for each in layouts if each.share_in_turn > MOST]
     if layouts:
         _refuse_nan(layouts[0])
     if len(layouts) > 1:
         layouts = _by_wins(layouts, marked)
     if not (growing or (pins.marks and pins.moves)):
-        layouts = [each for each in layouts if each.share_on_free > _MOST or marked(each) > 0.65]
+        layouts = [each for each in layouts if each.share_on_free > MOST or marked(each) > _SURE]
     # An unusual order or form needs evidence, but the digits of a number run either way as often.
     usual: dict[tuple[int, bool], Layout] = {}
     for layout in layouts:
@@ -106,7 +106,7 @@ def _explains_more(one: View, other: View) -> bool:
 def _wins_before(one: View, other: View) -> bool:
     """Whether its line is worth more on the boards where both marks can complete one."""
     leads = one.takes_win - other.takes_win
-    is_clear = not one.is_after and one.wins_marked[HIGHEST] > _CLEAR and not wins_are_lowest(other)
+    is_clear = not one.is_after and one.wins_marked[HIGHEST] > CLEAR and not wins_are_lowest(other)
     return is_clear and bool((leads == 2).sum() >= 10 + 3 * (leads == -2).sum())
 
 

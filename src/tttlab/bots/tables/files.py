@@ -15,20 +15,15 @@ from typing import IO, Any
 
 import numpy as np
 
-from tttlab.bots.tables.entries import CODES
+from tttlab.bots.tables.entries import ARRAY_SIZES, CODES
 from tttlab.bots.tables.keys import literal, split_key
 from tttlab.errors import InputError
-from tttlab.formats.text import find_table, read_text
+from tttlab.formats.text import COMMENTS, find_table, read_text
 from tttlab.game.tictactoe import FIELDS
 
 MAX_MEGABYTES = 50
-_ARRAY_SIZES = (CODES, CODES * FIELDS)
 _PICKLES = (".pkl", ".pickle", ".p", ".joblib")
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", *_PICKLES)
-
-
-def _empty_array(*_: object) -> Any:
-    return np.empty(0)  # its pickled state fills it
 
 
 def _array_of(content: bytes, kind: Any, shape: Any, order: Any, axes: Any = None) -> Any:
@@ -64,7 +59,7 @@ _PLAIN: dict[str, Any] = {
     "collections.Counter": collections.Counter,
     "_codecs.encode": lambda text, encoding: text.encode("latin1"),
     "numpy.dtype": np.dtype,
-    "numpy.core.multiarray._reconstruct": _empty_array,
+    "numpy.core.multiarray._reconstruct": lambda *_: np.empty(0),  # its state fills it
     "numpy.core.multiarray.scalar": _scalar,
     "numpy.core.numeric._frombuffer": _array_of,
 }
@@ -158,7 +153,7 @@ def open_text(path: Path) -> Any:
     lines = text.split("\n")
     if len(lines) == CODES:  # as np.savetxt writes an array
         with suppress(ValueError):
-            if (array := np.loadtxt(line.replace(",", " ") for line in lines)).size in _ARRAY_SIZES:
+            if (array := np.loadtxt(line.replace(",", " ") for line in lines)).size in ARRAY_SIZES:
                 return array
     try:
         return _csv_rows(lines, path)
@@ -177,18 +172,15 @@ def _data_score(row: list[str]) -> int:
 
 def _is_remark(column: list[str]) -> bool:
     """Whether a column is empty, or holds words."""
-    words = (cell for cell in column if cell)
     return all(
         re.search(r"[^\W\d]{2}", cell) and literal(cell) == cell and not split_key(cell)
-        for cell in words
+        for cell in filter(None, column)
     )
 
 
 def _csv_rows(lines: list[str], path: Path) -> list[Any]:
     """Without titles, blank rows and empty columns. Under a header, each row is a dict."""
-    lines = [
-        line for line in dict.fromkeys(lines) if line.strip() and not line.startswith(("# ", "```"))
-    ]
+    lines = [row for row in dict.fromkeys(lines) if row.strip() and not row.startswith(COMMENTS)]
     if not (found := find_table(lines, _data_score) or find_table(lines, _data_score, ": ")):
         raise InputError(
             f"{path} has no header, and no row with a board. It needs the columns board,move or "
@@ -198,8 +190,9 @@ def _csv_rows(lines: list[str], path: Path) -> list[Any]:
     start = next((number for number, row in enumerate(rows) if _data_score(row)), 0)
     width = max(map(len, rows[start:]))
     rows = [row + [""] * (width - len(row)) for row in rows]
-    counts = [cell.strip() for cell in rows[start] if cell.strip()][-FIELDS:]
-    start += counts in ([*"012345678"], [*"123456789"])  # the fields, as a header
+    last_nine = [cell.strip() for cell in rows[start] if cell.strip()][-FIELDS:]
+    if last_nine in ([*"012345678"], [*"123456789"]):  # the fields, as a header
+        start += 1
     header = rows[start - 1] if start and len(set(rows[start - 1])) > 1 else [""] * width
     body = [row for row in rows[start:] if row != header]
     names = [name.strip() for name in header]

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +13,7 @@ from tttlab.game.tictactoe import FIELDS
 Key = tuple[tuple[Any, ...], tuple[Any, ...]]
 """The nine cells, and what else the key holds, such as a move or the mark of the mover."""
 
-_NUMPY_CALL = re.compile(r"(?:np\.\w+|array)\(|,\s*dtype=\w+")
+_NUMPY_CALL = re.compile(r"(?:np\.\w+|array)(\()|,\s*dtype=\w+")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _QUOTED_OR_WORD = re.compile(r"'([^']*)'|\"([^\"]*)\"|(-?\d+\.?\d*|\w+)")
 _CELL = r"(-1|[XOxo\d\s._*#-])"
@@ -40,7 +39,7 @@ def literal(text: str) -> Any:
         return float(bare)
     if bare.startswith(("[", "{", "array(", "np.")) or bare == "None" or re.match(r"\(.*,", bare):
         try:
-            return ast.literal_eval(_NUMPY_CALL.sub(lambda call: "(" * ("(" in call[0]), bare))
+            return ast.literal_eval(_NUMPY_CALL.sub(r"\1", bare))
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             numbers = bare.strip("[]").split()  # NumPy prints no commas
             if numbers and all(map(_NUMBER.fullmatch, numbers)):
@@ -67,8 +66,8 @@ def _text_parts(text: str) -> list[Any] | None:
         words = _QUOTED_OR_WORD.findall(_NUMPY_CALL.sub("", text))
         parts = ["".join(word) for word in words]
         return [c for part in parts for c in (len(part) >= FIELDS and _text_parts(part)) or [part]]
-    for separator in ",;| ":
-        parts = text.split(separator if separator != " " else None)
+    for separator in (",", ";", "|", None):
+        parts = text.split(separator)
         if len(parts) >= FIELDS and len(text) > FIELDS + 2:
             return parts
     for candidate in (text, text.strip().strip("'\"")):
@@ -96,9 +95,9 @@ def _parts(key: Any) -> list[Any] | None:
     return _flat(key)
 
 
-def _mark_and_move(part: Any) -> Sequence[Any]:
+def _mark_and_move(part: Any) -> tuple[Any, ...]:
     both = isinstance(part, str) and re.fullmatch(r"([XOxo])[\s_:|,;-](\d)", part)
-    return both.groups() if both else [part]
+    return both.groups() if both else (part,)
 
 
 def split_key(key: Any) -> Key | None:

@@ -52,6 +52,10 @@ class Layout:
     order: str
     moves: str | None  # None for values of positions
 
+    @property
+    def marks(self) -> list[int]:
+        return [mark for mark in range(3) if mark != self.empty]
+
     @cached_property
     def cells(self) -> NDArray[np.int64]:
         return self.table.cells[:, CELL_ORDERS[self.order]]
@@ -67,7 +71,7 @@ class Layout:
     @cached_property
     def share_in_turn(self) -> float:
         """That of its boards on which the players have taken turns."""
-        one, other = ((self.cells == mark).sum(axis=1) for mark in range(3) if mark != self.empty)
+        one, other = ((self.cells == mark).sum(axis=1) for mark in self.marks)
         return float((np.abs(one - other) <= 1).mean())
 
     @cached_property
@@ -87,11 +91,14 @@ class Layout:
         return float(max(alike[telling].mean(), prefers_free[telling].mean()))
 
     @cached_property
+    def all_views(self) -> list["View"]:
+        """For each seat and mark, the usual mark first."""
+        return [View(self, seat, self.marks[seat - n]) for seat in range(2) for n in range(2)]
+
+    @cached_property
     def views(self) -> list["View"]:
-        """For each seat and mark with which it prefers some move, the usual mark first."""
-        marks = [mark for mark in range(3) if mark != self.empty]
-        views = [View(self, seat, marks[seat - n]) for seat in range(2) for n in range(2)]
-        return [view for view in views if view.has_preference.any()]
+        """Those in which it prefers some move."""
+        return [view for view in self.all_views if view.has_preference.any()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +120,10 @@ class View:
 
     @cached_property
     def digits(self) -> NDArray[np.int64]:
-        cells = self.layout.cells
-        return np.select(
-            [cells == self.layout.empty, cells == self.own], [0, 1 + self.seat], 2 - self.seat
-        )
+        """Its boards with 1 for the mark that starts, and 2 for the other."""
+        digit_of = np.full(3, 2 - self.seat)
+        digit_of[[self.layout.empty, self.own]] = 0, 1 + self.seat
+        return digit_of[self.layout.cells]
 
     @cached_property
     def positions(self) -> NDArray[np.int64]:
@@ -131,9 +138,7 @@ class View:
     def is_reduced(self) -> bool:
         """Whether it holds just one of the boards that are the same when turned or mirrored."""
         classes = (self.digits[self.positions >= 0][:, SYMMETRIES] @ _PLACES).min(axis=1)
-        by_chance = (
-            FIELDS if self.layout.table.kind == MOVES else 50
-        )  # as in a learner's first games
+        by_chance = FIELDS if self.layout.table.kind == MOVES else 50  # in a learner's first games
         return len(classes) == len(set(classes.tolist())) > by_chance
 
     @cached_property
@@ -167,10 +172,11 @@ class View:
     @cached_property
     def leads_on(self) -> Mask:
         """The entries whose tried moves all lead to another entry, or to the end of the game."""
-        known = np.concatenate([self.has_row, np.ones(len(OUTCOME) - OPEN, bool)])
-        known[:OPEN] = (known[AFTER] & LEGAL).any(axis=1)  # now: after some reply
+        over = np.ones(len(OUTCOME) - OPEN, bool)
+        known = np.concatenate([self.has_row, over])
+        has_known_reply = np.concatenate([(known[AFTER] & LEGAL).any(axis=1), over])
         tried = LEGAL & (self.filled != (self.layout.table.default or 0.0))
-        leads_on = ~(tried & ~known[AFTER]).any(axis=1)
+        leads_on = ~(tried & ~has_known_reply[AFTER]).any(axis=1)
         return np.asarray((self.positions >= 0) & leads_on[self.positions])
 
     @cached_property
@@ -182,20 +188,20 @@ class View:
         """
         has_value = LEGAL & (~np.isnan(self.values) | (self.layout.table.kind == MOVES))
         rows = self.has_preference & (WINS.sum(axis=1) == 1) & (WINS & has_value).any(axis=1)
+        if not rows.any():
+            return {HIGHEST: 0.0, LOWEST: 0.0}
         # A missing value of a position may stand for 0.5 as well as for 0.
-        values, legal = (
-            self.filled[rows].clip(-1e300, 1e300),
-            (has_value if self.is_after else LEGAL)[rows],
-        )
+        legal = (has_value if self.is_after else LEGAL)[rows]
+        values = self.filled[rows].clip(-1e300, 1e300)
         # Rows that training never touched may hold small random numbers.
         spread = np.nanmax(free := np.where(legal, values, np.nan), 1) - np.nanmin(free, 1)
-        counts = spread > np.quantile(spread, 0.98) / 20 if rows.any() else rows[rows]
+        trained = spread > np.quantile(spread, 0.98) / 20
         scores = {}
         for pick, sign in ((HIGHEST, 1), (LOWEST, -1)):
             best = highest(sign * values, legal)
-            by_chance = (best.sum(axis=1) / legal.sum(axis=1))[counts].sum()
-            hits = (best & WINS[rows])[counts].sum()
-            scores[pick] = (hits - by_chance) / (counts.sum() - by_chance + 5)
+            by_chance = (best.sum(axis=1) / legal.sum(axis=1))[trained].sum()
+            hits = (best & WINS[rows])[trained].sum()
+            scores[pick] = (hits - by_chance) / (trained.sum() - by_chance + 5)
         return scores
 
     @cached_property

@@ -21,17 +21,24 @@ from tttlab.bots.reading import (
     Pins,
     Unreadable,
     described,
-    whole_agent,
 )
 from tttlab.bots.tables.entries import MOVE_VALUES, MOVES, entries_of
-from tttlab.bots.tables.evidence import open_layouts, open_views, wins_are_lowest
+from tttlab.bots.tables.evidence import CLEAR, MOST, open_layouts, open_views, wins_are_lowest
 from tttlab.bots.tables.layouts import AFTER, WINS, Layout, Mask, View, highest
 from tttlab.errors import suggest
-from tttlab.game.rules import SEATS
+from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.game.tables import Floats, Policy
 from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OPEN, OUTCOME, RANDOM_POLICY, TURN
+from tttlab.training.snapshot import Snapshot
 
 _HAS_CHOICE = LEGAL.sum(axis=1) > 1
+
+
+def _untied(best: Mask, ties: str | None) -> Mask:
+    """The lowest or the highest of each row's moves, or else all."""
+    if ties not in (LOWEST, HIGHEST):
+        return best
+    return highest(np.arange(FIELDS) * (1.0 if ties == HIGHEST else -1.0), best)
 
 
 @dataclass(frozen=True)
@@ -56,11 +63,9 @@ class Way:
 
     @cached_property
     def policy(self) -> Policy:
-        weights: Any = self.best
-        if self.ties != "random":
-            order = np.arange(FIELDS, dtype=np.float64) * (1 if self.ties == HIGHEST else -1)
-            is_random = ~self.view.has_row & (self.missing == SKIP)
-            weights = np.where(is_random[:, None], LEGAL, highest(order, self.best))
+        weights: Any = _untied(self.best, self.ties)
+        if self.missing == SKIP:
+            weights = np.where(self.view.has_row[:, None], weights, LEGAL)
         if self.pick == CHANCES:
             chances = self.values.clip(0)
             weights = np.where(chances.any(axis=1, keepdims=True), chances, weights)
@@ -70,7 +75,7 @@ class Way:
     def reach(self) -> Floats:
         """The chance of having to choose in each position, against a random player."""
         reach = np.eye(1, len(OUTCOME))[0]
-        for turn in range(FIELDS):
+        for turn in range(FIELDS):  # `exact` goes position by position, too slow for so many ways
             rows = np.flatnonzero((turn == TURN) & (reach[:OPEN] > 0))
             chances = (self.policy if turn % 2 == self.view.seat else RANDOM_POLICY)[rows]
             np.add.at(reach, AFTER[rows], reach[rows, None] * chances)
@@ -88,7 +93,7 @@ def _picks(view: View, pins: Pins) -> list[str]:
         if view.is_after and opponents:  # it may have noted the other's positions only in passing
             reach = Way(view, LOWEST, 0, "random").reach
             return [LOWEST] if reach[view.has_row].sum() > 0.98 * reach.sum() else []
-        is_others = any(each.wins_marked[HIGHEST] > 0.5 for each in opponents)
+        is_others = any(each.wins_marked[HIGHEST] > CLEAR for each in opponents)
         return [LOWEST, HIGHEST] if is_others else [HIGHEST, LOWEST]
     said = np.where(LEGAL, view.filled, 0)[view.has_preference]
     add_up = (np.abs(view.filled[view.has_preference].sum(axis=1) - 1) < 0.05).mean() > 0.95
@@ -100,8 +105,10 @@ def _picks(view: View, pins: Pins) -> list[str]:
 
 def _missing_values(views: tuple[View, ...], pins: Pins) -> list[float | str]:
     table = views[0].layout.table
-    if pins.missing is not None or table.default is not None:
-        return [table.default or 0 if pins.missing is None else pins.missing]
+    if pins.missing is not None:
+        return [pins.missing]
+    if table.default is not None:
+        return [table.default or 0]
     if not views[0].is_after:
         return [0, SKIP]
     are_chances = table.values.min() >= 0 and table.values.max() <= 1  # of winning, from 0.5
@@ -142,15 +149,14 @@ def _notes(way: Way, *, growing: bool) -> Iterator[str]:
     """What was assumed. For a growing table they hold no counts, so that each is warned of once."""
 
     def some(mask: Mask) -> str:
-        return (
-            "some positions" if growing else f"{mask.sum():,} position{'s' * int(mask.sum() != 1)}"
-        )
+        count = int(mask.sum())
+        return "some positions" if growing else f"{count:,} position{'' if count == 1 else 's'}"
 
     view, reached, table = way.view, way.reach > 0, way.view.layout.table
     seat = f"In the {SEATS[view.seat]} seat"
     if wins_are_lowest(view):
         yield f"{seat} its wins have the lowest values, and it is taken to pick the {way.pick}."
-    if table.kind == MOVE_VALUES and view.layout.share_on_free < 0.8:
+    if table.kind == MOVE_VALUES and view.layout.share_on_free < MOST:
         yield f"{seat} it is taken to choose among the free fields, though it values all."
     if view.is_reduced:
         yield f"{seat} it holds no two symmetric boards, so each entry stands for all of them."
@@ -174,12 +180,11 @@ def _bot(ways: tuple[Way, ...]) -> Bot:
     order = layout.order if layout.table.coded or layout.order != "by-rows" else None
     reading = described(f"a table of {layout.table.kind}", order, marks, moves, [])
     picks = ",".join(dict.fromkeys(way.pick for way in ways))
-    roles = sorted(range(3), key=lambda role: role == layout.empty)
+    roles = [*layout.marks, layout.empty]
     reading["marks"] = ",".join(mark_name(layout.table.symbols[role]) for role in roles)
     reading |= {"picks": picks, "missing": ways[0].missing, "ties": ways[0].ties}
-    known = np.isin(MOVER, list(marks))
-    agent = whole_agent(policy, known, None if layout.table.kind == MOVES else values)
-    return Bot(agent, known, list(marks), reading)
+    agent = Snapshot(TICTACTOE, policy, None if layout.table.kind == MOVES else values)
+    return Bot(agent, np.isin(MOVER, list(marks)), list(marks), reading)
 
 
 def _inner(table: Any, name: str | None) -> Any:
@@ -187,8 +192,7 @@ def _inner(table: Any, name: str | None) -> Any:
     named = table.items() if isinstance(table, Mapping) and len(table) <= 30 else ()
     parts = {str(key): part for key, part in named if str(key).isidentifier() and is_table(part)}
     if name is not None and name not in parts:
-        message = f"it holds no table {name}.{suggest(name, parts)}".rstrip(".")
-        raise Unreadable(message, needs_glue=False)
+        raise Unreadable(f"it holds no table {name}.{suggest(name, parts)}", needs_glue=False)
     if name is None and len(parts) > 1:
         message = f"it holds several tables. Name one, as FILE:NAME: {', '.join(parts)}"
         raise Unreadable(message, needs_glue=False)
@@ -207,7 +211,9 @@ def read_table(raw: Any, pins: Pins, name: str | None = None, *, growing: bool =
     table = entries_of(_inner(raw, name))
     layouts = open_layouts(table, pins, growing=growing) if table.moves else []
     if growing and (layouts or not table.moves) and not any(each.views for each in layouts):
-        return Bot(whole_agent(RANDOM_POLICY, _HAS_CHOICE), _HAS_CHOICE, [0, 1], {"notes": []})
+        moves = _untied(LEGAL, None if pins.missing == SKIP else pins.ties)
+        agent = Snapshot(TICTACTOE, moves / moves.sum(axis=1, keepdims=True))
+        return Bot(agent, _HAS_CHOICE, [0, 1], {"notes": []})
     notes: list[str] = []
     by_policy: dict[bytes, tuple[Way, ...]] = {}
     for layout in layouts:
