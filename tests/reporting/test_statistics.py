@@ -52,21 +52,20 @@ def scores(learner, metric="exact/win", seeds=200):
     return values == 1 if metric.endswith("unbeatable") else values
 
 
+def drawn(values, sizes, tables):
+    """A sample of each size, with a column for each table."""
+    seeds = np.random.default_rng(0).choice(values, (tables, sum(sizes))).T
+    return np.split(seeds, np.cumsum(sizes)[:-1])
+
+
 def false_alarms(values, sizes, tables):
-    rng = np.random.default_rng(0)
-    return np.mean(
-        [compare([rng.choice(values, n) for n in sizes]).is_lower.any() for _ in range(tables)]
-    )
+    return compare(drawn(values, sizes, tables)).is_lower.any(axis=(1, 2)).mean()
 
 
 def power(values, sizes, gap, tables):
     """How often the one configuration that lies `gap` deviations lower is called worse."""
-    rng, found = np.random.default_rng(0), []
-    for _ in range(tables):
-        samples = [rng.choice(values, n) for n in sizes]
-        samples[0] = samples[0] - gap * values.std()
-        found.append(compare(samples).is_lower[0].any())
-    return np.mean(found)
+    first, *others = drawn(values, sizes, tables)
+    return compare([first - gap * values.std(), *others]).is_lower[:, 0].any(axis=1).mean()
 
 
 def coverage(values, seeds):
@@ -95,6 +94,15 @@ def test_a_pair_gets_the_wider_of_scipys_two_intervals_at_a_third_of_the_risk(si
         )
         assert comparison.differences[a, b] == pytest.approx((low + high) / 2)
         assert comparison.margins[a, b] == pytest.approx((high - low) / 2)
+
+
+def test_each_column_is_compared_as_it_would_be_alone():
+    samples = drawn(np.array([0, 0.5, *[1] * 8]), [1, 5, 5, 12], 50)
+    together = compare(samples)
+    for column in range(50):
+        alone = compare([each[:, column] for each in samples])
+        assert together.differences[column] == pytest.approx(alone.differences)
+        assert together.margins[column] == pytest.approx(alone.margins, nan_ok=True)
 
 
 def test_seeds_that_all_agree_are_judged_by_the_chance_of_that():

@@ -93,17 +93,17 @@ def compare(samples: Sequence[Scores]) -> Comparison:
     The best is known only afterwards, and a baseline may be picked afterwards, so every pair takes
     a share of that risk (Bonferroni). A pair gets the wider of Welch's interval and Student's:
     Welch's alone would trust a few seeds that happen to agree, and Student's alone a quiet sample
-    beside a noisy one.
+    beside a noisy one. Samples with columns get a square for each column.
     """
     from scipy import special
 
     risk = _RISK / max(math.comb(len(samples), 2), 1)
     seeds = np.array([len(each) for each in samples])
-    means = np.array([each.mean() for each in samples])
-    variances = np.array([each.var(ddof=1) if len(each) > 1 else 0.0 for each in samples])
+    means = np.array([each.mean(axis=0) for each in samples]).T
+    variances = np.array([each.var(axis=0, ddof=1 if len(each) > 1 else 0) for each in samples]).T
 
-    def both(values: Scores) -> Floats:
-        return np.add.outer(values, values)
+    def both(values: Scores) -> Scores:
+        return np.asarray(values[..., :, None] + values[..., None, :])
 
     freedom = np.maximum(seeds - 1, 1)
     squared_errors = np.maximum(variances, ROUNDING**2 / 100) / seeds
@@ -112,7 +112,7 @@ def compare(samples: Sequence[Scores]) -> Comparison:
     pooled = both(variances * freedom) / both(freedom) * both(1 / seeds)
     student = special.stdtrit(both(freedom), 1 - risk / 2) * np.sqrt(pooled)
 
-    differences = np.subtract.outer(means, means)
+    differences = means[..., :, None] - means[..., None, :]
     # Two samples with no spread leave only the exact test: the chance that shuffling parts them.
     parted = 2 / special.comb(both(seeds), seeds)
     by_luck = (both(variances) < ROUNDING**2) & (abs(differences) > ROUNDING) & (parted > risk)
