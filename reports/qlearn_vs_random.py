@@ -30,7 +30,7 @@ def write(study: Study) -> None:
             axes, ends = panels[3 * row + seat], period_ends(group, seat)
             for outcome in OUTCOMES:
                 values = group.curves[f"{outcome}_rate"][:, ends]
-                label = style.OUTCOME_NAMES.get(outcome, outcome)
+                label = style.OUTCOME_NAMES[outcome]
                 style.draw_curve(
                     axes,
                     group.episodes[ends],

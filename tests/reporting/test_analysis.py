@@ -153,6 +153,23 @@ def test_only_shares_are_written_in_percent(group, analysed):
     assert results_table(analysed(groups, "loss")).columns["Final"] == [["0.5"]]
 
 
+def test_a_users_metric_takes_no_column_of_the_summary(group, analysed):
+    groups = [group([0.5, 0.7], metrics=EXACT)]
+    columns = next(csv.reader(io.StringIO(csv_table([analysed(groups, "exact/win", 0.6)])[1:])))
+    names = [name for name in columns if name not in EXACT]
+    groups = [group([0.5, 0.7], metrics=EXACT)]
+    groups[0].parts[0].curves.update(dict.fromkeys(names, np.full((2, 2), 7.0)))
+    (row,) = csv.DictReader(io.StringIO(csv_table([analysed(groups, "exact/win", 0.6)])))
+    assert float(row["mean"]) == pytest.approx(0.6)
+    assert [key for key in row if row[key] == "7.0"] == [f"metrics.{name}" for name in names]
+
+
+def test_a_metric_that_has_diverged_does_not_pass_for_a_final_one(group, analysed):
+    curves = ([[0.9, 0.1, np.inf]], [[0.9, 0.5, 0.3]])
+    groups = [group(each, (1, 2, 3), ["loss"], a=n) for n, each in enumerate(curves)]
+    assert "For rank 1, loss is missing or not finite" in analysed(groups, "loss").notes[0]
+
+
 def test_an_id_that_looks_like_a_number_stays_text():
     assert [typed("lr", text) for text in ("1e-05", "3", "true", "null")] == [1e-5, 3, True, None]
     for key, text in (("agent.code", "1234567"), ("agent", "1"), ("x", "007"), ("x", "12e45")):
@@ -183,7 +200,7 @@ def test_where_final_results_tie_the_areas_are_pointed_out_and_can_rank(group, a
     assert [(each.group.label, each.verdict) for each in by_final.ranked] == [
         (name, "tied") for name in "cba"
     ]
-    assert "do not tell ranks 1–3 apart, but their areas do: c has" in by_final.notes[0]
+    assert "do not tell ranks 1–3 apart, but the areas tell some: c has" in by_final.notes[0]
     by_area = analysed([*groups, group([[1]], (200,), agent="d")], "area/exact/win")
     assert verdicts(by_area) == ["best", "worse", "worse"]
     assert [each.result.value for each in by_area.ranked] == pytest.approx([0.7, 0.5, 0.35])

@@ -46,7 +46,7 @@ def test_a_job_leaves_no_trace_in_the_next_ones_figure(tmp_path):
 @pytest.mark.parametrize("episodes", [[0], [1], [7], [0, 500], [990, 1000], [1, 10**12]])
 def test_any_checkpoints_are_drawn_and_missing_rates_get_no_panel(tmp_path, episodes):
     whole = pixels(curves([0.5, 0.6], episodes), tmp_path)
-    bare = pixels(curves([0.5], episodes, EXACT), tmp_path, window=None)
+    bare = pixels(curves([0.5], episodes, EXACT), tmp_path, window=0)
     assert bare.shape[1] < 0.7 * whole.shape[1]
     assert len(rows_with(OUTCOME_COLOURS["win"], bare[:390].reshape(-1, 3))) > 20
 

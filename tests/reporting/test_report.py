@@ -60,7 +60,7 @@ def test_seeds_are_pooled_repeats_count_once_and_unfinished_runs_are_named(lab, 
     assert "0.1, 0.5, 1" in cli("report", "--filter", "agent.gamma=7", code=2).err
     for name in ("nothing", "Default"):
         assert "These have runs: tttlab" in cli("report", "--experiment", name, code=2).err
-    assert len(list(store.runs(list(store.experiments().values()), page=1))) == 4
+    assert len(list(store.runs(page=1))) == 4
 
 
 def test_an_edited_class_is_another_configuration(lab, cli):
@@ -160,6 +160,21 @@ def test_a_baseline_may_be_any_run_and_a_given_name_is_its_label(lab, cli):
     assert "Did you mean Chance" in cli("report", "--baseline", "Chanse", code=2).err
     query(lab, "UPDATE runs SET status = 'FAILED' WHERE run_uuid = ?", score.id)
     assert "unfinished" in cli("report", "--baseline", score.id, code=2).err
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_the_name_of_a_loop_with_several_seeds_is_a_baseline(lab, cli):
+    def loop(name, seed, **params):
+        with tttlab.track(name, params, seed) as run:
+            run.checkpoint(1, RANDOM_POLICY)
+
+    for name, seed in (("mine", 0), ("mine", 1), ("other", 0)):
+        loop(name, seed)
+    cli("report", "--baseline", "mine")
+    rows = [row for row in summary(lab / "report") if row["verdict"] == "baseline"]
+    assert [(row["agent"], row["seeds"]) for row in rows] == [("mine", "2")]
+    loop("mine", 0, rate=2)
+    assert "different settings" in cli("report", "--baseline", "mine", code=2).err
 
 
 @pytest.mark.parametrize("value", ["90", "0,9", "nan", "-0.1", "", "ninety", "9%0"])

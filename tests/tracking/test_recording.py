@@ -17,10 +17,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import ROOT, free_port, query, runs_in
 
+from tttlab.errors import InputError
 from tttlab.files import scratch_folder
 from tttlab.tracking import sqlite_file
 from tttlab.tracking.address import resolve_address
-from tttlab.tracking.digests import DamageError, has_changed
+from tttlab.tracking.digests import has_changed
 from tttlab.tracking.library import mlflow
 from tttlab.tracking.liveness import is_alive, this_process
 from tttlab.tracking.reading import find_run, is_whole, load_curves
@@ -136,7 +137,7 @@ def test_damage_to_any_artifact_is_noticed(lab, name, harm):
     harm(folder / name)
     assert not is_whole(store, run)
     if harm is flip_a_bit:
-        with pytest.raises(DamageError, match=name):
+        with pytest.raises(InputError, match=f"{name} of run .* is damaged"):
             store.artifact(run, name)
     if name in FILES:
         assert has_changed(folder / "config.yaml") == (name == "config.yaml")
@@ -157,7 +158,7 @@ def test_without_digests_a_changed_final_result_is_still_noticed(tmp_path):
     curves = stored.curves
     curves.loc[curves.episode.idxmax(), "exact/first/win"] += 1e-6
     curves.to_parquet(stored.artifacts / "curves.parquet")
-    with pytest.raises(DamageError):
+    with pytest.raises(InputError, match="is damaged"):
         load_curves(store, store.latest_run())
 
 

@@ -24,7 +24,7 @@ from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, run_job
 from tttlab.jobs.searching import sampler_tags
 from tttlab.jobs.tasks import JobError, RemoteTask, for_hydra, from_hydra, in_sweep
 from tttlab.reporting.labels import counted
-from tttlab.tracking.identity import lower_is_better
+from tttlab.reporting.metrics import lower_is_better
 from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.precheck import precheck
 from tttlab.tracking.run import (

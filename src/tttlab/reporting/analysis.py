@@ -12,11 +12,10 @@ from tttlab.game.tables import Floats
 from tttlab.reporting.area import AREA, area
 from tttlab.reporting.groups import Collection, Group
 from tttlab.reporting.labels import ranks_text
-from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of
+from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of, lower_is_better
 from tttlab.reporting.ranking import Ranked, ranking, saved_start, scores
 from tttlab.reporting.settings import varied_keys
 from tttlab.reporting.statistics import ROUNDING, first_episode
-from tttlab.tracking.identity import lower_is_better
 
 
 @dataclass
@@ -53,6 +52,10 @@ class Analysis:
 
 def _has_curve(group: Group, metric: str) -> bool:
     return all(len(part.measured(metric)[0]) > 1 for part in group.parts)
+
+
+def _ends_early(group: Group, metric: str) -> bool:
+    return not all(np.isfinite(part.curves[curve_of(metric)][:, -1]).all() for part in group.parts)
 
 
 def _by_area(groups: Sequence[Group], metric: str) -> tuple[tuple[int, int], list[Ranked]]:
@@ -97,7 +100,7 @@ def _remarks(analysis: Analysis) -> Iterator[str]:
     areas = {each.rank: rank for rank, each in level.items() if each}  # final ranks, by area's
     if any(each.worse_than & areas.keys() for each in level.values() if each):
         yield (
-            f"The final results do not tell {ranks_text(level)} apart, but their areas do: "
+            f"The final results do not tell {ranks_text(level)} apart, but the areas tell some: "
             f"{groups[areas[min(areas)] - 1].label} has the best. "
             f"Rank by that with --metric {AREA}{analysis.metric}."
         )
@@ -113,6 +116,11 @@ def _remarks(analysis: Analysis) -> Iterator[str]:
         yield f"The players also differ in {', '.join(hidden)}: see the settings."
     if len(lengths := sorted({int(group.episodes[-1]) for group in groups})) > 1:
         yield f"The final results are after {lengths[0]:,} to {lengths[-1]:,} episodes."
+    if early := [each.rank for each in ranked if _ends_early(each.group, analysis.metric)]:
+        yield (
+            f"For {ranks_text(early)}, {curve_of(analysis.metric)} is missing or not finite at the "
+            "end of a run. Its last finite value counts."
+        )
     if any(group.estimated for group in groups):
         yield 'An estimated policy was sampled, so its "exact" figures are estimates.'
 

@@ -20,6 +20,10 @@ from tttlab.reporting.tables import Cell, Table, median_of
 
 _PAGE, _DIGIT, _LETTER = 345, 3.9, 4.3  # in points: an article's width, and small type's
 _CELL_LETTERS = 14
+# A metric of a user's own loop may have one of these names.
+_OWN_COLUMN = re.compile(
+    "game|rank|configuration|seeds|metric|verdict|(mean|difference|area|reach)(_low|_high|_seeds)?"
+)
 _GREEK = {
     letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
@@ -49,7 +53,11 @@ def _cells(name: str, estimate: Estimate | None) -> dict[str, object]:
 def csv_table(analyses: Sequence[Analysis]) -> str:
     groups = [each.group for analysis in analyses for each in analysis.ranked]
     varied = varied_keys([group.settings for group in groups])
-    metrics = dict.fromkeys(name for group in groups for name in group.curves)
+    metrics = {
+        name: f"metrics.{name}" if _OWN_COLUMN.fullmatch(name) else name
+        for group in groups
+        for name in group.curves
+    }
     has_games = any(group.game != TICTACTOE for group in groups)
 
     def row(analysis: Analysis, each: Ranked) -> dict[str, object]:
@@ -65,7 +73,10 @@ def csv_table(analyses: Sequence[Analysis]) -> str:
             **_cells("mean", each.result),
             **_cells("difference", each.gap),
             "verdict": each.verdict,
-            **{name: group.final(name).mean() if name in group.curves else "" for name in metrics},
+            **{
+                column: group.final(name).mean() if name in group.curves else ""
+                for name, column in metrics.items()
+            },
             **_cells("area", by_area.result if by_area else None),
         }
         if analysis.goal is not None:

@@ -17,7 +17,7 @@ from tttlab.reporting.labels import brief, counted
 from tttlab.reporting.selection import experiment_runs, narrowed
 from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import settings_of
-from tttlab.tracking.reading import find_run, load_curves
+from tttlab.tracking.reading import find_runs, listed, load_curves
 from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
@@ -150,10 +150,6 @@ def _read(store: Store, run: Run) -> Part | str:
         for metric, values in columns.items()
         if np.isfinite(values).any()
     }
-    for prefix in ("exact", "opponent_exact"):
-        if f"{prefix}/first/win" in curves:  # the first release did not store their mean
-            both = curves[f"{prefix}/first/win"] + curves[f"{prefix}/second/win"]
-            curves.setdefault(f"{prefix}/win", both / 2)
     return Part(run, seeds, episodes, curves)
 
 
@@ -185,13 +181,26 @@ def _configuration(run: Run) -> tuple[Rules, frozenset[tuple[str, str]]]:
     return run.game, frozenset(each for each in settings.items() if each[0] not in of_game)
 
 
+def _baseline(store: Store, reference: str, asked_for: list[Run]) -> Run:
+    """A name may fit several runs with one set of settings, such as the seeds of a tracked loop."""
+    runs = find_runs(store, reference)
+    runs = [run for run in runs if run in asked_for] or runs
+    runs = [run for run in runs if run.status == FINISHED] or runs
+    if len({settings for _, settings in map(_configuration, runs)}) > 1:
+        raise InputError(
+            f"--baseline: {reference!r} fits runs with different settings. Name one by its id:"
+            + listed(runs)
+        )
+    return runs[0]
+
+
 def collect(
     store: Store, experiment: str | None, filters: Sequence[str] = (), baseline: str | None = None
 ) -> Collection:
     """With no `experiment`, that of the latest run. `baseline` names a run of any experiment."""
     experiment, runs = experiment_runs(store, experiment)
     runs, notes = narrowed(runs, filters), []
-    base = None if baseline is None else find_run(store, baseline)
+    base = None if baseline is None else _baseline(store, baseline, runs)
     finished = (_configuration(run) for run in runs if run.status == FINISHED)
     if base and base not in runs and _configuration(base) not in finished:
         runs.append(base)

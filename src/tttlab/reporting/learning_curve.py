@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 
 def save_learning_curve(
-    game: Rules, curves: "pd.DataFrame", title: str, window: int | None, path: Path
+    game: Rules, curves: "pd.DataFrame", title: str, window: int, path: Path
 ) -> None:
-    """Curves with no windowed rates get no panel for them, and need no `window`."""
+    """`window` counts the games behind each windowed rate. With 0 those get no panel."""
     # In a stopped run some seeds got further than others. Show what all of them reached.
     _, reached = np.unique(curves["seed"], return_counts=True)
     episodes = curves["episode"].to_numpy()[: reached.min()]

@@ -1,7 +1,6 @@
 """How a report names a metric and writes its values."""
 
 from tttlab.reporting.area import AREA
-from tttlab.tracking.identity import lower_is_better
 from tttlab.training.checkpoints import RATES
 
 WINS, EXPLOITABILITY = "exact/win", "exact/exploitability"
@@ -18,6 +17,10 @@ _NAMES = {
 def curve_of(metric: str) -> str:
     """The stored metric that this one is, or is the area of."""
     return metric.removeprefix(AREA)
+
+
+def lower_is_better(metric: str) -> bool:
+    return any(word in metric for word in ("loss", "invalid", "exploitability"))
 
 
 def metric_name(metric: str) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 
 from tttlab.game.tables import Floats
 from tttlab.reporting.groups import Group
-from tttlab.reporting.metrics import curve_of
+from tttlab.reporting.metrics import curve_of, lower_is_better
 from tttlab.reporting.statistics import ROUNDING, Scores, compare, interval_of_mean
-from tttlab.tracking.identity import lower_is_better
 
 BEST, BASELINE, BETTER, WORSE = "best", "baseline", "better", "worse"
 TIED, NOISE = "tied", "within noise"

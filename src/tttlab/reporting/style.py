@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator, PercentFormatter
 
 from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
@@ -55,7 +55,7 @@ def episode_axis(axes: Axes, *, log: bool = True) -> None:
     if log:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(short_number))
+    axes.xaxis.set_major_formatter(short_number)
     axes.set_xlabel("episodes played (log scale)" if log else "episodes played")
 
 

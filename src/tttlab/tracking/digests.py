@@ -7,12 +7,8 @@ from tttlab.errors import InputError
 from tttlab.tracking.run import DIGESTS_FILE, Run
 
 
-class DamageError(InputError):
-    """An artifact is not as it was stored."""
-
-
-def damaged(run: Run, name: str) -> DamageError:
-    return DamageError(
+def damaged(run: Run, name: str) -> InputError:
+    return InputError(
         f"The {name} of run {run} is damaged. Restore it from a copy, or run the job again."
     )
 

@@ -28,7 +28,3 @@ def settings_of(params: Mapping[str, str], tags: Mapping[str, str]) -> dict[str,
         if source := tags.get(SOURCE_TAG.format(side=side)):
             settings[f"{side}.code"] = source[:7]  # an edited class is another configuration
     return settings
-
-
-def lower_is_better(metric: str) -> bool:
-    return any(word in metric for word in ("loss", "invalid", "exploitability"))

@@ -39,17 +39,24 @@ def find_run(store: Store, reference: str, seed: int | None = None) -> Run:
     """
     if reference == "latest":
         return _latest(store, seed)
-    runs = list(store.runs(list(store.experiments().values())))
-    matches = _matching(runs, reference)
+    matches = find_runs(store, reference)
     if seed is not None:
         matches = [run for run in matches if seed in run.seeds] or matches
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
+    if len(matches) > 1:
         how = "by its id, or by --seed" if len({run.seeds for run in matches}) > 1 else "by its id"
         raise InputError(
-            f"{reference!r} fits {len(matches)} runs. Name one {how}:{_listed(matches)}"
+            f"{reference!r} fits {len(matches)} runs. Name one {how}:{listed(matches)}"
         )
+    return matches[0]
+
+
+def find_runs(store: Store, reference: str) -> list[Run]:
+    """All that `reference` fits, the latest first. Raises InputError if it fits none."""
+    if reference == "latest":
+        return [_latest(store, None)]
+    runs = list(store.runs())
+    if matches := _matching(runs, reference):
+        return matches
     if deleted := _matching(list(store.deleted_runs()), reference):
         raise InputError(
             f"Run {deleted[0]} was deleted. To use it, restore it or its experiment in MLflow."
@@ -57,7 +64,7 @@ def find_run(store: Store, reference: str, seed: int | None = None) -> Run:
     raise InputError(
         f"{store.address} holds no run {reference!r}."
         f"{suggest(reference, ['latest', *(run.name for run in runs)])}"
-        + (f" The latest are:{_listed(runs)}" if runs else "")
+        + (f" The latest are:{listed(runs)}" if runs else "")
     )
 
 
@@ -65,7 +72,7 @@ def _latest(store: Store, seed: int | None) -> Run:
     # A run whose process died is marked KILLED too, but has saved nothing.
     usable = (
         run
-        for run in store.runs(list(store.experiments().values()), page=20)
+        for run in store.runs(page=20)
         if run.status == FINISHED or (run.status == KILLED and store.artifact(run, CONFIG_FILE))
     )
     if (latest := next(usable, None)) is None:
@@ -93,7 +100,8 @@ def _matching(runs: list[Run], reference: str) -> list[Run]:
     )
 
 
-def _listed(runs: list[Run]) -> str:
+def listed(runs: list[Run]) -> str:
+    """A line for each of the first few, to end a message with."""
     return "".join(
         f"\n  {run.id[:12]}  {run.status}  {run.name}, {_held(run)}" for run in runs[:_LISTED]
     )
@@ -139,12 +147,12 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
 
 def is_whole(store: Store, run: Run) -> bool:
     """Whether all that a run stored is still there, and undamaged."""
-    game = run.game
+    kept = kept_seeds(run.game)
     try:
         if DIGESTS_TAG in run.tags:
             return store.has_all_artifacts(run)
         load_curves(store, run)
-        for seed in run.seeds[: kept_seeds(game)]:
+        for seed in run.seeds[:kept]:
             for side in SIDES:
                 load_agent(store, run, side, seed)
         return bool(store.artifact(run, CONFIG_FILE))
@@ -165,13 +173,22 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
         table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
         table = table.sort_by([("seed", "ascending"), ("episode", "ascending")])
         curves = {name: table[name].to_numpy() for name in table.column_names}
-        if game == TICTACTOE:  # older runs lack the first, which is the same on a drawn game
-            curves.setdefault("exact/optimal", curves["exact/unbeatable"])
+        if game == TICTACTOE:
+            _add_later_metrics(curves)
         if DIGESTS_TAG in run.tags or run.status != FINISHED or _agree(curves, run):
             return curves
     except (pa.ArrowException, OSError, ValueError, TypeError, KeyError) as error:
         raise damaged(run, CURVES_FILE) from error
     raise damaged(run, CURVES_FILE)
+
+
+def _add_later_metrics(curves: dict[str, "NDArray[Any]"]) -> None:
+    """Those that older runs lack, and that follow from what they have."""
+    curves.setdefault("exact/optimal", curves["exact/unbeatable"])  # as the game is drawn
+    for prefix in ("exact", "opponent_exact"):
+        if f"{prefix}/first/win" in curves:
+            both = curves[f"{prefix}/first/win"] + curves[f"{prefix}/second/win"]
+            curves.setdefault(f"{prefix}/win", both / 2)
 
 
 def _agree(curves: dict[str, "NDArray[Any]"], run: Run) -> bool:

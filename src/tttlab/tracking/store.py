@@ -137,13 +137,19 @@ class Store:
                 return
 
     def runs(
-        self, experiment_ids: Sequence[str], tags: Mapping[str, str] = {}, page: int = 1000
+        self,
+        experiment_ids: Sequence[str] | None = None,
+        tags: Mapping[str, str] = {},
+        page: int = 1000,
     ) -> Iterator[Run]:
-        """tttlab's runs with these tags, the latest first. No tag value may be a user's text."""
+        """tttlab's runs with these tags, of these experiments or of all, the latest first.
+
+        No tag value may be a user's text.
+        """
+        ids = list(self.experiments().values() if experiment_ids is None else experiment_ids)
         conditions = [f"tags.`{key}` = '{value}'" for key, value in tags.items()]
         query = " and ".join(conditions) or _OURS
-        found = self._pages(self._client.search_runs, list(experiment_ids), query, max_results=page)
-        return map(_as_run, found)
+        return map(_as_run, self._pages(self._client.search_runs, ids, query, max_results=page))
 
     def runs_in(self, experiments: Iterable[str], tags: Mapping[str, str] = {}) -> Iterator[Run]:
         """As `runs`, for a writer: by the names of experiments, which are created if need be."""
@@ -158,7 +164,7 @@ class Store:
 
     def latest_run(self, *experiment_ids: str) -> Run | None:
         """Of these experiments, or of all."""
-        return next(self.runs(experiment_ids or list(self.experiments().values()), page=1), None)
+        return next(self.runs(experiment_ids or None, page=1), None)
 
     def run(self, run_id: str) -> Run:
         with self._calling():
@@ -227,10 +233,9 @@ class Store:
         return locations.local_path(run.artifact_uri)
 
     def artifact(self, run: Run, name: str) -> bytes | None:
-        """None if the run has no such artifact. Raises DamageError if it has changed."""
+        """None if the run has no such artifact. Raises InputError if it has changed."""
         content = self._read(run, name)
-        stored = None if content is None else self.digests(run).get(name)
-        if content is not None and stored not in (None, digest_of(content)):
+        if content is not None and self.digests(run).get(name) not in (None, digest_of(content)):
             raise damaged(run, name)
         return content
 
