@@ -24,5 +24,5 @@ wins.axhline(ceiling, color="black", linestyle="--", linewidth=1, label=f"ceilin
 wins.set_title("Exact wins against random, mean of both seats")
 wins.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 wins.legend(title="Means; bands span all seeds", loc="lower right")
-exploitability.set(title="Exploitability (0 is unbeatable)", ylim=(0, 1.02))
+exploitability.set(title="Exploitability", ylim=(0, 1.02))
 figure.savefig("own-loop.png", dpi=110)

@@ -36,7 +36,7 @@ def draw(groups: dict[str, Group]) -> Figure:
     panels[0].set_ylim(0, 1)
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     style.episode_axis(below, log=False)
-    below.set(ylabel="exploitability (0 is unbeatable)", title="How far the agent can be beaten")
+    below.set(ylabel="exploitability", title="What its best opponent gains")
     below.legend(loc="center right")
     figure.supxlabel(f"Means of {len(group.seeds)} seeds. Bands: their 95% intervals.", fontsize=9)
     return figure
