@@ -58,7 +58,7 @@ def track(
     game, resume = as_game(game), checks.flag("resume", resume)
     given = plain({} if params is None else params)
     experiment = default_experiment() if experiment is None else experiment
-    address = resolve_address(None if uri is None else str(uri))
+    address = resolve_address(uri)
     script = _script(sys._getframe(1).f_code)
 
     tags = version_tags(game) | {LOOP_TAG: code_digest(script.values()), NAME_TAG: name}

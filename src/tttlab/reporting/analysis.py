@@ -12,7 +12,7 @@ from tttlab.game.tables import Floats
 from tttlab.reporting.area import AREA, area
 from tttlab.reporting.groups import Collection, Group
 from tttlab.reporting.labels import ranks_text
-from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of, lower_is_better
+from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of, is_area, lower_is_better
 from tttlab.reporting.ranking import Ranked, ranking, saved_start, scores
 from tttlab.reporting.settings import varied_keys
 from tttlab.reporting.statistics import ROUNDING, first_episode
@@ -78,7 +78,7 @@ def _by_area(groups: Sequence[Group], metric: str) -> tuple[tuple[int, int], lis
 def _analysis(groups: Sequence[Group], metric: str, goal: float | None) -> Analysis:
     curve = curve_of(metric)
     span, by_area = _by_area(sorted(groups, key=lambda group: group.label), curve)
-    if metric.startswith(AREA):
+    if is_area(metric):
         if not by_area:
             raise InputError(
                 f"--metric: the runs of {groups[0].game} share no stretch of episodes, so their "
@@ -96,12 +96,12 @@ def _analysis(groups: Sequence[Group], metric: str, goal: float | None) -> Analy
 
 def _remarks(analysis: Analysis) -> Iterator[str]:
     ranked, groups = analysis.ranked, [each.group for each in analysis.ranked]
-    level = {each.rank: analysis.area_of(each) for each in ranked if not each.worse_than}
-    areas = {each.rank: rank for rank, each in level.items() if each}  # final ranks, by area's
-    if any(each.worse_than & areas.keys() for each in level.values() if each):
+    level = {each.group: each.rank for each in ranked if not each.worse_than}
+    areas = [each for each in analysis.by_area if each.group in level]
+    if any(other.rank in each.worse_than for each in areas for other in areas):
         yield (
-            f"The final results do not tell {ranks_text(level)} apart, but the areas tell some: "
-            f"{groups[areas[min(areas)] - 1].label} has the best. "
+            f"The final results do not tell {ranks_text(level.values())} apart, but the areas "
+            f"tell some: {areas[0].group.label} has the best. "
             f"Rank by that with --metric {AREA}{analysis.metric}."
         )
     if loaded := [each.rank for each in ranked if saved_start(each.group, analysis.metric)]:
@@ -131,7 +131,7 @@ def analyse(
     """One for each game. The collection's notes gain the configurations that lack the metric."""
     curve, games = curve_of(metric), defaultdict(list)
     for group in collection.groups:
-        if curve in group.curves and (curve == metric or _has_curve(group, curve)):
+        if curve in group.curves and (not is_area(metric) or _has_curve(group, curve)):
             games[group.game].append(group)
         else:
             collection.notes.append(f"Left out: {group.label}, which has no {metric}.")

@@ -14,6 +14,10 @@ _NAMES = {
 }
 
 
+def is_area(metric: str) -> bool:
+    return metric.startswith(AREA)
+
+
 def curve_of(metric: str) -> str:
     """The stored metric that this one is, or is the area of."""
     return metric.removeprefix(AREA)
@@ -33,7 +37,7 @@ def directed(metric: str) -> str:
 
 def result_name(metric: str) -> str:
     """What the one number is that a seed is ranked by."""
-    kind = "Area under the curve of" if metric.startswith(AREA) else "Final"
+    kind = "Area under the curve of" if is_area(metric) else "Final"
     return f"{kind} {directed(curve_of(metric))}"
 
 

@@ -13,7 +13,7 @@ from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.colours import COLOURS
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
-from tttlab.reporting.metrics import curve_of, directed, result_name, value_text
+from tttlab.reporting.metrics import curve_of, directed, is_area, result_name, value_text
 from tttlab.reporting.overview import across_games
 from tttlab.reporting.ranking import BASELINE, BETTER, WORSE, Ranked
 
@@ -87,7 +87,7 @@ def ranking_figure(analysis: Analysis) -> Figure:
     """The results, and beside final ones their areas, each with verdicts of their own."""
     ranked, metric = analysis.ranked, analysis.metric
     columns: dict[str, Sequence[Ranked | None]] = {}
-    if curve_of(metric) == metric:
+    if not is_area(metric):
         columns["At the end"] = ranked
     if analysis.by_area:
         columns["Area under the curve"] = [analysis.area_of(each) for each in ranked]

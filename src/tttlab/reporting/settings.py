@@ -25,6 +25,14 @@ def _keys(configurations: Sequence[Settings]) -> list[str]:
     return sorted({key for each in configurations for key in each})
 
 
+def _values(configurations: Sequence[Settings], key: str) -> dict[str, set[str | None]]:
+    """The values that each kind of player has for a key, with None for lacking it."""
+    values = defaultdict(set)
+    for each in configurations:
+        values[_owner(each, key)].add(each.get(key))
+    return values
+
+
 def varied_keys(configurations: Sequence[Settings]) -> list[str]:
     """The settings that two configurations have set otherwise, the players first.
 
@@ -33,10 +41,8 @@ def varied_keys(configurations: Sequence[Settings]) -> list[str]:
     """
 
     def varies(key: str) -> bool:
-        having = [each for each in configurations if key in each]
-        owners = {_owner(each, key) for each in having}
-        values = {each.get(key) for each in configurations if _owner(each, key) in owners}
-        return len(values) > 1
+        having = [values for values in _values(configurations, key).values() if values != {None}]
+        return len(set().union(*having)) > 1
 
     return [key for key in dict.fromkeys([*SIDES, *_keys(configurations)]) if varies(key)]
 
@@ -48,15 +54,14 @@ def telling_keys(configurations: Sequence[Settings]) -> set[tuple[str, str]]:
     reads would be in its label. Where kinds differ, a user's rule also shows its own settings.
     """
     varied, telling = varied_keys(configurations), set()
-    values = defaultdict(set)
     for key in _keys(configurations):
         side, _, name = key.partition(".")
+        values = _values(configurations, key)
         for each in configurations:
             kind = _owner(each, key)
-            values[kind, key].add(each.get(key))
             if side in SIDES and name:
                 is_own = f"{side}.code" in each and name.partition(".")[0] not in _INHERITED
-                tells = len(values[kind, key]) > 1 or (side in varied and is_own)
+                tells = len(values[kind]) > 1 or (side in varied and is_own)
             else:
                 tells = key in varied
             if tells:
@@ -74,9 +79,7 @@ def shared_settings(configurations: Sequence[Settings]) -> dict[str, dict[str, s
     """The settings that do not vary among players of a kind, by who has them: "all", or kinds."""
     shared: dict[str, dict[str, str]] = defaultdict(dict, all={})
     for key in _keys(configurations):
-        values = defaultdict(set)
-        for each in configurations:
-            values[_owner(each, key)].add(each.get(key))
+        values = _values(configurations, key)
         for value in sorted({each[key] for each in configurations if key in each}):
             kinds = sorted(kind for kind in values if values[kind] == {value})
             if len(kinds) == len(values):

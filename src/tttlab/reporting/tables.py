@@ -15,6 +15,7 @@ from tttlab.reporting.metrics import (
     EXPLOITABILITY,
     curve_of,
     heading,
+    is_area,
     is_share,
     result_name,
     value_text,
@@ -84,12 +85,11 @@ def _final(each: Ranked, metric: str) -> Estimate | None:
 
 def results_table(analysis: Analysis) -> Table:
     ranked, metric, reference = analysis.ranked, analysis.metric, analysis.reference
-    curve, is_area = curve_of(metric), curve_of(metric) != metric
-    notes = ["Ranges and ± are 95% intervals."]
+    curve, notes = curve_of(metric), ["Ranges and ± are 95% intervals."]
     results = [mean_cell(each.result, metric) for each in ranked]
     if len({len(each.group.seeds) for each in ranked}) > 1:
         results = [[*cell, seeds_text([each])] for cell, each in zip(results, ranked, strict=True)]
-    columns = {heading("Area" if is_area else "Final", metric): results}
+    columns = {heading("Area" if is_area(metric) else "Final", metric): results}
     if len(ranked) > 1:
         gaps = [[""] if each is reference else _gap_cell(each.gap, metric) for each in ranked]
         columns |= {f"Gap to {reference.rank}": gaps, VERDICT: [[each.verdict] for each in ranked]}
@@ -97,7 +97,7 @@ def results_table(analysis: Analysis) -> Table:
     if len(ranked) > _MANY:
         notes.append("Among so many, that takes a large gap: run the leaders again on new seeds.")
 
-    if is_area:
+    if is_area(metric):
         columns[heading("Final", curve)] = [mean_cell(_final(r, curve), curve) for r in ranked]
     elif analysis.by_area:
         areas = [each.result if each else None for each in map(analysis.area_of, ranked)]

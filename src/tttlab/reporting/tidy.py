@@ -22,7 +22,7 @@ def load_curves(experiment: str | None = None, uri: str | None = None) -> pd.Dat
     and a warning names whatever is left out.
     """
     with store_as_input():
-        store = open_store(resolve_address(None if uri is None else str(uri)), writing=False)
+        store = open_store(resolve_address(uri), writing=False)
         collection = collect(store, experiment)
     for note in collection.notes:
         warnings.warn(note, stacklevel=2)

@@ -11,7 +11,6 @@ from filelock import FileLock
 
 from tttlab.errors import InputError
 
-DEFAULT_FILE = "mlflow.db"
 _SQLITE = "sqlite:///"
 _REMOTE = re.compile(r"(https?|(postgresql|mysql|mssql)(\+\w+)?)://.")
 _USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
@@ -57,8 +56,8 @@ class Address:
         return text
 
 
-def resolve_address(uri: str | None) -> Address:
-    uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE
+def resolve_address(uri: str | Path | None) -> Address:
+    uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlflow.db")
     if _REMOTE.match(uri):
         return Address(uri.rstrip("/"))
     if uri.startswith(_SQLITE):

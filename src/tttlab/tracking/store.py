@@ -137,16 +137,10 @@ class Store:
                 return
 
     def runs(
-        self,
-        experiment_ids: Sequence[str] | None = None,
-        tags: Mapping[str, str] = {},
-        page: int = 1000,
+        self, experiment_ids: Sequence[str] = (), tags: Mapping[str, str] = {}, page: int = 1000
     ) -> Iterator[Run]:
-        """tttlab's runs with these tags, of these experiments or of all, the latest first.
-
-        No tag value may be a user's text.
-        """
-        ids = list(self.experiments().values() if experiment_ids is None else experiment_ids)
+        """Of these experiments or else of all, the latest first. No tag may be a user's text."""
+        ids = list(experiment_ids or self.experiments().values())
         conditions = [f"tags.`{key}` = '{value}'" for key, value in tags.items()]
         query = " and ".join(conditions) or _OURS
         return map(_as_run, self._pages(self._client.search_runs, ids, query, max_results=page))
@@ -164,7 +158,7 @@ class Store:
 
     def latest_run(self, *experiment_ids: str) -> Run | None:
         """Of these experiments, or of all."""
-        return next(self.runs(experiment_ids or None, page=1), None)
+        return next(self.runs(experiment_ids, page=1), None)
 
     def run(self, run_id: str) -> Run:
         with self._calling():
