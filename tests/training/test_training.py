@@ -8,11 +8,12 @@ from support import finish
 
 import tttlab
 from tttlab.loop import compiler
-from tttlab.training import sizes, training
+from tttlab.training import training
 from tttlab.training.checkpoints import RATES
 from tttlab.training.plan import Plan
 
 
+@pytest.mark.slow
 def test_the_default_learner_ends_near_the_ceiling_with_every_seed():
     last = tttlab.train(tttlab.qlearn(), seeds=10, checkpoints=[])
     assert (last["exact/first/win"] >= 0.99).all()
@@ -44,8 +45,8 @@ def test_a_seed_is_the_same_alone_among_others_on_any_threads_and_at_any_checkpo
         return curves.query("seed == 7 and episode in (1500, 3000)").reset_index(drop=True)
 
     alone = seed_seven(1, seed=7, checkpoints=[1500])
-    monkeypatch.setattr(sizes, "_WAVE", 4)
-    monkeypatch.setattr(training, "_SLICE_CHECKPOINTS", 3)
+    monkeypatch.setattr(training, "wave_size", lambda game: 4)
+    monkeypatch.setattr(training, "checkpoints_at_once", lambda game: 3)
     monkeypatch.setattr(training, "_SLICE_SECONDS", 0)
     pd.testing.assert_frame_equal(
         alone, seed_seven(3, seed=2, seeds=11, checkpoints=30), check_exact=True
