@@ -21,6 +21,7 @@ from tttlab.agents.weights import drawing_parts, shared_start
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import tables_of
 from tttlab.loop.code_files import outside_files
 from tttlab.training.entrant import Entrant, Rule, as_entrant
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS, default_episodes
@@ -175,6 +176,7 @@ def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> En
         raise InputError(
             f"{target.rpartition('.')[2]} plays only {TICTACTOE}, and not {game}. {_ONLY_3X3}"
         )
+    tables_of(game)  # a game that is too large is no fault of the factory's
     try:
         with watching(target):
             built = factory(**settings)
