@@ -1,9 +1,15 @@
-"""Boards as lines of text."""
+"""A game's words, and its boards as lines of text."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from tttlab.game.rules import EMPTY, Rules
+from tttlab.game.solver import seat_value
+
+
+def proof_name(game: Rules) -> str:
+    """What a policy is called that keeps the game's value."""
+    return "optimal" if seat_value(game, 0) else "unbeatable"
 
 
 def move_noun(game: Rules) -> str:

@@ -11,7 +11,8 @@ from tttlab.bots import pipe, tables
 from tttlab.bots.reading import UnknownSetting
 from tttlab.bots.sources import TIMEOUT
 from tttlab.commands import folders, grade_sheet
-from tttlab.commands.diagnosis import print_diagnosis, proof_name
+from tttlab.commands.boards import proof_name
+from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.commands.grade_sheet import Result
 from tttlab.commands.main import DONE, FAILURE
 from tttlab.commands.targets import SHARED_TIMEOUT, add_target_arguments, load_target, resolving

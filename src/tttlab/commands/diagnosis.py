@@ -1,25 +1,22 @@
 """Prints what `tttlab.findings.diagnose` found."""
 
 import re
-import textwrap
 from typing import Any
 
 from tttlab.bots.reading import flags
 from tttlab.commands import boards
 from tttlab.commands.targets import reading_line
-from tttlab.commands.terminal import print_table
+from tttlab.commands.terminal import print_paragraph, print_table
 from tttlab.exact.faults import either
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.findings.readings import falls_short
 from tttlab.findings.seats import MOST_MISTAKES
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE, Rules, as_game
-from tttlab.game.solver import seat_value
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 
 _BOARDS_PER_ROW = 5
-_WIDTH = 100
 _Found = dict[str, Any]
 _BASES = {
     "declared": "The flags or the format leave nothing open.",
@@ -33,17 +30,11 @@ def result_cells(grades: list[_Found | None]) -> list[str]:
     """Under RESULT_HEADINGS. A loss includes an invalid move."""
     cells = []
     for grade in grades:
-        cells += (
-            [percent(grade["win"]), percent(grade["loss"] + grade["invalid"])]
-            if grade
-            else ["", ""]
-        )
+        if grade:
+            cells += [percent(grade["win"]), percent(grade["loss"] + grade["invalid"])]
+        else:
+            cells += ["", ""]
     return cells
-
-
-def proof_name(game: Rules) -> str:
-    """What a policy is called that keeps the game's value."""
-    return "optimal" if seat_value(game, 0) else "unbeatable"
 
 
 def proof_word(readings: list[_Found], *, estimated: bool) -> str:
@@ -97,23 +88,16 @@ def print_diagnosis(diagnosis: _Found) -> None:
         print("\n== Findings ==")
     for rank, finding in enumerate(diagnosis["findings"], 1):
         print(f"\n{rank}. {finding['code']}")
-        _print_wrapped(finding["evidence"], "   ")
-        _print_wrapped(f"Mend: {finding['mend']}", "   ")
+        print_paragraph(finding["evidence"], "   ")
+        print_paragraph(f"Mend: {finding['mend']}", "   ")
     if diagnosis["verdict"]:
         print()
         text, *commands = diagnosis["verdict"].splitlines()
-        _print_wrapped(text)
+        print_paragraph(text)
         for command in commands:
             print(command)
     if diagnosis["probe_failure"]:
         print(f"\nNot every probe could finish. The grade stands.\n{diagnosis['probe_failure']}")
-
-
-def _print_wrapped(text: str, indent: str = "") -> None:
-    lines = textwrap.wrap(
-        text, _WIDTH - len(indent), break_long_words=False, break_on_hyphens=False
-    )
-    print(*(indent + line for line in lines), sep="\n")
 
 
 def _print_exploitability(diagnosis: _Found) -> None:
@@ -171,9 +155,8 @@ def _print_seat(game: Rules, found: _Found, seat: int, diagnosis: _Found) -> Non
     if (unvisited := found["unvisited_positions"]) is not None:
         print(f"\nNever visited in training: {unvisited:,} of {reachable}.")
     if count := found["mistake_count"]:
-        print(
-            f"\nIts costliest mistakes, of {count:,}{' or more' if count == MOST_MISTAKES else ''}:"
-        )
+        more = " or more" if count == MOST_MISTAKES else ""
+        print(f"\nIts costliest mistakes, of {count:,}{more}:")
     for rank, mistake in enumerate(found["mistakes"], 1):
         _print_mistake(game, rank, mistake)
 
@@ -182,11 +165,8 @@ def _print_refutation(game: Rules, found: _Found) -> None:
     line = found["refutation"]
     claim, move_name, fault = "It can be beaten", "losing move", "loses"
     if found["value"] > 0:
-        claim, move_name, fault = (
-            "This seat wins by force, but it can be stopped",
-            "mistake",
-            "errs",
-        )
+        claim = "This seat wins by force, but it can be stopped"
+        move_name, fault = "mistake", "errs"
     moves = " ".join(map(str, line))
     print(f"\n{claim}. A shortest such game is {moves}, with its {move_name} in [ ]:")
     board, blocks = game.start, []

@@ -40,7 +40,10 @@ def _bots_in(folder: Path, feedback: Path | None, *, programs_only: bool) -> lis
     ]
     bots = [p for p in files if p.suffix.lower() in suffixes and p.name != "requirements.txt"]
     if not bots:
-        raise InputError(f"{folder} holds no file that ends in any of {' '.join(suffixes)}.")
+        raise InputError(
+            f"{folder} holds no file that ends in any of {' '.join(suffixes)}. Name other files "
+            "one by one."
+        )
     # Beside a student's bot, a report is no news. Without one, it may be all that was handed in.
     homes = {home for path in bots for home in path.parents} - {folder}
     if others := [str(path) for path in files if path not in bots and path.parent not in homes]:

@@ -71,9 +71,8 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILURE
     except OSError as error:
-        say(
-            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ".")
-        )
+        ending = f": {error.filename}" if error.filename else "."
+        say(f"Error: {error.strerror or error}{ending}")
         return FAILURE
 
 

@@ -18,7 +18,7 @@ from tttlab.game.rules import TICTACTOE
 from tttlab.training.snapshot import Snapshot
 
 
-class _Session:
+class _Match:
     """A person and an agent, game after game."""
 
     def __init__(self, agent: Snapshot, seat: int, show_values: bool) -> None:
@@ -120,12 +120,12 @@ def run(arguments: list[str]) -> int:
         print(f"The game is {target.game}: {target.game.description}.")
     noun = boards.move_noun(target.game)
     print(f"Type a {noun}'s number, v to show or hide the agent's values, or q to quit.")
-    session = _Session(target.agent, seat, options.values)
+    match = _Match(target.agent, seat, options.values)
     try:
         while True:
-            session.play_game()
+            match.play_game()
             if seat == 1 and not target.agent.policy[0].any():
                 raise EOFError  # it forfeits at once, so the person would never get a turn
     except (EOFError, KeyboardInterrupt) as leaving:
-        print(f"\n{session.score()}")
+        print(f"\n{match.score()}")
         return DONE if isinstance(leaving, EOFError) else INTERRUPTED

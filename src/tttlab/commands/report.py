@@ -1,11 +1,10 @@
 """Figures and tables from stored runs. Nothing is trained."""
 
 import shutil
-import textwrap
 from pathlib import Path
 
 from tttlab.commands.main import DONE
-from tttlab.commands.terminal import Parser, print_table, say
+from tttlab.commands.terminal import Parser, print_paragraph, print_table, say
 from tttlab.errors import InputError
 from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis, analyse
@@ -33,11 +32,6 @@ def _share(text: str) -> float:
     return share
 
 
-def _print_paragraph(text: str) -> None:
-    width = min(shutil.get_terminal_size((100, 0)).columns, 100)
-    print(textwrap.fill(text, width, break_on_hyphens=False))
-
-
 def _say_notes(notes: list[str]) -> None:
     for note in notes[:_MOST_LINES]:
         say(note)
@@ -55,10 +49,8 @@ def _print_table(table: Table) -> None:
     print(f"\n{table.title}")
     pieces: list[dict[str, list[str]]] = []
     names = table.names[:_MOST_LINES]
-    room, beside_names = (
-        0,
-        shutil.get_terminal_size((120, 0)).columns - min(max(map(len, names)), 36),
-    )
+    beside_names = shutil.get_terminal_size((120, 0)).columns - min(max(map(len, names)), 36)
+    room = 0
     for heading, cells in table.columns.items():
         texts = [_text(cell) for cell in cells[:_MOST_LINES]]
         width = max(map(len, [heading, *texts])) + 2
@@ -72,7 +64,7 @@ def _print_table(table: Table) -> None:
         print_table(list(piece), zip(*piece.values(), strict=True), words)
     if len(table.names) > _MOST_LINES:
         print(f"… and {len(table.names) - _MOST_LINES:,} more.")
-    _print_paragraph(" ".join(table.notes))
+    print_paragraph(" ".join(table.notes))
 
 
 def _print_results(analysis: Analysis) -> None:
@@ -81,7 +73,7 @@ def _print_results(analysis: Analysis) -> None:
         _print_table(table)
     print()
     for kinds, shared in shared_settings([each.group.settings for each in analysis.ranked]).items():
-        _print_paragraph(f"Shared by {kinds}: {joined(shared)}")
+        print_paragraph(f"Shared by {kinds}: {joined(shared)}")
 
 
 def run(arguments: list[str]) -> int:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from tttlab.commands.boards import proof_name
 from tttlab.commands.terminal import print_table, say
 from tttlab.config.composer import Request
 from tttlab.config.job import Job
@@ -21,6 +22,7 @@ from tttlab.tracking.run import EXPLORER_FILE, FAILED, FIGURE_FILE, FINISHED, KI
 from tttlab.tracking.store import open_store
 
 _MOST_ROWS = 30
+_ONLY_SAMPLED = "in the sampled answers, which proves nothing"
 _STATUS_WORDS = {
     FINISHED: "finished",
     SKIPPED: "finished before",
@@ -33,9 +35,8 @@ _STATUS_WORDS = {
 
 def _on_store(address: Address, *arguments: str) -> str:
     """A command that will use this store."""
-    by_default = not os.environ.get("MLFLOW_TRACKING_URI") and address == resolve_address(None)
-    from_environment = address.uri == os.environ.get("MLFLOW_TRACKING_URI", "").rstrip("/")
-    if by_default or from_environment:
+    named = os.environ.get("MLFLOW_TRACKING_URI", "").rstrip("/")
+    if address.uri == named or (not named and address == resolve_address(None)):
         return command_line(*arguments)
     return command_line(*arguments, "--uri", address.redact(address.uri))
 
@@ -46,11 +47,7 @@ def _beatable(metrics: dict[str, float], seeds: int) -> str:
         seat for seat in SEATS if metrics[f"exact/{seat}/loss"] + metrics[f"exact/{seat}/invalid"]
     ]
     if not seats:
-        return (
-            "no, in neither seat"
-            if share == 1
-            else "not in the sampled answers, which proves nothing"
-        )
+        return "no, in neither seat" if share == 1 else f"not {_ONLY_SAMPLED}"
     where = "in both seats" if len(seats) == 2 else f"in the {seats[0]} seat"
     if seeds == 1:
         return f"yes, {where}"
@@ -65,7 +62,7 @@ def _verdict(game: Rules, metrics: dict[str, float], seeds: int) -> str:
     if share == 1:
         answer = f"yes, it wins every game in the {won} seat"
     elif not any(metrics[f"exact/{won}/{each}"] for each in SEAT_OUTCOMES[1:]):
-        answer = "in the sampled answers, which proves nothing"
+        answer = _ONLY_SAMPLED
     else:
         answer = f"no, an opponent can keep it from winning in the {won} seat"
         if seeds > 1:
@@ -93,11 +90,7 @@ def print_results(job: Job, outcome: Outcome) -> None:
     metrics, plan = outcome.metrics, job.plan
     if not metrics:
         return
-    seeds = (
-        counted(plan.seeds, "seed")
-        if outcome.status in (FINISHED, SKIPPED)
-        else "the seeds that began"
-    )
+    seeds = counted(plan.seeds, "seed") if outcome.is_done else "the seeds that began"
     over = f", mean of {seeds}" if plan.seeds > 1 else ""
     print(f"{job.name}: after {counted(outcome.episodes, 'episode')}{over}\n")
     headings = ["", *SEAT_OUTCOMES, "ceiling on wins"]
@@ -161,7 +154,7 @@ def print_run(job: Job, outcome: Outcome) -> None:
 def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
     """Of jobs on one game."""
     game, objective = done[0][0].game, done[0][0].objective
-    proof = "optimal" if seat_value(game, 0) else "unbeatable"
+    proof = proof_name(game)
     shown = {"first": "exact/first/win", "second": "exact/second/win"}
     shown |= {proof: f"exact/{proof}", "win_rate": "win_rate"}
     if objective == "exact/win":
@@ -206,7 +199,7 @@ def print_sweep(session: Session, request: Request) -> None:
     if len(ended) == 1 and ended[0][1].metrics:
         print_results(*ended[0])
         print()
-    done = [(job, outcome) for job, outcome in ended if outcome.status in (FINISHED, SKIPPED)]
+    done = [(job, outcome) for job, outcome in ended if outcome.is_done]
     done.sort(key=lambda pair: sign * round(pair[1].metrics[pair[0].objective], 12))
     games = dict.fromkeys(job.game for job, _ in ended)
     by_game = [each for game in games if (each := [one for one in done if one[0].game == game])]
@@ -217,8 +210,9 @@ def print_sweep(session: Session, request: Request) -> None:
     counts = Counter(outcome.status for _, outcome in ended)
     tally = (f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key])
     print(f"Jobs: {', '.join(tally)}.")
-    for ranked in by_game if request.is_search else ():
-        _print_best_trial(session, request, *ranked[0])
+    if request.is_search:
+        for ranked in by_game:
+            _print_best_trial(session, request, *ranked[0])
     for experiment in dict.fromkeys(job.experiment for job, _ in done):
         print(f"Report: {_on_store(address, 'report', f'--experiment={experiment}')}", flush=True)
     for job, outcome in ended:

@@ -111,6 +111,8 @@ def resolving(
         command_words(options.exec)  # a fault in it is reported once, and not for every file
     pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
     pinned["set"] = dict(options.set)
+    if options.timeout is not None:
+        timeout = checks.number("--timeout", options.timeout, 0.1, 10**6)
     return {
         "game": _game(options, names),
         "command": options.exec,
@@ -118,9 +120,7 @@ def resolving(
         "side": options.side,
         "uri": options.uri,
         "pins": Pins(**pinned),
-        "timeout": timeout
-        if options.timeout is None
-        else checks.number("--timeout", options.timeout, 0.1, 10**6),
+        "timeout": timeout,
     }
 
 

@@ -1,7 +1,9 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import argparse
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
@@ -16,7 +18,7 @@ from tttlab.errors import InputError
 from tttlab.game.tables import BUILD_PROGRESS
 from tttlab.invocation import command_line
 
-_WIDTH_WHEN_PIPED = 250
+_WIDTH_WHEN_PIPED, _PARAGRAPH_WIDTH = 250, 100
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,6 +36,14 @@ class Parser(argparse.ArgumentParser):
 
 def warn(message: str) -> None:
     say(f"Warning: {message}")
+
+
+def print_paragraph(text: str, indent: str = "") -> None:
+    width = _PARAGRAPH_WIDTH
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, width)
+    lines = textwrap.wrap(text, width - len(indent), break_long_words=False, break_on_hyphens=False)
+    print(*(indent + line for line in lines), sep="\n")
 
 
 def print_table(

@@ -90,8 +90,8 @@ def run(arguments: list[str]) -> int:
         return DONE
     if options.resolve or options.package:
         parser.error("--resolve and --package go with --cfg")
-    for folder in options.folders if not options.config_name else ():
-        if (folder / "config.yaml").is_file():
+    for folder in options.folders:
+        if not options.config_name and (folder / "config.yaml").is_file():
             warn(f"{folder / 'config.yaml'} is not read. To run it, add --config-name config.")
     if composer.folder and has_changed(composer.folder / composer.name):
         warn(f"{composer.name} differs from the one that its run stored.")

@@ -12,24 +12,15 @@ from tttlab.tracking.recorder import RECORD_FILE, UNSENT, upload
 
 def run(arguments: list[str]) -> int:
     parser = Parser("upload", __doc__)
-    parser.add_argument(
-        "folders",
-        nargs="*",
-        type=Path,
-        default=[Path(UNSENT)],
-        metavar="DIR",
-        help=f"default: {UNSENT}",
-    )
+    parser.add_argument("folders", nargs="*", type=Path, metavar="DIR", help=f"default: {UNSENT}")
     parser.add_store_option()
     options = parser.parse_args(arguments)
-    address = resolve_address(options.uri)
+    address, folders = resolve_address(options.uri), options.folders or [Path(UNSENT)]
 
     patterns = (RECORD_FILE, f"*/{RECORD_FILE}")
-    records = sorted(
-        {file for top in options.folders for each in patterns for file in top.glob(each)}
-    )
+    records = sorted({file for top in folders for each in patterns for file in top.glob(each)})
     if not records:
-        raise InputError(f"There is no unsent run in {', '.join(map(str, options.folders))}.")
+        raise InputError(f"There is no unsent run in {', '.join(map(str, folders))}.")
     refused = []
     for file in records:
         try:

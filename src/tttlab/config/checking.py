@@ -11,9 +11,9 @@ from typing import Any
 from tttlab import checks
 from tttlab.config.composer import Composed
 from tttlab.config.job import Job
-from tttlab.config.players import SELF, Player, checked_player, doubts_about, is_users
+from tttlab.config.players import SELF, PlayerSpec, checked_player, doubts_about, is_users
 from tttlab.config.source import DEFAULTS
-from tttlab.errors import InputError, suggest
+from tttlab.errors import InputError, describe, suggest
 from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.recording.records import default_experiment, flattened, require_storable
 from tttlab.tracking.address import resolve_address
@@ -30,19 +30,26 @@ _HABITS = {"tags": "tracking.tags.KEY", "name": "tracking.run_name", "uri": "tra
 _DOUBT_SECONDS = 2
 
 
+def with_advice(error: Exception) -> str:
+    """What went wrong in a job's own code and, if it ran out of time, how to allow more."""
+    if isinstance(error, OverdueError):
+        return f"{error}\nIf it only needs longer, raise timeout."
+    return describe(error)
+
+
 def _refuse_unknown(section: _Config, known: Collection[str], prefix: str, nested: _Config) -> None:
-    for key in (key for key in section if key not in known):
-        allowed = [prefix + name for name in known]
-        meant = [name for name in nested if name.endswith(f".{key}")]
-        if not prefix and (meant := [_HABITS[key]] if key in _HABITS else meant):
-            advice = f" Did you mean {meant[0]}? In YAML, indent it under its section."
-        else:
-            advice = suggest(f"{prefix}{key}", allowed)
-        aside = "" if prefix else " Put helper values under vars, and tags under tracking.tags."
-        raise InputError(
-            f"{prefix}{key} is not a config key.{advice}{aside}\n"
-            f"The keys are: {', '.join(allowed)}."
-        )
+    """`nested` holds the keys of the sections, one of which a top-level key may mean."""
+    if not (unknown := [key for key in section if key not in known]):
+        return
+    key, allowed = unknown[0], [prefix + name for name in known]
+    advice = suggest(f"{prefix}{key}", allowed)
+    if not prefix:
+        if meant := _HABITS.get(key) or next((n for n in nested if n.endswith(f".{key}")), None):
+            advice = f" Did you mean {meant}? In YAML, indent it under its section."
+        advice += " Put helper values under vars, and tags under tracking.tags."
+    raise InputError(
+        f"{prefix}{key} is not a config key.{advice}\nThe keys are: {', '.join(allowed)}."
+    )
 
 
 def _section(config: _Config, name: str, defaults: _Config) -> _Config:
@@ -88,7 +95,7 @@ class Checker:
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
-        self._players: dict[str, Player] = {}
+        self._players: dict[str, PlayerSpec] = {}
 
     def job(self, composed: Composed) -> Job:
         config = DEFAULTS | composed.config
@@ -138,7 +145,9 @@ class Checker:
         require_storable([*job.params, *job.tags])
         return job
 
-    def _player(self, game: Rules, composed: Composed, side: str, timeout: float) -> Player | None:
+    def _player(
+        self, game: Rules, composed: Composed, side: str, timeout: float
+    ) -> PlayerSpec | None:
         section = composed.config.get(side, {})
         if not isinstance(section, dict):
             raise InputError(
@@ -147,7 +156,7 @@ class Checker:
             )
         section = {"_target_": _TARGETS[side]} | section
         if section["_target_"] == SELF:
-            for key in section.keys() - {"_target_"}:
+            if key := next((key for key in section if key != "_target_"), None):
                 raise InputError(f"{side}.{key} cannot be set with {side}=self. Set agent.{key}.")
             return None
         key = json.dumps([game, side, section], default=str)
@@ -157,18 +166,17 @@ class Checker:
 
     def _checked(
         self, game: Rules, side: str, section: _Config, stored: Path | None, timeout: float
-    ) -> Player:
+    ) -> PlayerSpec:
         if not is_users(section):
             return checked_player(game, side, section, stored)
         try:
             player = WORKER.call(checked_player, game, side, section, stored, patience=timeout)
         except PlayerError as error:
-            mend = "\nIf it only needs longer, raise timeout." * isinstance(error, OverdueError)
-            raise InputError(f"The {side} cannot be built. {error}{mend}") from error
+            raise InputError(f"The {side} cannot be built. {with_advice(error)}") from error
         with suppress(PlayerError):  # a class that cannot move fails its own run, not the sweep
             for doubt in WORKER.call(doubts_about, player, patience=_DOUBT_SECONDS):
                 self._warn(doubt)
-        for name, content in player.files.items() if stored else ():
-            if Path(name).is_file() and Path(name).read_bytes() != content:
+        for name, content in player.files.items():
+            if stored and Path(name).is_file() and Path(name).read_bytes() != content:
                 self._warn(f"This runs the {name} that was stored with the run. Yours differs.")
         return player

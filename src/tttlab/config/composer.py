@@ -72,15 +72,16 @@ def plain_errors() -> Iterator[None]:
 class Composer:
     def __init__(self, folders: list[Path], config_name: str | None = None) -> None:
         """`folders` hold the user's own configs."""
-        for folder in (folder for folder in folders if not folder.is_dir()):
-            raise InputError(f"There is no folder {folder} to read configs from.")
+        for folder in folders:
+            if not folder.is_dir():
+                raise InputError(f"There is no folder {folder} to read configs from.")
         Plugins.instance().register(FolderSource)
         self.flags = [f"--config-dir={folder}" for folder in folders]
-        self.flags += [f"--config-name={config_name}"] if config_name else []
         self.import_paths = [str(folder.absolute()) for folder in (Path(), *folders)]
         self.folder: Path | None = None
         self.name = "config"
         if config_name:
+            self.flags.append(f"--config-name={config_name}")
             self.folder, self.name = find_config(config_name, folders)
         # A stored config.yaml has the name of ours, so a user who names a config goes first.
         ours = built_in_folder()
@@ -129,8 +130,8 @@ class Request:
             listed = with_params(listed, key_of(word).removeprefix(_PARAMS)[1:], word)
 
         # The sweeper's params join the typed words, to be checked like them.
-        self.words = composer.read([f"{k}={v}" for k, v in listed.items()] * self.is_sweep)
-        self.words = {k: v for k, v in self.words.items() if k not in self.typed} | self.typed
+        own = composer.read([f"{k}={v}" for k, v in listed.items()]) if self.is_sweep else {}
+        self.words = {key: word for key, word in own.items() if key not in self.typed} | self.typed
         self.swept = [key for key, word in self.words.items() if len(word.choices) > 1]
         if not multirun and (several := [key for key in self.swept if key in self.typed]):
             raise InputError(
@@ -187,7 +188,7 @@ class Request:
             if not (isinstance(lines, list) and lines and all(isinstance(n, str) for n in lines)):
                 raise InputError("sweep must be a list of lines such as `- agent.alpha=0.1,0.3`.")
             grids = [self.composer.read(shlex.split(line)) for line in lines]
-        for key in (key for words in grids for key in words if key.startswith("hydra")):
+        if key := next((key for words in grids for key in words if key.startswith("hydra")), None):
             raise InputError(f"{key} holds for the whole sweep, so it cannot be in a sweep line.")
         within_limit(sum(map(grid_size, grids)))
         merged = ([*each, *chosen] for words in grids for each in grid(words))

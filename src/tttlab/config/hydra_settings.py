@@ -30,11 +30,9 @@ _BOOKKEEPING = ("multirun.yaml", "optimization_results.yaml", "stop")
 
 def _is_set(hydra: DictConfig, key: str) -> bool:
     value = OmegaConf.select(hydra, key, throw_on_resolution_failure=False)
-    return (
-        any(_is_set(value, str(k)) for k in value)
-        if isinstance(value, DictConfig)
-        else (value is not None)
-    )
+    if isinstance(value, DictConfig):
+        return any(_is_set(value, str(name)) for name in value)
+    return value is not None
 
 
 def check(
@@ -83,7 +81,7 @@ def output_folder(hydra: DictConfig, kind: str) -> Iterator[list[str]]:
         yield []
         return
     choices, usual_subdir = hydra.runtime.choices, hydra.output_subdir == ".hydra"
-    quiet = ["hydra.output_subdir=null"] * usual_subdir
+    quiet = ["hydra.output_subdir=null"] if usual_subdir else []
     may_write = (
         hydra.callbacks
         or hydra.job.chdir

@@ -1,12 +1,12 @@
 """Which settings can have no effect, given the others. Each agent declares its part in that."""
 
 from tttlab.config.job import Job
-from tttlab.config.players import Player
+from tttlab.config.players import PlayerSpec
 
 _OF_LEARNING = ("alpha", "epsilon", "gamma", "tell_result")
 
 
-def _idle_setting(player: Player, key: str) -> str | None:
+def _idle_setting(player: PlayerSpec, key: str) -> str | None:
     if loading := player.loading:
         if key in ("load_seed", "load_side"):
             return None if loading.load else "nothing is loaded"

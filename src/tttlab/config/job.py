@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from tttlab.config.players import SELF, Player, is_users
+from tttlab.config.players import SELF, PlayerSpec, is_users
 from tttlab.formats import format_of, game_params
 from tttlab.game.rules import Rules
 from tttlab.loop.code_files import code_digest, digest, learning_code_digest
@@ -21,8 +21,8 @@ _RELEASED_CODE = ("cb6ab2597ede649c3975",)
 
 @dataclass(frozen=True)
 class Job:
-    agent: Player
-    opponent: Player | None  # None for opponent=self
+    agent: PlayerSpec
+    opponent: PlayerSpec | None  # None for opponent=self
     plan: Plan
     address: Address
     experiment: str
@@ -38,7 +38,7 @@ class Job:
         return self.plan.game
 
     @property
-    def players(self) -> list[Player]:
+    def players(self) -> list[PlayerSpec]:
         return [each for each in (self.agent, self.opponent) if each]
 
     @property

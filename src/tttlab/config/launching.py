@@ -73,8 +73,10 @@ def run_sweep(
 
     with output_folder(hydra, "sweep") as own, plain_errors(), logging_put_back():
         common = [*request.overrides(of_hydra=True), *own, "hydra.mode=MULTIRUN"]
-        common += ["++hydra.sweeper.params=null"] * ("params" in hydra.sweeper)
-        common += [f"hydra.sweeper.direction={direction}"] * ("direction" in hydra.sweeper)
+        if "params" in hydra.sweeper:  # they are among the request's words
+            common.append("++hydra.sweeper.params=null")
+        if "direction" in hydra.sweeper:
+            common.append(f"hydra.sweeper.direction={direction}")
         if sampler_seed:
             common.append(f"hydra.sweeper.sampler.seed={sampler_seed}")
         common.append("hydra.launcher._target_=hydra_plugins.tttlab_launcher.WholeBatches")

@@ -67,6 +67,19 @@ def _for_hydra(word: str) -> str:
     return f"++{key}={value}"
 
 
+def _require_option(word: str, name: str, options: list[str]) -> None:
+    key = key_of(word)
+    if name.strip("'\"") in options or (key, name) == ("experiment", "null"):
+        return
+    if key.startswith("hydra") and (extra := _EXTRAS.get(name.partition("_")[0])):
+        install = module_line("pip", "install", f".[{extra}]")
+        raise InputError(f"{word} needs an extra. In the clone, run: {install}")
+    raise InputError(
+        f"{key} must be one of {', '.join(options)}, not {name or 'nothing'}."
+        + suggest(name, options)
+    )
+
+
 def _read(word: str, loader: ConfigLoader, options_of: Callable[[str], list[str]]) -> Word:
     key, text = key_of(word), _for_hydra(word)
     try:
@@ -87,16 +100,9 @@ def _read(word: str, loader: ConfigLoader, options_of: Callable[[str], list[str]
         raise InputError(f"{word} holds no values.")
     if len(values) > 1 and key.startswith("hydra"):
         raise InputError(f"{key} holds for the whole sweep, so it can have only one value.")
-    for name in values if key in (*GROUPS, "hydra/launcher", "hydra/sweeper") else ():
-        options = options_of(key)
-        if name.strip("'\"") not in options and (key, name) != ("experiment", "null"):
-            if extra := key.startswith("hydra") and _EXTRAS.get(name.partition("_")[0]):
-                install = module_line("pip", "install", f".[{extra}]")
-                raise InputError(f"{word} needs an extra. In the clone, run: {install}")
-            raise InputError(
-                f"{key} must be one of {', '.join(options)}, not {name or 'nothing'}."
-                + suggest(name, options)
-            )
+    if key in (*GROUPS, "hydra/launcher", "hydra/sweeper"):
+        for name in values:
+            _require_option(word, name, options_of(key))
     choices = [f"{override.get_key_element()}={each}" for each in values]
     return Word(text, choices or [text], isinstance(value, IntervalSweep))
 
@@ -121,7 +127,7 @@ def with_params(params: dict[str, str], key: str, word: str) -> dict[str, str]:
 
 
 def grid_size(words: Words) -> int:
-    for key in (key for key, word in words.items() if word.is_interval):
+    if key := next((key for key in words if words[key].is_interval), None):
         raise InputError(
             f"{key} has an interval, which needs -m hydra/sweeper=optuna. For a grid, write a,b,c "
             "or range(start,stop,step)."

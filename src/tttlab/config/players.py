@@ -60,7 +60,7 @@ class Loading:
 
 
 @dataclass(frozen=True)
-class Player:
+class PlayerSpec:
     game: Rules
     side: str
     target: str
@@ -97,12 +97,14 @@ class Player:
         loading = asdict(self.loading) if self.loading else {}
         return {"_target_": self.target, **self.settings, **loading}
 
+    def built(self) -> Entrant:
+        """What its factory makes of its settings."""
+        return _built(self.game, self.target, json.dumps(self.settings), self.stored_in)
+
     def entrant(self) -> Entrant:
         if self.start and not self.learns:
             return Rule(fixed(self.game, self.start.policy), self.estimates)
-        built = self.recipe or _built(
-            self.game, self.target, json.dumps(self.settings), self.stored_in
-        )
+        built = self.recipe or self.built()
         if self.files and _files_of(built, self) != self.files:
             raise InputError(f"{', '.join(self.files)} changed after the check. Run this again.")
         if self.start:
@@ -161,8 +163,9 @@ def factory_of(target: str, stored_in: Path | None = None) -> Callable[..., obje
 def as_stored(source: str, stored_in: Path | None) -> str:
     """FILE[:NAME], with the run's copy of that file if there is one."""
     name = Path(source).name
-    has_copy = stored_in and (stored_in / name.partition(":")[0]).is_file()
-    return str(Path(stored_in or "", name)) if has_copy else source
+    if stored_in and (stored_in / name.partition(":")[0]).is_file():
+        return str(stored_in / name)
+    return source
 
 
 @lru_cache(maxsize=2)  # so that a single run builds each side once
@@ -191,7 +194,7 @@ def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> En
 _as_imported = cache(Path.read_bytes)
 
 
-def _files_of(entrant: Entrant, player: Player) -> dict[str, bytes]:
+def _files_of(entrant: Entrant, player: PlayerSpec) -> dict[str, bytes]:
     if isinstance(entrant, PythonClass):
         return entrant.files()
     if not is_users(player.section):
@@ -208,26 +211,26 @@ def _nbytes(agent: object) -> int:
 
 
 def _refuse_unknown(side: str, section: Mapping[str, Any], known: list[str]) -> None:
-    name = str(section["_target_"]).rpartition(".")[2]
-    for key in (key for key in section if key not in ("_target_", *known)):
-        factories = {each: getattr(tttlab, each) for each in (*tttlab._RULES.split(), "python")}
-        owners = [each for each, factory in factories.items() if key in defaults_of(factory)]
-        advice = suggest(str(key), known)
-        if owners:
-            advice = f" It is a setting of {', '.join(owners)}."
-        elif key in asdict(Loading()):
-            advice = f" Choose the kind of learner too, as in {side}=qlearn {side}.load=latest."
-        elif "args" in known and not advice:
-            advice = f" To pass it to your class, write {side}.args.{key}."
-        raise UnknownSettingError(
-            f"{side}.{key} is not a setting of {name}.{advice}\n"
-            f"Its settings: {', '.join(known) or 'none'}."
-        )
+    if not (unknown := [key for key in section if key not in ("_target_", *known)]):
+        return
+    key, name = unknown[0], str(section["_target_"]).rpartition(".")[2]
+    agents = (*tttlab._RULES.split(), "python")
+    advice = suggest(str(key), known)
+    if owners := [each for each in agents if key in defaults_of(getattr(tttlab, each))]:
+        advice = f" It is a setting of {', '.join(owners)}."
+    elif key in asdict(Loading()):
+        advice = f" Choose the kind of learner too, as in {side}=qlearn {side}.load=latest."
+    elif "args" in known and not advice:
+        advice = f" To pass it to your class, write {side}.args.{key}."
+    raise UnknownSettingError(
+        f"{side}.{key} is not a setting of {name}.{advice}\n"
+        f"Its settings: {', '.join(known) or 'none'}."
+    )
 
 
 def checked_player(
     game: Rules, side: str, section: Mapping[str, Any], stored_in: Path | None
-) -> Player:
+) -> PlayerSpec:
     """The section with every default filled in, once an entrant has been built from it."""
     target = str(section["_target_"])
     try:
@@ -236,7 +239,7 @@ def checked_player(
             if section.get("source") is None:
                 raise SettingError("source is needed: name a run, a file, minimax or random.")
             settings: dict[str, Any] = {"source": checks.text("source", section["source"], 4096)}
-            return Player(
+            return PlayerSpec(
                 game, side, target, settings, Traits(hears_rewards=False), stored_in=stored_in
             )
         factory = factory_of(target, stored_in)
@@ -249,7 +252,7 @@ def checked_player(
         loaded = Loading(**{key: section[key] for key in loading if key in section})
     except SettingError as error:
         raise InputError(f"{side}.{error}") from error
-    player = Player(
+    player = PlayerSpec(
         game,
         side,
         target,
@@ -264,9 +267,9 @@ def checked_player(
     return replace(player, files=_files_of(entrant, player))
 
 
-def doubts_about(player: Player) -> list[str]:
-    """Ask the class or the rule that `checked_player` has just built in this process."""
-    built = _built(player.game, player.target, json.dumps(player.settings), player.stored_in)
+def doubts_about(player: PlayerSpec) -> list[str]:
+    """Likely faults of the class or the rule that `checked_player` has just built here."""
+    built = player.built()
     if isinstance(built, PythonClass):
         return built.doubts()
     doubt = None if player.reference else shared_start(getattr(built, "agent", None))

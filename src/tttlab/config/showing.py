@@ -24,7 +24,8 @@ def show_config(request: Request, part: str, package: str | None, resolve: bool)
     shown = {
         key: shown[key] for key in shown if part == "all" or (key == "hydra") == (part != "job")
     }
-    for key in package.split(".") if package and package != "_global_" else ():
+    keys = package.split(".") if package and package != "_global_" else []
+    for key in keys:
         if not isinstance(shown, dict) or key not in shown:
             raise InputError(f"--package: this config has no {package}.")
         shown = shown[key]

@@ -1,31 +1,18 @@
 """Lets a class written for the course's `field` and `reward` protocol play in the episode loop."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tttlab.agents.interface import Clock, Game, Rng
 from tttlab.course.asking import undisturbed
-from tttlab.course.calls import Calls
+from tttlab.course.calls import Calls, Payments
 from tttlab.course.protocol import as_move
-from tttlab.game.rules import MARKS
-from tttlab.game.tables import OUTCOMES, Floats, Policy
-from tttlab.game.tictactoe import (
-    FIELDS,
-    LEGAL,
-    MOVER,
-    OFF_BOARD,
-    OPEN,
-    OUTCOME,
-    SUCCESSOR,
-)
-
-if TYPE_CHECKING:
-    from tttlab.course.recipe import PythonClass
-
+from tttlab.game.tables import Floats, Policy
+from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR
 
 _FOR_POLICY = "While it was asked for its policy, "
 
@@ -35,17 +22,19 @@ class PythonAgent:
 
     def __init__(
         self,
-        recipe: "PythonClass",
-        side: int,
-        seed: np.random.SeedSequence,
-        rewards: Floats,
-        step_reward: float,
+        player: Any,
+        namespaces: list[dict[str, Any]],
+        symbol: str,
+        payments: Payments,
+        *,
+        tell_result: bool,
+        eval_attrs: Mapping[str, object],
+        samples: int,
     ) -> None:
-        self._recipe = recipe
-        self._player, self._namespaces = recipe.build(MARKS[side], seed)
-        self._symbol = MARKS[side]
-        self._calls = Calls(self._player, self._symbol, tell_result=recipe.tell_result)
-        self._payments = dict(zip(OUTCOMES, rewards.tolist(), strict=True)) | {"step": step_reward}
+        self._player, self._namespaces, self._symbol = player, namespaces, symbol
+        self._payments, self._tell_result = payments, tell_result
+        self._eval_attrs, self._samples = eval_attrs, samples
+        self._calls = Calls(player, symbol, tell_result=tell_result)
         self._last_policy: Policy | None = None
         self.visits = np.zeros((OPEN, FIELDS), np.int64)
         self.estimated: list[bool] = []
@@ -63,7 +52,7 @@ class PythonAgent:
     def learn(self, game: Game, rng: Rng) -> None:
         position, end = map(int, game.positions[game.length - 1 : game.length + 1])
         # The player who moved last has had the result already, as the reward for that move.
-        if self._recipe.tell_result and game.seat != MOVER[position]:
+        if self._tell_result and game.seat != MOVER[position]:
             self._last_policy = None
             self._calls.reward(game.seat, position, end, self._payments)
         self._calls.end_game(self._calls.board(game.seat, position, end))
@@ -77,7 +66,7 @@ class PythonAgent:
     def _read_policy(self) -> tuple[Policy, bool]:
         with (
             redirect_stdout(io.StringIO()),
-            undisturbed(self._player, self._namespaces, self._recipe.eval_attrs) as afresh,
+            undisturbed(self._player, self._namespaces, self._eval_attrs) as afresh,
         ):
             answers = self._collect_answers(afresh)
         varied = bool(((answers > 0).sum(axis=1) > 1).any())
@@ -92,7 +81,7 @@ class PythonAgent:
             seat, legal = MOVER[position], LEGAL[position]
             # All invalid answers count as the first taken field, if there is one.
             invalid = OFF_BOARD if legal.all() else int(legal.argmin())
-            for _ in range(self._recipe.samples if reached[seat, position] else 1):
+            for _ in range(self._samples if reached[seat, position] else 1):
                 calls = Calls(afresh(), self._symbol, tell_result=False, why=_FOR_POLICY)
                 move = as_move(calls.field(position))
                 answers[position, invalid if move == OFF_BOARD else move] += 1

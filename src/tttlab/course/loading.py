@@ -16,6 +16,8 @@ from tttlab.usercode import PlayerError, watching
 from tttlab.usercode.loading import modules_in, new_module
 from tttlab.usercode.rng_state import GENERATORS, seed_generator
 
+_ON_MAIN = 'Put code that plays or trains under `if __name__ == "__main__":`.'
+
 
 @dataclass(frozen=True)
 class Source:
@@ -60,9 +62,8 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
         with watching(f"Loading {source.file.name}"):
             exec(compile(source.code, source.file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
-        advice = 'Put code that plays or trains under `if __name__ == "__main__":`.'
-        ran = not isinstance(error, SyntaxError | ImportError)
-        raise PlayerError.of(error, f"Loading {source.file.name}", advice * ran) from error
+        advice = "" if isinstance(error, SyntaxError | ImportError) else _ON_MAIN
+        raise PlayerError.of(error, f"Loading {source.file.name}", advice) from error
     finally:
         sys.stdin = keyboard
         # Forgetting the modules beside it gives the next seed their state anew, too.
@@ -75,9 +76,10 @@ def load_class(source: Source, seed: np.random.SeedSequence) -> tuple[type, list
 
     namespaces = [vars(each) for each in dict.fromkeys([module, *neighbours])]
     _seed_globals(streams)
-    for value in (value for namespace in namespaces for value in namespace.values()):
-        if isinstance(value, GENERATORS):
-            seed_generator(value, int(streams.integers(2**32)))
+    for namespace in namespaces:
+        for value in namespace.values():
+            if isinstance(value, GENERATORS):
+                seed_generator(value, int(streams.integers(2**32)))
     return _player_class(module, source), namespaces
 
 

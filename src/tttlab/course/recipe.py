@@ -19,9 +19,11 @@ from tttlab.course.loading import Source, find_source, load_class
 from tttlab.course.protocol import BLANK, as_move
 from tttlab.errors import SettingError, suggest
 from tttlab.game.rules import MARKS, TICTACTOE
-from tttlab.game.tables import Floats, Integers
+from tttlab.game.tables import OUTCOMES, Floats, Integers
 from tttlab.game.tictactoe import FIELDS, OFF_BOARD
 from tttlab.usercode import PlayerError, watching
+
+_ON_ARGUMENTS = "Give its arguments as agent.args.NAME=VALUE, or under opponent.args."
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,18 @@ class PythonClass:
             with watching(call):
                 return cls(symbol, **self.args), namespaces
         except (Exception, SystemExit) as error:
-            advice = "Give its arguments as agent.args.NAME=VALUE, or under opponent.args."
-            raise PlayerError.of(error, call, advice * isinstance(error, TypeError)) from error
+            advice = _ON_ARGUMENTS if isinstance(error, TypeError) else ""
+            raise PlayerError.of(error, call, advice) from error
 
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
-        return PythonAgent(self, side, seed, rewards, step)
+        return PythonAgent(
+            *self.build(MARKS[side], seed),
+            MARKS[side],
+            dict(zip(OUTCOMES, rewards.tolist(), strict=True), step=step),
+            tell_result=self.tell_result,
+            eval_attrs=self.eval_attrs,
+            samples=self.samples,
+        )
 
     def memory(self, player: PythonAgent) -> tuple[None, Integers]:
         return None, player.visits

@@ -36,8 +36,9 @@ def stop_requests(*, second_is_forceful: bool = True) -> Iterator[Stop]:
 
     def on_signal(number: int, _frame: object) -> None:
         # A terminal that closes sends two signals, and writing to it fails from then on.
-        for terminal in terminals if number == _HANG_UP else ():
-            os.dup2(os.open(os.devnull, os.O_WRONLY), terminal)
+        if number == _HANG_UP:
+            for terminal in terminals:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), terminal)
         forceful = stop.is_set() and second_is_forceful and number != _HANG_UP
         stop.set()
         if forceful or stop.immediate:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from tttlab.config.job import Job
-from tttlab.config.players import FIXED, SELF, Player, as_stored
+from tttlab.config.players import FIXED, SELF, PlayerSpec, as_stored
 from tttlab.errors import InputError
 from tttlab.game.rules import SEATS, require_same_game
 from tttlab.targets import Target, resolve
@@ -33,7 +33,7 @@ class Loader:
                     raise InputError(f"{player.reference_key}: {error}") from error
         return job
 
-    def _learner(self, job: Job, player: Player, name: str) -> Player:
+    def _learner(self, job: Job, player: PlayerSpec, name: str) -> PlayerSpec:
         assert player.loading
         run, side = self._find(job.address, name), player.loading.load_side
         saved = self._resolve(run.id, seed=player.loading.load_seed, side=side, uri=job.address.uri)
@@ -45,7 +45,7 @@ class Loader:
         loading = replace(player.loading, load=run.id)
         return replace(player, loading=loading, start=saved.agent, estimates=saved.agent.estimated)
 
-    def _fixed(self, job: Job, player: Player, name: str) -> Player:
+    def _fixed(self, job: Job, player: PlayerSpec, name: str) -> PlayerSpec:
         stored = as_stored(name, player.stored_in)
         target = self._resolve(stored, game=job.game, uri=job.address.uri)
         for warning in target.warnings:
@@ -60,7 +60,7 @@ class Loader:
         )
 
     @staticmethod
-    def _require_seats(job: Job, player: Player, target: Target) -> None:
+    def _require_seats(job: Job, player: PlayerSpec, target: Target) -> None:
         if len(target.seats) == len(SEATS):
             return
         covered = f"{target.title} covers only the {SEATS[target.seats[0]]} seat"

@@ -28,14 +28,16 @@ Planned = list[tuple[list[str], Job]]
 
 class Planner:
     def __init__(self, request: Request, warn: Callable[[str], None]) -> None:
-        self._request, self.warn = request, cache(warn)  # each warning once
-        self._checker, self._loader = Checker(self.warn), Loader(self.warn)
+        self._request, self._warn = request, cache(warn)  # each warning once
+        self._checker, self._loader = Checker(self._warn), Loader(self._warn)
 
     def checked(self, composed: Composed) -> Job:
         try:
             return self._checker.job(composed)
         except UnknownSettingError as error:
-            raise InputError(f"{error}{_MIXED_SWEEP * self._request.is_sweep}") from error
+            if self._request.is_sweep:
+                raise InputError(f"{error}{_MIXED_SWEEP}") from error
+            raise
 
     def _identity(self, job: Job, number: int) -> object:
         """A search's sweeper waits for an answer to each trial, even to one that it repeats."""
@@ -57,7 +59,7 @@ class Planner:
             raise InputError("All jobs of a sweep must have the same objective.")
         for key in self._request.words:
             if all(reasons := [idle_reason(job, key) for job in jobs]):
-                self.warn(f"{key} has no effect: {reasons[0]}.")
+                self._warn(f"{key} has no effect: {reasons[0]}.")
 
         distinct: dict[object, tuple[list[str], Job]] = {}  # two names may stand for one run
         with store_as_input():
@@ -68,7 +70,7 @@ class Planner:
         overrides = [words for words, _ in distinct.values()]
         jobs = [job for _, job in distinct.values()]
         if repeats := count - len(jobs):
-            self.warn(f"{repeats} of {count} jobs repeat another, and are left out.")
+            self._warn(f"{repeats} of {count} jobs repeat another, and are left out.")
         for job in jobs:
             require_objective(job, metrics_of(job.agent, job.opponent))
             if job.runs_users_code:

@@ -6,9 +6,8 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from tttlab.config.checking import WORKER
+from tttlab.config.checking import WORKER, with_advice
 from tttlab.config.job import Job
-from tttlab.errors import describe
 from tttlab.jobs.objective import area_objective, wants_area
 from tttlab.jobs.resuming import earlier_run
 from tttlab.recording.records import version_tags
@@ -19,7 +18,7 @@ from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.curves import Curves
 from tttlab.training.training import Training, metrics_of
-from tttlab.usercode import OverdueError, stop_requested, tell
+from tttlab.usercode import stop_requested, tell
 
 SKIPPED = "SKIPPED"  # it is finished already
 ELSEWHERE = "ELSEWHERE"  # another process is running it
@@ -37,6 +36,10 @@ class Outcome:
     episodes: int = 0  # at which those were measured
     cause: str = ""  # of a failure
     unsent: str = ""  # the folder in which a run waits for the store
+
+    @property
+    def is_done(self) -> bool:
+        return self.status in (FINISHED, SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -68,17 +71,13 @@ def _train_in_worker(job: Job) -> None:
 def _done_before(job: Job) -> Outcome | None:
     with unless_away():  # running a job twice is better than not at all
         if job.resume and (run := earlier_run(job)):
+            store = open_store(job.address, writing=True)
             if SWEEP_TAG in job.tags and SWEEP_TAG not in run.tags:  # a single run joins the sweep
-                open_store(job.address, writing=True).set_tag(
-                    run.id, SWEEP_TAG, job.tags[SWEEP_TAG]
-                )
-            if run.status == FINISHED:
-                metrics = run.metrics
-                if wants_area(job):
-                    store = open_store(job.address, writing=True)
-                    metrics |= area_objective(job, load_curves(store, run))
-                return Outcome(SKIPPED, run.id, metrics, job.plan.episodes)
-            return Outcome(ELSEWHERE, run.id)
+                store.set_tag(run.id, SWEEP_TAG, job.tags[SWEEP_TAG])
+            if run.status != FINISHED:
+                return Outcome(ELSEWHERE, run.id)
+            area = area_objective(job, load_curves(store, run)) if wants_area(job) else {}
+            return Outcome(SKIPPED, run.id, run.metrics | area, job.plan.episodes)
     return None
 
 
@@ -148,10 +147,8 @@ def _train(
     def log(checkpoints: int) -> None:
         nonlocal logged
         while logged < checkpoints:
-            outcome.episodes, outcome.metrics = (
-                int(curves.checkpoints[logged]),
-                curves.means(logged),
-            )
+            outcome.episodes = int(curves.checkpoints[logged])
+            outcome.metrics = curves.means(logged)
             recorder.log(outcome.episodes, outcome.metrics)
             logged += 1
 
@@ -181,8 +178,7 @@ def _train(
                 )
         outcome.status = FINISHED if curves.progress == 1 else KILLED
     except Exception as error:
-        outcome.status, outcome.cause = KILLED if watcher.wants_stop() else FAILED, describe(error)
-        if isinstance(error, OverdueError):
-            outcome.cause += "\nIf it only needs longer, raise timeout."
+        outcome.status = KILLED if watcher.wants_stop() else FAILED
+        outcome.cause = with_advice(error)
     log(curves.passed(by_all=False))
     return outcome

@@ -13,8 +13,8 @@ from typing import Any
 from tttlab.config.job import Job
 from tttlab.errors import LabError, describe
 from tttlab.jobs.interrupts import stop_requests
-from tttlab.jobs.runner import SKIPPED, Outcome, Watcher, run_job
-from tttlab.tracking.run import FAILED, FINISHED
+from tttlab.jobs.runner import Outcome, Watcher, run_job
+from tttlab.tracking.run import FAILED
 
 
 class Objective(float):
@@ -31,7 +31,7 @@ class JobError(LabError):
 
 
 def for_hydra(job: Job, outcome: Outcome) -> Objective:
-    if outcome.status not in (FINISHED, SKIPPED):
+    if not outcome.is_done:
         raise JobError(outcome.cause or outcome.status, outcome)
     objective = Objective(outcome.metrics.get(job.objective, math.nan))
     objective.outcome = outcome

@@ -14,14 +14,8 @@ from tttlab.course.probes.interface import assumes_x_starts, keeps_live_board, m
 from tttlab.course.probes.learning import learns_nothing, prefers_worse, too_little_exploration
 from tttlab.course.probes.losses import never_hears_loss
 from tttlab.course.probes.next_board import wrong_next_board
-from tttlab.course.probes.training import (
-    TEST,
-    first_training,
-    plays_alike,
-)
-from tttlab.course.probes.values import (
-    value_tables,
-)
+from tttlab.course.probes.training import TEST, first_training, plays_alike
+from tttlab.course.probes.values import value_tables
 from tttlab.errors import LabError
 from tttlab.exact.faults import Finding
 from tttlab.files import scratch_folder

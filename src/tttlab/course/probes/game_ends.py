@@ -4,9 +4,9 @@ import random
 from itertools import combinations
 
 from tttlab.course.probes.instance import (
+    GameLog,
     Instance,
     Opponent,
-    Record,
     Setup,
     losing_move,
     random_move,
@@ -16,7 +16,7 @@ from tttlab.course.probes.training import Games, negated, with_rewards
 from tttlab.course.probes.values import (
     TRIES,
     WARM_UP,
-    Tables,
+    TablePaths,
     ending_text,
     play_until,
     traced_changes,
@@ -47,7 +47,9 @@ _FORGET = (
 )
 
 
-def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
+def _takes_in_next_board(
+    setup: Setup, tables: TablePaths, outcome: str, trial: int
+) -> Finding | None:
     """After the same game, begin the next on different boards."""
     results = []
     for opener in _OPENERS:
@@ -81,10 +83,12 @@ def _takes_in_next_board(setup: Setup, tables: Tables, outcome: str, trial: int)
     return None
 
 
-def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int) -> Finding | None:
+def _takes_in_next_reward(
+    setup: Setup, tables: TablePaths, outcome: str, trial: int
+) -> Finding | None:
     """The result of a game in the second seat must change the same values after any other game."""
 
-    def effect(with_earlier: bool) -> tuple[Changes, Games, Record]:
+    def effect(with_earlier: bool) -> tuple[Changes, Games, GameLog]:
         memories = []
         for twin in (negated(setup, *OUTCOMES), setup):
             instance = Instance(setup)
@@ -108,7 +112,7 @@ def _takes_in_next_reward(setup: Setup, tables: Tables, outcome: str, trial: int
     )
 
 
-def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding | None:
+def learns_across_games(setup: Setup, tables: TablePaths, outcome: str) -> Finding | None:
     """Whether anything of the next game reaches the values of one that ended so."""
     for probe in (_takes_in_next_reward, _takes_in_next_board):
         found: list[Finding] = []
@@ -122,7 +126,7 @@ def learns_across_games(setup: Setup, tables: Tables, outcome: str) -> Finding |
     return None
 
 
-def replays_across_games(setup: Setup, tables: Tables) -> Finding | None:
+def replays_across_games(setup: Setup, tables: TablePaths) -> Finding | None:
     """The seats share no position, so a reward in the second must reach no value of the first."""
     for games in (151, 41):  # primes, so that a batch of games comes to hold both seats
         first, second = [0] * games, [1] * games

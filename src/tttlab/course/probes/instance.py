@@ -13,19 +13,12 @@ import numpy as np
 from tttlab.course.asking import homes_of, set_attributes
 from tttlab.course.calls import Calls, Payments
 from tttlab.course.loading import Source, load_class
-from tttlab.course.probes.memory import ATTRIBUTE, Memory, Path, leaves
+from tttlab.course.probes.memory import ATTRIBUTE, KeyPath, Memory, leaves
 from tttlab.course.protocol import as_move
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
-from tttlab.game.tictactoe import (
-    ALL_BOARDS,
-    MINIMAX_VALUES,
-    MOVER,
-    OPEN,
-    OUTCOME,
-    SUCCESSOR,
-)
+from tttlab.game.tictactoe import ALL_BOARDS, MINIMAX_VALUES, MOVER, OPEN, OUTCOME, SUCCESSOR
 from tttlab.usercode import attempt
 from tttlab.usercode.rng_state import GENERATORS, seed_generator
 
@@ -78,7 +71,7 @@ class Turn(NamedTuple):
 
 
 @dataclass
-class Record:
+class GameLog:
     """How a game went."""
 
     seat: int
@@ -107,10 +100,10 @@ class Instance:
         )
         found = (leaf for _, leaf in self._leaves() if isinstance(leaf, GENERATORS))
         self._generators = list({id(each): each for each in found}.values())
-        self.game = Record(0)
+        self.game = GameLog(0)
         self.games = 0
 
-    def _leaves(self) -> Iterator[tuple[Path, Any]]:
+    def _leaves(self) -> Iterator[tuple[KeyPath, Any]]:
         yield from leaves(self._player, ((ATTRIBUTE, "self"),))
         for home in homes_of(self._player, self._namespaces):
             prefix = f"{home.__name__}." if isinstance(home, type) else ""
@@ -128,7 +121,7 @@ class Instance:
         for offset, each in enumerate((random, np.random, *self._generators)):
             seed_generator(each, number * 64 + offset)
 
-    def play(self, seat: int, opponent: Opponent = random_move, seed: int | None = None) -> Record:
+    def play(self, seat: int, opponent: Opponent = random_move, seed: int | None = None) -> GameLog:
         for _ in self.steps(seat, opponent, seed):
             pass
         return self.game
@@ -141,7 +134,7 @@ class Instance:
         """Play a game, pausing when it has MOVED, when it is PAID, and when the other ends it."""
         self.games += 1
         self.seed(seed := self.games if seed is None else seed)
-        self.game, rng = Record(seat), random.Random(seed * 64 + 63)
+        self.game, rng = GameLog(seat), random.Random(seed * 64 + 63)
         calls = Calls(self._player, self.setup.symbol, tell_result=self.setup.tell_result)
         position = 0
         while position < OPEN:

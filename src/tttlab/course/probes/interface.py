@@ -5,13 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from statistics import fmean
 
-from tttlab.course.probes.instance import (
-    AFTER_MOVE,
-    COPIES,
-    Record,
-    Setup,
-    Turn,
-)
+from tttlab.course.probes.instance import AFTER_MOVE, COPIES, GameLog, Setup, Turn
 from tttlab.course.probes.training import (
     LONG_TRAINING,
     SKILLED,
@@ -27,6 +21,7 @@ from tttlab.course.probes.training import (
     skill,
     summary,
     train,
+    turns_of,
 )
 from tttlab.course.protocol import BLANK
 from tttlab.exact.faults import Finding, inline
@@ -37,11 +32,11 @@ _ENOUGH_BOARDS = 20
 
 
 def _first_difference(one: Games, other: Games) -> tuple[Turn, Turn]:
-    turns = [[turn for game in games for turn in game.turns] for games in (one, other)]
-    return next(pair for pair in zip(*turns, strict=False) if pair[0].move != pair[1].move)
+    pairs = zip(turns_of(one), turns_of(other), strict=False)
+    return next((a, b) for a, b in pairs if a.move != b.move)
 
 
-def _moves(game: Record) -> list[int]:
+def _moves(game: GameLog) -> list[int]:
     return [turn.move for turn in game.turns]
 
 
@@ -64,7 +59,7 @@ _NUMBERINGS: dict[str, tuple[Callable[[Turn], int | None], str]] = {
 
 
 def move_format(games: Games) -> Finding | None:
-    turns = [turn for game in games for turn in game.turns]
+    turns = turns_of(games)
     invalid = [turn for turn in turns if turn.move not in _free(turn.board)]
     rule = "`field` must return one number from 0 to 8, counted row by row."
 

@@ -5,9 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from tttlab.course.probes.instance import (
-    Setup,
-)
+from tttlab.course.probes.instance import Setup
 from tttlab.course.probes.training import (
     LONG_TRAINING,
     SKILLED,
@@ -24,6 +22,7 @@ from tttlab.course.probes.training import (
     skill,
     summary,
     train,
+    turns_of,
 )
 from tttlab.exact.faults import Finding, either, hardly_explores, inline
 from tttlab.exact.mistakes import cost, right_moves
@@ -108,7 +107,7 @@ def learns_nothing(setup: Setup, games: Games) -> Finding | None:
 
 def _visits(games: Games) -> Integers:
     visits = np.zeros((OPEN, OFF_BOARD + 1), np.int64)
-    for turn in (turn for game in games for turn in game.turns):
+    for turn in turns_of(games):
         visits[turn.position, turn.move] += 1
     return visits[:, :FIELDS]
 
@@ -121,20 +120,16 @@ def too_little_exploration(setup: Setup, games: Games) -> Finding | None:
     if not hardly_explores(TICTACTOE, _visits(games[TRAINING // 2 :])):
         return None
     met = (visits := _visits(games)).sum(axis=1)
-    often = [
-        at
-        for at in range(OPEN)
-        if met[at] >= _OFTEN and cost(TICTACTOE, at, int(visits[at].argmax()))
-    ]
     stuck = [
         position
-        for position in often
-        if not visits[position, right_moves(TICTACTOE, position)].any()
+        for position in np.flatnonzero(met >= _OFTEN).tolist()
+        if cost(TICTACTOE, position, int(visits[position].argmax()))
+        and not visits[position, right_moves(TICTACTOE, position)].any()
     ]
     if len(stuck) < 2:
         return None
     position = max(stuck, key=met.item)
-    board = next(turn.board for game in games for turn in game.turns if turn.position == position)
+    board = next(turn.board for turn in turns_of(games) if turn.position == position)
     return Finding(
         "too_little_exploration",
         f"Too little exploration: after its first {TRAINING // 2:,} games it hardly tried other "

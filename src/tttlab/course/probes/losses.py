@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from statistics import fmean
 
-from tttlab.course.probes.instance import MOVED, OVER, Instance, Record, Setup, random_move
-from tttlab.course.probes.memory import Changes, Memory, Path, changes, table_of
+from tttlab.course.probes.instance import MOVED, OVER, GameLog, Instance, Setup, random_move
+from tttlab.course.probes.memory import Changes, KeyPath, Memory, changes, table_of
 from tttlab.course.probes.training import (
     LONG_TRAINING,
     TRAINING,
@@ -19,7 +19,7 @@ from tttlab.course.probes.training import (
     train,
     with_rewards,
 )
-from tttlab.course.probes.values import TABLE_SIZE, Tables, ending_text, play_until, within
+from tttlab.course.probes.values import TABLE_SIZE, TablePaths, ending_text, play_until, within
 from tttlab.exact.faults import Finding
 
 _MANY_LOSSES = 0.2  # in the second seat
@@ -50,7 +50,7 @@ def _takes_losses_lightly(setup: Setup, games: Games, told: Setup) -> str:
     return f"{text} Punished for each loss, it {summary(mended)}."
 
 
-def _endings(instance: Instance, outcome: str, since: str) -> Iterator[tuple[Record, Changes]]:
+def _endings(instance: Instance, outcome: str, since: str) -> Iterator[tuple[GameLog, Changes]]:
     """Games in the second seat that end so, with what changes up to its next game's first move."""
     for _ in range(TRAINING):
         before: Memory = {}
@@ -64,7 +64,7 @@ def _endings(instance: Instance, outcome: str, since: str) -> Iterator[tuple[Rec
         list(following)
 
 
-def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
+def _unheard_loss(setup: Setup, tables: TablePaths) -> GameLog | None:
     """A lost game that changed no value, if that is the rule."""
     # A punishment shows at once. Anything milder shows only on values that have risen before.
     is_punished = setup.tell_result and (setup.rewards["loss"] or 0) < 0
@@ -80,15 +80,16 @@ def _unheard_loss(setup: Setup, tables: Tables) -> Record | None:
     routine = {
         table_of(path) for _, found in islice(_endings(instance, "win", MOVED), 3) for path in found
     }
-    entries: dict[Path | None, set[Path]] = defaultdict(set)
-    for path in (path for _, found in losses for path in found):
-        entries[table_of(path)].add(path)
+    entries: dict[KeyPath | None, set[KeyPath]] = defaultdict(set)
+    for _, found in losses:
+        for path in found:
+            entries[table_of(path)].add(path)
     others = entries.keys() - tables - routine - {None}
     return None if any(len(entries[table]) >= TABLE_SIZE for table in others) else unheard[0]
 
 
 def never_hears_loss(
-    setup: Setup, games: Games, tables: Tables, side: str, runs_on: bool
+    setup: Setup, games: Games, tables: TablePaths, side: str, runs_on: bool
 ) -> Finding | None:
     """`runs_on` says that it takes the game after a loss for a part of the lost one."""
     loss = setup.rewards["loss"] or 0.0
@@ -108,8 +109,9 @@ def never_hears_loss(
         why = "and took that for no punishment" if loss < 0 else "which is no punishment"
         cause = f"It was called with reward({loss:g}, board), {why}."
 
-    settings = [f"{side}.tell_result=true"] * (not setup.tell_result)
-    settings += ["rewards.loss=-2"] * (loss >= 0)
+    settings = [] if setup.tell_result else [f"{side}.tell_result=true"]
+    if loss >= 0:
+        settings.append("rewards.loss=-2")
     mends = [f"Train with {' '.join(settings)}."] if settings else []
     if not setup.tell_result:
         mends.append("In a loop of your own, call the loser's `reward` too.")

@@ -10,13 +10,13 @@ import numpy as np
 
 from tttlab.usercode.rng_state import GENERATORS
 
-Path = tuple[tuple[str, object], ...]
+KeyPath = tuple[tuple[str, object], ...]
 """The way to a number. Each step is its kind and its name, key or index."""
 
-Memory = dict[Path, Any]
+Memory = dict[KeyPath, Any]
 """Each value is a number or, to save time, an array or a list of numbers."""
 
-Changes = dict[Path, tuple[float | None, float]]
+Changes = dict[KeyPath, tuple[float | None, float]]
 
 ATTRIBUTE, KEY, INDEX, MEMBER = "attribute", "key", "index", "member"
 _DEPTH = 7
@@ -40,7 +40,7 @@ def _children(thing: Any) -> Iterator[tuple[tuple[str, object], object]]:
         yield from (((ATTRIBUTE, name), getattr(thing, name, None)) for name in names)
 
 
-def leaves(thing: Any, path: Path, above: tuple[int, ...] = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(thing: Any, path: KeyPath, above: tuple[int, ...] = ()) -> Iterator[tuple[KeyPath, Any]]:
     """The numbers, arrays, flat lists and random generators in `thing`."""
     if thing is None or isinstance(thing, str | bytes | type) or id(thing) in above:
         return
@@ -76,13 +76,13 @@ def changes(before: Memory, after: Memory) -> Changes:
     return found
 
 
-def table_of(path: Path) -> Path | None:
+def table_of(path: KeyPath) -> KeyPath | None:
     """What the entries of one table have in common. None for a number that is in no table."""
     if all(kind in (ATTRIBUTE, MEMBER) for kind, _ in path):
         return None
     return tuple((kind, None if kind in (KEY, INDEX) else name) for kind, name in path)
 
 
-def spelled(path: Path) -> str:
+def spelled(path: KeyPath) -> str:
     """As the user would write it: self.q['X O      '][4]"""
     return "".join(f".{name}" if kind == ATTRIBUTE else f"[{name}]" for kind, name in path)[1:]

@@ -3,13 +3,13 @@
 from tttlab.course.probes.instance import Instance, Setup, losing_move
 from tttlab.course.probes.memory import Memory, changes, spelled, table_of
 from tttlab.course.probes.training import TRAINING, with_rewards
-from tttlab.course.probes.values import WARM_UP, Tables, differing_entries, up_to_second_move
+from tttlab.course.probes.values import WARM_UP, TablePaths, differing_entries, up_to_second_move
 from tttlab.exact.faults import Finding
 
 _MANY = 20
 
 
-def wrong_next_board(setup: Setup, tables: Tables) -> Finding | None:
+def wrong_next_board(setup: Setup, tables: TablePaths) -> Finding | None:
     """Make all results depend on the first move, and see whether that move's value notices."""
     size = setup.rewards["win"] or 1.0
 
@@ -50,9 +50,8 @@ def wrong_next_board(setup: Setup, tables: Tables) -> Finding | None:
             return None
         later_differing += lucky.game != unlucky.game
     good = lucky.memory()
-    if min(wins, later_differing - differing) < _MANY or entries & differing_entries(
-        good, unlucky.memory()
-    ):
+    has_noticed = entries & differing_entries(good, unlucky.memory())
+    if has_noticed or min(wins, later_differing - differing) < _MANY:
         return None
     entry = min(entries)
     value = changes({}, good).get(entry, (None, 0.0))[1]

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from tttlab.course.probes.instance import Instance, Record, Setup
+from tttlab.course.probes.instance import GameLog, Instance, Setup, Turn
 from tttlab.exact.outcomes import chances
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import RANDOM_POLICY
@@ -17,12 +17,12 @@ LONG_TRAINING = 10_000
 SURE = 4.0  # standard errors
 SKILLED = 0.6  # more than any fixed order of fields has
 SLIGHT = 0.3
-Games = list[Record]
+Games = list[GameLog]
 
 
 def each_game(
     setup: Setup, training: int = TRAINING, seats: Sequence[int] = (0, 1), luck: int = 0
-) -> Iterator[Record]:
+) -> Iterator[GameLog]:
     """Another `luck` gives other games in training, and the same in the test."""
     instance = Instance(setup)
     for number in range(training + TEST):
@@ -63,6 +63,10 @@ def _punishing_wins(setup: Setup) -> Setup:
 
 def in_test(games: Games, seat: int | None = None) -> Games:
     return [game for game in games[-TEST:] if seat in (None, game.seat)]
+
+
+def turns_of(games: Games) -> list[Turn]:
+    return [turn for game in games for turn in game.turns]
 
 
 def lead(better: Games, worse: Games) -> float:

@@ -8,14 +8,14 @@ import numpy as np
 from tttlab.course.probes.instance import (
     MOVED,
     PAID,
+    GameLog,
     Instance,
     Opponent,
-    Record,
     Setup,
     losing_move,
     random_move,
 )
-from tttlab.course.probes.memory import INDEX, KEY, Changes, Memory, Path, changes, table_of
+from tttlab.course.probes.memory import INDEX, KEY, Changes, KeyPath, Memory, changes, table_of
 from tttlab.course.probes.training import Games, negated, with_rewards
 from tttlab.exact.faults import inline
 
@@ -23,7 +23,7 @@ TRIES = 300  # games in which a wanted outcome must come up
 WARM_UP = 120
 TABLE_SIZE = 5  # with fewer entries than this it may be a tally of results
 _TRACE = 1e-9
-Tables = set[Path | None]
+TablePaths = set[KeyPath | None]
 
 
 def play_until(instance: Instance, outcome: str, seat: int, start: int = 0) -> Games:
@@ -43,21 +43,21 @@ def up_to_second_move(
     list(islice(instance.steps(seat, opponent, seed), len((MOVED, PAID, MOVED))))
 
 
-def ending_text(game: Record) -> str:
+def ending_text(game: GameLog) -> str:
     last = game.turns[-1]
     end = f"a {game.outcome} on {inline(game.end)}"
     return f"It took {last.move} on {inline(last.board)}, and the game ended in {end}."
 
 
-def differing_entries(one: Memory, other: Memory) -> set[Path]:
+def differing_entries(one: Memory, other: Memory) -> set[KeyPath]:
     return {path for path in changes(one, other) | changes(other, one) if table_of(path)}
 
 
-def within(tables: Tables, found: Changes) -> Changes:
+def within(tables: TablePaths, found: Changes) -> Changes:
     return {path: change for path, change in found.items() if table_of(path) in tables}
 
 
-def _bookkeeping(setup: Setup) -> Tables:
+def _bookkeeping(setup: Setup) -> TablePaths:
     """Tallies, which stay small; logs, which are flat and grow; and notes of the current game."""
     instance = Instance(setup)
     before = instance.memory()
@@ -69,8 +69,8 @@ def _bookkeeping(setup: Setup) -> Tables:
     instance.open(0)
     gone = after.keys() - instance.memory().keys()
 
-    sizes: Counter[Path | None] = Counter()
-    books: Tables = set()
+    sizes: Counter[KeyPath | None] = Counter()
+    books: TablePaths = set()
     for path, leaf in after.items():
         table = table_of((*path, *[(INDEX, 0)] * np.ndim(leaf)))
         sizes[table] += np.size(leaf)
@@ -87,9 +87,8 @@ def traced_changes(setup: Setup, seats: list[int], seat: int) -> Changes | None:
     for number, each in enumerate(seats):
         marked.rewards = (more if each == seat else setup).rewards
         seed = seats[:number].count(each)
-        opponent = (
-            losing_move if seed % 4 else random_move
-        )  # wins soon flow back along its few lines
+        # Wins soon flow back along the few lines of a loser.
+        opponent = losing_move if seed % 4 else random_move
         if plain.play(each, opponent, seed) != marked.play(each, opponent, seed):
             return None
     return {
@@ -99,7 +98,7 @@ def traced_changes(setup: Setup, seats: list[int], seat: int) -> Changes | None:
     }
 
 
-def value_tables(setup: Setup) -> tuple[Tables, Tables]:
+def value_tables(setup: Setup) -> tuple[TablePaths, TablePaths]:
     """The tables that the reward for a win changes, and the buffers that hold it as it came."""
 
     def after_a_win(setup: Setup) -> Memory:
@@ -118,9 +117,7 @@ def value_tables(setup: Setup) -> tuple[Tables, Tables]:
     books |= buffers
     # A class that reads the result off the board needs only to be called.
     for twin in (negated(setup, "win"), with_rewards(setup, win=None)):
-        if (
-            tables := learned.union(map(table_of, differing_entries(paid, after_a_win(twin))))
-            - books
-        ):
+        changed = set(map(table_of, differing_entries(paid, after_a_win(twin))))
+        if tables := (learned | changed) - books:
             return tables, buffers
     return set(), buffers
