@@ -34,7 +34,7 @@ def is_run_of_class(target: Target) -> bool:
 
 def _has_course_methods(source: Source, files: Mapping[str, bytes]) -> bool:
     """Read from its text and its modules', as running a script once more can take long."""
-    classes = {}
+    classes: dict[str, ast.ClassDef] = {}
     for code in [*(files[name] for name in files if name.endswith(".py")), source.code]:
         with suppress(SyntaxError, ValueError):  # in an encoding that Python does not read, say
             classes |= {n.name: n for n in ast.parse(code).body if isinstance(n, ast.ClassDef)}

@@ -38,7 +38,7 @@ def _untied(best: Mask, ties: str | None) -> Mask:
     """The lowest or the highest of each row's moves, or else all."""
     if ties not in (LOWEST, HIGHEST):
         return best
-    return highest(np.arange(FIELDS) * (1.0 if ties == HIGHEST else -1.0), best)
+    return highest(np.arange(FIELDS, dtype=np.float64) * (1 if ties == HIGHEST else -1), best)
 
 
 @dataclass(frozen=True)
