@@ -181,3 +181,11 @@ def test_help_opens_with_examples_and_ends_with_hydras_flags(cli):
     shown = cli("--help").out
     assert shown.startswith("examples:")
     assert shown.index("other commands") < shown.index("Hydra's flags") < shown.index("--multirun")
+
+
+@pytest.mark.slow
+def test_a_reader_that_has_left_costs_no_run(lab):
+    with start(*SMALL, cwd=lab) as process:
+        process.stdout.close()  # as `head` does
+        assert "Traceback" not in process.stderr.read()
+    assert [run.status for run in runs_in(lab)] == ["FINISHED"]

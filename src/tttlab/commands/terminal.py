@@ -34,6 +34,12 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--uri", help="the store (default: MLFLOW_TRACKING_URI, else mlflow.db)")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> NoReturn:
+        """Rich's own would exit, though a run may still have to be stored."""
+        raise BrokenPipeError
+
+
 def warn(message: str) -> None:
     say(f"Warning: {message}")
 
@@ -59,7 +65,7 @@ def print_table(
     for row in rows:
         table.add_row(*row)
     width = None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    _Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
 class ProgressBar:
