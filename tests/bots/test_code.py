@@ -200,6 +200,22 @@ def move(board):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_a_rule_that_adds_up_cells_is_not_graded_with_a_number_that_half_works(read):
+    body = """
+def move(board):
+    for wanted in (2, 8):
+        for line in LINES:
+            if sum(board[n] for n in line) == wanted:
+                for n in line:
+                    if not board[n]:
+                        return n
+    return board.index(0)
+"""
+    with pytest.raises(tttlab.InputError, match=r"--marks (1,4|4,1),0 .*plays clearly better"):
+        read(body, ":move")
+
+
 def test_several_players_are_listed_and_a_name_picks_one(read):
     two = FUNCTIONS["written"] + "def rash(board):\n    return pick(board[::-1], 1, 2) * -1 + 8\n"
     with pytest.raises(tttlab.InputError, match=r"several players.*: move, rash"):

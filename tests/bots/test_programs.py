@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import tttlab
 from tttlab.bots.reading import Pins
+from tttlab.bots.scripts.boards import read_board
 from tttlab.game.rules import TICTACTOE
 from tttlab.targets import resolve
 
@@ -64,6 +65,10 @@ FAULTS = {
     "level": {"player": "if not started: return free(board)[0]"},
     "flag": {"player": "started = not started\n    if not started: return free(board)[0]"},
     "counter": {"player": "calls += 1\n    if calls == {n}: return free(board)[-1]"},
+    "attribute": {
+        "player": "computer_move.calls = getattr(computer_move, 'calls', 0) + 1\n"
+        "    if computer_move.calls == {n}: return free(board)[-1]"
+    },
     "cache": {
         "player": "field = seen.setdefault(len(free(board)), perfect(board))\n"
         "    if board[field] == ' ': return field"
@@ -372,6 +377,41 @@ def test_a_learner_that_plays_badly_keeps_the_mark_and_the_seat_that_its_script_
     target = read(f"{LEARNER}train(600)")
     assert (target.seats, target.reading["plays"]) == ([0], "-1")
     assert (target.agent.policy == learnt_policy([600]))[target.known].all()
+
+
+SEARCH = """
+def search(cells, mark):
+    {declare}
+    if won(cells) or not free(cells):
+        return -won(cells)
+    other = "XO"[mark == "X"]
+    worths = {{n: -search(cells[:n] + mark + cells[n + 1 :], other) for n in free(cells)}}
+    {place} = max(worths, key=worths.get)
+    return max(worths.values())
+class Notes:
+    pass
+def computer_move(board):
+    if len(free(board)) > 4:
+        return perfect(board)
+    search("".join(board), "O")
+    return {place}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", ["chosen", "Notes.chosen", "search.chosen"])
+def test_a_search_may_leave_its_move_in_a_new_variable(read, place):
+    search = SEARCH.format(declare="global chosen", place=place)
+    game = GAME.format(player="", loop="", again="")
+    bot = read(PERFECT + game.replace("def play():", f"{search}\ndef play():"))
+    assert bot.reading["basis"] == "played"
+    assert grade(bot)[1:] == (0, True)
+
+
+def test_a_printed_list_of_floats_is_a_board():
+    cells = [1.0, -1.0, *[0.0] * 7]
+    form, found = read_board(str(cells))
+    assert (form, repr(found)) == ("printed-list", repr(cells))
 
 
 @pytest.mark.slow

@@ -301,6 +301,12 @@ def test_pickles_as_numpy_and_joblib_write_them(read, tmp_path):
         assert np.array_equal(read("q.pkl", content).agent.policy, POLICY)
 
 
+def test_a_pickled_agent_is_read_by_the_table_that_it_holds(read):
+    state = pickle.dumps({"epsilon": 0.1, "q": dict(ROWS)}, protocol=2)[2:-1]
+    agent = b"\x80\x02cnowhere\nAgent\n)\x81" + state + b"b."  # its module does not exist
+    assert np.array_equal(read("agent.pkl", agent).agent.policy, POLICY)
+
+
 def test_one_of_several_tables_needs_its_name(read):
     both = {"good": dict(ROWS), "bad": {board: [-v for v in row] for board, row in ROWS}}
     with pytest.raises(tttlab.InputError, match=r"several tables.*good, bad"):

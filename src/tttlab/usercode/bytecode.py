@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -59,6 +60,17 @@ def lines_of(code: CodeType) -> list[Line]:
 @cache
 def names_read(code: CodeType) -> set[str]:
     return {name for line in lines_of(code) for name in line.loads if ":" not in name}
+
+
+@cache
+def sets_own_attribute(code: CodeType) -> bool:
+    """Whether a function keeps something on itself, as in `move.calls += 1`."""
+    return any(
+        op.opname == "LOAD_GLOBAL"
+        and op.argval == code.co_name
+        and following.opname in ("STORE_ATTR", "COPY")
+        for op, following in pairwise(dis.get_instructions(code))
+    )
 
 
 def decisions_on(names: Iterable[str], codes: list[CodeType]) -> list[Line]:

@@ -54,10 +54,14 @@ def _plain(cell: Any) -> Any:
 def _from_printed(text: str) -> tuple[str, Cells] | None:
     found = _PRINTED_CELL.findall(text)
     cells = [int(number) if number else None if none else mark for mark, none, number in found]
-    for name in _PRINTED if len(cells) == FIELDS else ():
-        can_hold = BOARD_FORMS[name].holds is None or all(type(cell) is int for cell in cells)
-        if can_hold and BOARD_FORMS[name].write(cells) == text:
+    if len(cells) != FIELDS:
+        return None
+    is_numeric = all(type(cell) is int for cell in cells)
+    for name in _PRINTED:
+        if (is_numeric or not BOARD_FORMS[name].holds) and BOARD_FORMS[name].write(cells) == text:
             return name, cells
+    if is_numeric and str(floats := np.array(cells, float).tolist()) == text:
+        return "printed-list", floats
     return None
 
 

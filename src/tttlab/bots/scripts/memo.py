@@ -15,12 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.usercode.bytecode import names_read
-from tttlab.usercode.reach import MISSING, Reach, Variable, is_users_object
+from tttlab.usercode.bytecode import names_read, sets_own_attribute
+from tttlab.usercode.reach import MISSING, Reach, Variable, is_users_object, names_in
 from tttlab.usercode.rng_state import may_draw
 
 _MOST_BYTES = 3000  # past that, a key costs more than it saves
 _MOST_PARTS = 4  # a move and a score, but no board, which the bot might go on to change
+
+
+def can_be_wrapped(function: Any) -> bool:
+    """What a function keeps on itself would land on its wrapper."""
+    return not sets_own_attribute(unwrap(function).__code__)
 
 
 def _is_recursive(search: Variable, functions: list[Variable]) -> bool:
@@ -62,7 +67,9 @@ def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], 
     defaults = [(each.__defaults__, each.__kwdefaults__) for each in reach.functions]
     # An object is pickled whole, with the argument or the variable that holds it.
     data = [e for e in reach.variables if not isroutine(e.value) and not is_users_object(e.holder)]
-    return [lambda: defaults, *(each.get for each in data if each.value is not MISSING)]
+    getters = [each.get for each in data if each.value is not MISSING]
+    # A search may leave its move in a variable that does not exist before.
+    return [lambda: defaults, lambda: [len(names_in(home)) for home in reach.homes], *getters]
 
 
 class Memo:
@@ -75,7 +82,7 @@ class Memo:
         """Put a function that remembers into the variable of each recursive one."""
         for each in functions:
             is_new = not hasattr(each.value, "__wrapped__")
-            if is_new and _is_recursive(each, functions):
+            if is_new and can_be_wrapped(each.value) and _is_recursive(each, functions):
                 each.set(self._around(each))
 
     def _around(self, search: Variable) -> Callable[..., Any]:

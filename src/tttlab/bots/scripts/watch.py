@@ -14,7 +14,7 @@ import numpy as np
 
 from tttlab.bots.conventions import Cells, move_name
 from tttlab.bots.scripts.boards import Path, paths, read_board
-from tttlab.bots.scripts.memo import Memo
+from tttlab.bots.scripts.memo import Memo, can_be_wrapped
 from tttlab.usercode.reach import ATOMS, Variable, is_users, variable
 
 _RECORDS_A_CALLER, _MOST_RECORDS = 60, 600
@@ -93,7 +93,7 @@ def _functions_in(namespaces: Iterable[dict[str, Any]]) -> list[Variable]:
         for name, value in list(vars(home).items() if isinstance(home, type) else home.items()):
             if isinstance(value, FunctionType) and not name.startswith("__"):
                 inner = inspect.unwrap(value)
-                if isinstance(inner, FunctionType) and is_users(inner):
+                if isinstance(inner, FunctionType) and is_users(inner) and can_be_wrapped(inner):
                     found.append(variable(home, name))
     return found
 

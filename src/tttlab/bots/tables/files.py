@@ -37,15 +37,18 @@ def _scalar(kind: Any, content: bytes | str) -> Any:
 
 
 def _stand_in(name: str) -> type:
-    """Takes the place of code in a pickle, which may name it but not call it."""
+    """Takes the place of code in a pickle. An object of it is a dict of its attributes."""
 
-    def refuse(*_: object, **__: object) -> None:
-        raise InputError(
-            f"it holds {name}, and only plain containers and NumPy are read from a pickle. Save "
-            "the table alone, with pickle.dump(dict(table), file)"
-        )
+    def new(cls: Any, *arguments: object) -> Any:
+        if arguments:
+            raise InputError(
+                f"it holds {name}, and only plain data and NumPy are read from a pickle. Save "
+                "the table alone, with pickle.dump(dict(table), file)"
+            )
+        return dict.__new__(cls)
 
-    return type(name, (), {"__new__": refuse})
+    methods = {"__new__": new, "__setstate__": dict.update, "__hash__": object.__hash__}
+    return type(name, (dict,), methods)
 
 
 def _defaultdict(factory: Any = None) -> dict[Any, Any]:

@@ -18,7 +18,11 @@ _ASKS_FOR_MOVE = (
     r"move|position|row|col|cell|square|spot|field|place|box|turn|coord|where|[01]\D{1,5}[89]"
 )
 _ASKS_FOR_CHOICE = r"\b[yx](es)?\W+(or\W+)?[no]o?\b|\b[on]o?\W+(or\W+)?[xy](es)?\b|first|start|name"
-_WANTED = "hard|impossible|unbeat|expert|perfect|minimax|smart", r"computer|\bai\b|bot|cpu|single"
+_WANTED = (
+    "impossible|unbeat|expert|perfect",
+    "hard|minimax|smart",
+    r"computer|\bai\b|bot|cpu|single",
+)
 _UNWANTED = r"quit|exit|^q$|two|multi|friend|(human|player) vs\.? (human|player)|2.player|reset"
 _TRAINS = r"\b_?(train|learn)(?!ed)"
 _ASKS_FOR_LENGTH = r"(how many|number of|enter).*(train|episode|epoch|iteration)|games\?.*\d000"

@@ -65,6 +65,12 @@ def _require_sound(search: Search, builder: Builder, trials: list[Trial]) -> Non
         why = f"no way was found in which {name} heeds the marks, as its code seems to"
     if why:
         raise NoPlayer(f"{why}. To grade it as it is, add {_flags(trial)}")
+    if search.sees_marks and (better := search.with_better_mark(trial)):
+        raise Unreadable(
+            f"no call shows the marks of {name}. Add the flags with the right ones:\n"
+            f"  {_flags(better)}, with which it plays clearly better\n  {_flags(trial)}",
+            needs_glue=False,
+        )
     is_misfiled = all(search.placed_mark(t) == t.asker.layout.marks.other for t in seeing)
     if search.is_learner and is_misfiled and not pins.plays:
         marks = dict.fromkeys((0, 1), Marks(other, own, empty))

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ _CHORES = re.compile(
     "create|new|update|learn|train|fit|plot|test|run|start|main|clear|switch|undo|on)(_|$)|__(?!call))|"
     "human|user|winner|reward|train|^play_?(game|again)|simulat|rollout|playout|evaluat"
 )
-_BUILDING_SECONDS = 60
+_BUILDING_SECONDS, _SEARCHING_SECONDS = 60, 45
 
 
 def _words(name: str) -> str:
@@ -76,6 +77,7 @@ class Builder:
 
     def __init__(self, setting: Setting, hints: CodeHints) -> None:
         self.setting, self.hints = setting, hints
+        self._end = 0.0
         self._built: dict[Any, Any] = {}
         self.objects: list[roles.Role] = []
         """Those that a player may take: games, and records such as Player(name, mark)."""
@@ -94,6 +96,12 @@ class Builder:
                 is_record = all(each.is_chore for each in candidates_of("", cls))
                 if is_record and any(role is roles.OWN for _, role in way):
                     self.objects.append(_holder(cls, way))
+
+    def require_time(self) -> None:
+        """Raise Unreadable once the search of a script has taken too long."""
+        self._end = self._end or time.process_time() + _SEARCHING_SECONDS
+        if time.process_time() > self._end and not self.setting.is_live:
+            raise Unreadable(f"no way to ask its player was found in {_SEARCHING_SECONDS} s")
 
     def ways(self, owner: Any) -> list[roles.Arguments]:
         if not isinstance(owner, type):

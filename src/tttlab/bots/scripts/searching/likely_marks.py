@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import combinations, islice
 from typing import Any, NamedTuple
 
-from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, Numbered, named_mark
+from tttlab.bots.conventions import EMPTIES, MARK_PAIRS, Marks, Numbered, named_mark
 from tttlab.bots.scripts.asking import Call
 from tttlab.bots.scripts.searching.code_hints import CodeHints
 from tttlab.bots.tables.keys import split_key
@@ -29,6 +29,14 @@ def _has(values: list[Any], wanted: Any) -> bool:
 def names_both_marks(call: Call) -> bool:
     letters = {each.strip().upper() for each in call.reach.constants if isinstance(each, str)}
     return letters >= set(MARKS)
+
+
+def in_place_of(marks: Marks, call: Call) -> list[Any]:
+    """What a bot may use instead of one of these marks: a small number, or a letter in its code."""
+    options: list[Any] = sorted(range(-10, 11), key=abs)
+    if type(marks.own) is not int:
+        options = [each for each in call.reach.constants if type(each) is str and len(each) == 1]
+    return [each for each in dict.fromkeys(options) if each not in marks]
 
 
 def of_its_table(call: Call) -> Alphabet | None:

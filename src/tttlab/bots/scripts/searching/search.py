@@ -126,6 +126,7 @@ class Search:
         for empty in alphabet.empties:
             askers = list(self._askers(way, form, alphabet.pairs, empty))
             for asker, seat in product(askers, self._pins.wanted_seats):
+                self._builder.require_time()
                 if self._wasted > _MOST_WASTED:
                     return
                 if not self._pins.allow(asker.layout.marks, seat):
@@ -208,6 +209,28 @@ class Search:
                 best = max((trial.skill(count) for trial in rivals), key=sum)
                 rivals = [t for t in rivals if not is_clearly_better(best, t.skill(count))]
         return rivals
+
+    def with_better_mark(self, trial: Trial) -> Trial | None:
+        """The same reading with one mark replaced, if a rule then plays clearly better.
+
+        One that adds up cells may be built on any two numbers, and half works with a wrong one.
+        """
+        form, marks, _ = trial.asker.layout
+        if self.is_learner or not trial.survives(MANY) or trial.soundness == 1:
+            return None
+        way = next(way for (_, way), call in self._calls.items() if call is trial.asker.call)
+        others = likely_marks.in_place_of(marks, trial.asker.call)
+        pairs = [(kept, other) for other in others for kept in marks[:2]]
+        end = time.process_time() + _MOST_WASTED / 2
+        for asker in self._askers(way, form, pairs, marks.empty):
+            rival = Trial(asker, trial.seat, [trial.decoder], is_sure=False)
+            if time.process_time() > end:
+                break
+            if not rival.survives(FEW, _QUICK) or rival.skill(FEW).sum() <= trial.skill(FEW).sum():
+                continue
+            if rival.survives(MANY) and is_clearly_better(rival.skill(MANY), trial.skill(MANY)):
+                return rival
+        return None
 
     def is_told_mark(self, trial: Trial) -> bool:
         built = [each for way in self._ways for each in way[0]]
