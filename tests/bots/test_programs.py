@@ -379,6 +379,23 @@ def test_a_learner_that_plays_badly_keeps_the_mark_and_the_seat_that_its_script_
     assert (target.agent.policy == learnt_policy([600]))[target.known].all()
 
 
+@pytest.mark.slow
+def test_a_function_that_also_asks_the_person_and_opens_each_next_game_is_the_player(read):
+    bot = read(f"""{PERFECT}
+def take(board, mark):
+    return perfect(board) if mark == "O" else int(input("Your move (0-8): "))
+while True:
+    board = [" "] * 9
+    for mark in "OXOXOXOXO":
+        board[take(board, mark)] = mark
+        print(board)
+        if won(board):
+            break
+""")
+    assert (bot.reading["basis"], bot.reading["call"]) == ("played", "take(board, its mark)")
+    assert grade(bot, "first")[1:] == (0, True)
+
+
 SEARCH = """
 def search(cells, mark):
     {declare}

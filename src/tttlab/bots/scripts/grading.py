@@ -20,6 +20,7 @@ from tttlab.bots.scripts import learnt
 from tttlab.bots.scripts.sweep import Sweep
 from tttlab.bots.scripts.trials import FEW, SOME, Trial, probes
 from tttlab.errors import suggest
+from tttlab.exact.outcomes import chances
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.usercode import PlayerError
@@ -48,6 +49,13 @@ def reading_of(
 
 def _loses(sweep: Sweep) -> bool:
     return losing_line(TICTACTOE, sweep.policy, sweep.trial.seat) is not None
+
+
+def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
+    """Whether a player shows no fault in a seat that may be due to its not being made for it."""
+    if chances(TICTACTOE, sweep.policy, None, sweep.trial.seat)["invalid"] > 1e-9:
+        return False
+    return _loses(own) or not _loses(sweep)
 
 
 def _unsteadiness(trial: Trial, settings: dict[str, object]) -> int:
@@ -133,7 +141,7 @@ class Grade:
         with suppress(PlayerError, HasMemory):
             is_alike = trial.sees_marks == own.trial.sees_marks and not asker.call.has_values
             other = Sweep(trial) if is_asked_for or is_alike else None
-            if other and (is_asked_for or _loses(own) or not _loses(other)):
+            if other and (is_asked_for or _is_at_home(other, own)):
                 self.add(other)
                 self.seat_note = f"{only} In the other, {asker.call.name} alone was asked."
                 return

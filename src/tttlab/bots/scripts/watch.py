@@ -150,7 +150,8 @@ class Watch:
     def at_prompt(self) -> dict[CodeType, Any]:
         """Return `answers`, and begin anew. A call that asks a person is not the bot's."""
         for code, record in self._running.items():
-            self.answers.pop(code, None)
+            if self.answers.get(code) is None:  # else it has moved for the bot before
+                self.answers.pop(code, None)
             self.watched[code].records = [r for r in self.watched[code].records if r is not record]
         answers, self.answers = self.answers, {}
         return answers
@@ -189,7 +190,8 @@ class Watch:
             calls, self.calls = calls + 1, self.calls + 1
             watched.function, watched.latest, watched.when = function, (placed, named), self.calls
             record = self._record(watched, placed) if self.is_recording else None
-            self._running[code], self.answers[code] = record, None
+            self._running[code] = record
+            self.answers.setdefault(code, None)
             steps_aside = is_recursive and held.get() is watching
             if steps_aside:
                 held.set(inner)

@@ -23,10 +23,11 @@ from tttlab.game.tictactoe import (
 )
 from tttlab.usercode.rng_state import NO_DRAW
 
-_SECONDS_WITHOUT_A_FUNCTION = 45.0
+_ROUNDS, _SECONDS_A_ROUND = 10, 15.0
 _NO_FUNCTION = "no function was found that makes all its moves from the board alone"
-_SAMPLED_GAMES, _MOST_UNSEEN = 6000, 0.005
-"""A program with chance in it plays that many, and more while this share of games is unlike any."""
+_USUAL_GAMES = 500  # of a program without chance
+_LEAST_SAMPLED, _SAMPLED_A_ROUND, _MOST_UNSEEN = 2000, 6000, 0.005
+"""One with chance in it is played on while this share of games is unlike any so far."""
 
 
 def _policy(program: Program, *, samples: bool) -> tuple[Policy, float]:
@@ -77,6 +78,25 @@ def _order_notes(program: Program, policy: Policy) -> list[str]:
     return []
 
 
+def _play_enough(program: Program) -> bool:
+    """Return whether its games are a sample. Raise Unreadable once they cannot become enough."""
+    samples = program.draws() > NO_DRAW or program.varies()
+    for number in range(1, _ROUNDS + 1):
+        games = _SAMPLED_A_ROUND * len(program.seats) if samples else ALL_GAMES
+        program.play(games, _SECONDS_A_ROUND, samples=samples)
+        if program.cut_short:
+            raise program.cut_short[0].error
+        samples = program.draws() > NO_DRAW or program.varies()
+        played = len(program.games)
+        if not samples and program.is_walked:
+            return False
+        if samples and played > _LEAST_SAMPLED and _policy(program, samples=True)[1] < _MOST_UNSEEN:
+            return True
+        if played / number * _ROUNDS < (_LEAST_SAMPLED if samples else _USUAL_GAMES):
+            break
+    raise Unreadable(f"{_NO_FUNCTION}, and time allowed for only {len(program.games):,} games")
+
+
 def grade_by_games(program: Program, script: Script, setting: Setting) -> Bot:
     if setting.pins.set:
         raise Unreadable(
@@ -86,23 +106,8 @@ def grade_by_games(program: Program, script: Script, setting: Setting) -> Bot:
     if program.retrains:
         raise Unreadable(f"{_NO_FUNCTION}, and it trains anew for each game")
     script.watch.keep_to(set())
-    samples = program.draws() > NO_DRAW or program.varies()
-    if not samples:
-        program.play(ALL_GAMES, _SECONDS_WITHOUT_A_FUNCTION)
-        samples = program.draws() > NO_DRAW or program.varies()
-    policy, unseen = _policy(program, samples=samples)
-    for _ in range(4 if samples else 0):
-        program.play(
-            _SAMPLED_GAMES * len(program.seats), _SECONDS_WITHOUT_A_FUNCTION / 3, samples=True
-        )
-        policy, unseen = _policy(program, samples=True)
-        if program.cut_short or (unseen < _MOST_UNSEEN and len(program.games) > _SAMPLED_GAMES / 3):
-            break
-    for each in program.cut_short:
-        raise each.error
-    is_sampled = unseen < _MOST_UNSEEN and len(program.games) > _SAMPLED_GAMES / 3
-    if not (is_sampled if samples else program.is_walked):
-        raise Unreadable(f"{_NO_FUNCTION}, and time allowed for only {len(program.games):,} games")
+    samples = _play_enough(program)
+    policy, _ = _policy(program, samples=samples)
     notes = [
         "No one function makes all its moves from the board alone, so it is graded by its games."
     ]

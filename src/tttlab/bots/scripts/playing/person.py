@@ -90,6 +90,7 @@ class Person:
         self.answers: dict[CodeType, Any] = {}
         """Those of the watched functions since the person's latest move."""
         self._opening_answers: dict[CodeType, Any] = {}
+        self._last_answers: dict[CodeType, Any] = {}  # at the glimpse, before the next game opens
 
     def answer(self, text: str | None) -> Any:
         """For a prompt that says `text`, or for a window."""
@@ -112,8 +113,11 @@ class Person:
         if not self._may_end or not self.game or not (cells := self._cells()):
             return
         reply = self._reply(cells)
-        if reply is not None and position_after((*self.game.moves, reply)) >= OPEN:
+        is_last = reply is not None and position_after((*self.game.moves, reply)) >= OPEN
+        if is_last and cells != self._glimpse:
+            answers = self._script.watch.answers.items()
             self._glimpse = cells
+            self._last_answers = {code: each for code, each in answers if each is not None}
 
     def finish(self) -> None:
         """See the last move of a program that has ended."""
@@ -268,7 +272,7 @@ class Person:
     def _enter(self, chosen: int, prompt: Prompt) -> Answer:
         assert self.plan.notation
         self._field, self._typed_at, self._tries = chosen, prompt.site, 0
-        self._glimpse, self.answers = None, {}
+        self._glimpse, self.answers, self._last_answers = None, {}, {}
         position = position_after(self.game.moves) if self.game else 0
         following = SUCCESSOR[position, :-1][LEGAL[position]] if position < OPEN else ()
         self._may_end = any(each >= OPEN for each in following)
@@ -301,7 +305,7 @@ class Person:
         game = self.game
         for cells in filter(None, (self._cells(), self._glimpse)):
             if (reply := self._reply(cells)) is not None:
-                game.answers[len(game.moves)] = self.answers
+                game.answers[len(game.moves)] = self.answers | self._last_answers
                 game.moves += (reply,)
                 if game.marks.own is None:
                     game.marks = Marks(cells[reply], cells[self._field], game.marks.empty)
