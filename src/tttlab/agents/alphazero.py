@@ -49,6 +49,7 @@ class AlphaZero(NamedTuple):
         return math.tanh(self.network.output(len(p)))
 
     def evaluate(self, position: int, priors: Floats, is_root: bool, rng: Rng) -> float:
+        """`predict` for the search, with noise at its root."""
         value = self.predict(position, priors)
         if is_root:
             noise, free, total = self.scratch, self.tree.tables.free[position], 0.0
@@ -81,8 +82,8 @@ class AlphaZero(NamedTuple):
             kept = replay.samples[replay.random_slot(rng)]
             v = self.predict(kept["position"], p)
             for move in range(len(p)):
-                if p[move] != kept["pi"][move]:
-                    self.network.add_error(move, (p[move] - kept["pi"][move]) / replay.batch_size)
+                if error := p[move] - kept["pi"][move]:  # an illegal move has none
+                    self.network.add_error(move, error / replay.batch_size)
             self.network.add_error(len(p), 2 * (v - kept["z"]) * (1 - v * v) / replay.batch_size)
             self.network.backward()
         self.network.step(game.clock)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tttlab.agents.vectors import lowest_bit
+from tttlab.game.fieldsets import first
 from tttlab.game.rules import TICTACTOE, Rules, as_game
 from tttlab.game.tables import Integers, tables_of
 
@@ -28,7 +28,7 @@ class Features(NamedTuple):
         """Write the features that are 1 to `out`, and return their number."""
         key, marks = int(self.keys[position]), int(self.turn[position])
         for n in range(marks):
-            out[n] = self._bit(position, lowest_bit(key))
+            out[n] = self._bit(position, first(key))
             key &= key - 1
         out[marks] = self.size - 1
         return marks + 1

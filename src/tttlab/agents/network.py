@@ -12,7 +12,8 @@ import numpy as np
 from tttlab import checks
 from tttlab.agents.features import Features, new_features
 from tttlab.agents.interface import Clock, Rng
-from tttlab.agents.vectors import LANES, Singles, lowest_bit, span, total, where_positive, zeros
+from tttlab.agents.vectors import LANES, Singles, span, total, where_positive, zeros
+from tttlab.game import fieldsets
 from tttlab.game.rules import TICTACTOE, Rules
 from tttlab.game.tables import Floats, Integers, Policy
 
@@ -92,10 +93,10 @@ class Network(NamedTuple):
     def best(self, position: int) -> tuple[int, float]:
         """Go `forward`, and return the legal move with the highest output, and that output."""
         self.forward(position)
-        rest = np.int64(self.features.free[position])
-        best, highest = lowest_bit(rest), -math.inf
+        rest = int(self.features.free[position])
+        best, highest = fieldsets.first(rest), -math.inf
         while rest:
-            move = lowest_bit(rest)
+            move = fieldsets.first(rest)
             value = self.output(move)
             best = move if value > highest else best
             highest = value if value > highest else highest

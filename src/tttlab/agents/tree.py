@@ -48,12 +48,12 @@ class Tree(NamedTuple):
         """Grow a new tree. `visits[ROOT]` then counts the simulations of each move."""
         tables, nodes = self.tables, 0
         for simulation in range(self.simulations + 1):  # the first only adds the root
-            position, node, visits, depth = np.int64(root), ROOT, simulation, 0
+            position, node, visits, depth = root, ROOT, simulation, 0
             while visits and position < tables.open:
                 move = self._select(node, visits, rng)
                 self.path[depth, 0], self.path[depth, 1] = node, move
                 depth += 1
-                position = np.int64(tables.successor[position, move])
+                position = int(tables.successor[position, move])
                 visits = self.visits[node, move]
                 if not visits:
                     self.child[node, move] = nodes

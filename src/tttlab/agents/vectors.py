@@ -39,8 +39,3 @@ def total(vector: Singles) -> np.float32:
     while len(vector) > 1:
         vector = vector[: len(vector) // 2] + vector[len(vector) // 2 :]
     return np.float32(vector[0])
-
-
-def lowest_bit(bits: int | np.int64) -> int:
-    """The place of the lowest bit that is set."""
-    return (int(bits) & -int(bits)).bit_length() - 1

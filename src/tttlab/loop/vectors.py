@@ -14,9 +14,9 @@ from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from tttlab.agents.vectors import LANES, lowest_bit, span, total, where_positive, zeros
+from tttlab.agents.vectors import LANES, span, total, where_positive, zeros
 
-REPLACED = {lowest_bit, span, total, where_positive, zeros}
+REPLACED = {span, total, where_positive, zeros}
 
 _LANE, _WORD, _SINGLES = ir.IntType(32), ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
 _INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
@@ -103,7 +103,6 @@ def install() -> None:
     _define(np.sqrt, vector(vector), _sqrt)
     _define(where_positive, vector(vector, vector), _where_positive)
     _define(total, single(vector), _total)
-    _define(lowest_bit, whole(whole), lambda builder, bits: builder.cttz(bits, cgutils.true_bit))
     for name, instruction in _INSTRUCTIONS.items():
         for operands in ((vector, vector), (vector, single), (single, vector)):
             for function in (getattr(operator, name), getattr(operator, f"i{name}")):
