@@ -37,7 +37,7 @@ def dqn_jax():
         import jax
         import pgx_dqn
 
-        def work(seeds, games=25_600):
+        def work(seeds, games=12_800):
             train = pgx_dqn.trainer(games // seeds, **SAME)
             keys = jax.random.split(jax.random.key(0), seeds)
             return games, lambda: jax.block_until_ready(train(keys))
@@ -59,7 +59,7 @@ def dqn_jax():
         )
 
 
-def dqn_sb3(games=2_000):
+def dqn_sb3(games=1_000):
     """It cannot play itself or mask moves, and its games that end on a taken field count too."""
     with one_core():
         import gymnasium

@@ -51,8 +51,8 @@ def trainer(episodes, *, hidden, learning_rate, batch_size, epsilon, replay_size
         mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, gradient)
         square = jax.tree.map(lambda s, g: 0.999 * s + 0.001 * g * g, square, gradient)
         rate *= jnp.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)
-        moved = jax.tree.map(lambda w, m, s: w - rate * m / (s**0.5 + 1e-8), weights, mean, square)
-        return moved, mean, square
+        step = jax.tree.map(lambda m, s: rate * m / (jnp.sqrt(s) + 1e-8), mean, square)
+        return jax.tree.map(jnp.subtract, weights, step), mean, square
 
     def episode(carried, given):
         (weights, mean, square, target, replay, added), (number, key) = carried, given
