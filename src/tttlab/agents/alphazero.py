@@ -82,8 +82,8 @@ class AlphaZero(NamedTuple):
             kept = replay.samples[replay.random_slot(rng)]
             v = self.predict(kept["position"], p)
             for move in range(len(p)):
-                if error := p[move] - kept["pi"][move]:  # an illegal move has none
-                    self.network.add_error(move, error / replay.batch_size)
+                if p[move] != kept["pi"][move]:  # both are 0 for an illegal move
+                    self.network.add_error(move, (p[move] - kept["pi"][move]) / replay.batch_size)
             self.network.add_error(len(p), 2 * (v - kept["z"]) * (1 - v * v) / replay.batch_size)
             self.network.backward()
         self.network.step(game.clock)
