@@ -8,7 +8,7 @@ checkpoints: [100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000]
 
 # Each runs for its default length. The table explores as the network does.
 sweep:
-  - agent=dqn game=tictactoe,connect_four
-  - agent=dqn game=connect_four game.columns=4
+  - agent=dqn game=tictactoe,connect_four agent.hidden=128
+  - agent=dqn game=connect_four game.columns=4 agent.hidden=128
   - agent=qlearn game=tictactoe,connect_four agent.mask_illegal=true agent.epsilon=0.3
   - agent=qlearn game=connect_four game.columns=4 agent.mask_illegal=true agent.epsilon=0.3

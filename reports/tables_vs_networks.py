@@ -65,8 +65,9 @@ def write(study: Study) -> None:
         {at(largest, "exact/exploitability", shared).mean():.2f}, where 1 means that the best
         opponent wins every game.""",
         results(groups, shared),
-        """The network has its defaults, which were tuned on 3×3 with other seeds. Its learning rate
-        falls to 0 at its last point, so the earlier ones are not what a shorter run would reach.
+        """The network has 128 hidden units, half its default, and was tuned on 3×3 with other
+        seeds. Its learning rate falls to 0 at its last point, so the earlier ones are not what a
+        shorter run would reach.
         The table's step size was not tuned, and [the league](league.md) has faster settings. The
         axis counts games, and a game costs the network far more time than the table. A table that
         breaks ties at random can have an [exploitability](../docs/metrics.md) of 0 and still lose

@@ -14,7 +14,7 @@ import numpy as np
 from tttlab import checks
 from tttlab.agents.estimates import GAMMA
 from tttlab.agents.interface import Clock, Game, Rng, copied
-from tttlab.agents.network import HIDDEN, LEARNING_RATE, Network, new_network
+from tttlab.agents.network import LEARNING_RATE, Network, new_network
 from tttlab.agents.replay import BATCH_SIZE, Replay, new_replay
 from tttlab.agents.schedules import EPSILON_END, EPSILON_START, Epsilon, idle_settings, new_epsilon
 from tttlab.agents.traits import Traits, having
@@ -73,7 +73,7 @@ class DQN(NamedTuple):
 @having(lambda settings: Traits(may_err=False, idle=idle_settings(settings)))
 def dqn(
     *,
-    hidden: int = HIDDEN,
+    hidden: int = 256,  # with 128, about one seed in four stays beatable on tic-tac-toe
     learning_rate: float = LEARNING_RATE,
     batch_size: int = BATCH_SIZE,
     gamma: float = GAMMA,
