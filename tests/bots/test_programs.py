@@ -507,3 +507,15 @@ def move(board):
     return random.choice(free) if random.random() {test} epsilon else free[0]
 """, seats="first")  # fmt: skip
     assert any("--set epsilon=0" in note for note in target.warnings) == is_advised
+
+
+@pytest.mark.slow
+def test_a_flag_that_stops_it_from_moving_is_not_called_exploration(read):
+    target = read("""
+import random
+is_running = True
+def move(board):
+    if is_running:
+        return random.choice([n for n in range(9) if board[n] == " "])
+""", seats="first")  # fmt: skip
+    assert not any("exploring" in note for note in target.warnings)

@@ -23,6 +23,7 @@ from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.tictactoe import OFF_BOARD
 from tttlab.usercode import PlayerError
 
 LEVEL = re.compile("difficult|level|mode$")
@@ -82,9 +83,10 @@ def without_training_arguments(trial: Trial) -> None:
 def _advice(trial: Trial, *, has_chance: bool) -> Iterator[str]:
     for name, value in trial.asker.call.settings().items():
         if has_chance and isinstance(value, float | bool) and 0 < value <= 1:
-            off, full = type(value)(0), type(value)(1)
-            if 2 * _unsteadiness(trial, {name: off}) + 3 < _unsteadiness(trial, {name: full}):
-                flag = f"--set {name}={off if isinstance(off, bool) else 0}"
+            off, full = {name: type(value)(0)}, {name: type(value)(1)}
+            is_steady = 2 * _unsteadiness(trial, off) + 3 < _unsteadiness(trial, full)
+            if is_steady and OFF_BOARD not in trial.answers(probes(trial.seat)[:FEW], 1, off):
+                flag = f"--set {name}={False if isinstance(value, bool) else 0}"
                 yield f"It is still exploring: {name} is {value}. Turn that off with {flag}."
         elif isinstance(value, int | str) and LEVEL.search(name.lower()):
             yield f"It plays with {name} = {value!r}. Change that with --set {name}=VALUE."

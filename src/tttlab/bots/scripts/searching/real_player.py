@@ -22,7 +22,8 @@ def _why_none_fits(searches: list[Search], unbuilt: dict[Candidate, str]) -> str
     if reasons and not likely:
         return reasons[0]
     if not tried:
-        return "no way was found to show a board to anything in it"
+        names = " or ".join(search.candidate.name for search in searches)
+        return f"no way was found to show a board to {names or 'anything in it'}"
     names = ", ".join(search.candidate.name for search in tried[:6])
     text = f"no way was found in which {'any of ' if tried[1:] else ''}{names} names a free field"
     # Only an error that a wrong board does not cause is surely the bot's own, and worth showing.
