@@ -1,6 +1,8 @@
 """Remembering a search's calls must change nothing but their number."""
 
 import os
+import sys
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from tttlab.bots.reading import Pins
 from tttlab.bots.scripts import memo, sweep
 from tttlab.bots.sources import read_object
 from tttlab.game.tictactoe import MINIMAX_VALUES
+from tttlab.usercode.reach import variable
 
 MINIMAX = f"""
 import os, random
@@ -36,6 +39,11 @@ def move():
     nodes = 0
     return search("O", 0)[0]
 """
+STAIRS = """
+class Stairs:
+    def ways(self, steps):
+        return 1 if steps < 2 else self.ways(steps - 1) + self.ways(steps - 2)
+"""
 
 
 @pytest.fixture
@@ -57,6 +65,15 @@ def test_plain_minimax_plays_as_the_solver_in_a_tenth_of_the_calls(graded):
     best = MINIMAX_VALUES.argmax(axis=1)
     assert np.array_equal(bot.agent.policy.argmax(axis=1)[bot.known], best[bot.known])
     assert calls < 549_946 / 10  # the size of the game tree
+
+
+def test_a_method_is_spared_its_repeated_calls_too(monkeypatch):
+    monkeypatch.setitem(sys.modules, "stairs", module := ModuleType("stairs"))
+    module.__file__ = __file__
+    exec(STAIRS, vars(module))
+    memo.Memo().install([variable(module.Stairs, "ways")])
+    assert module.Stairs().ways(20) == 10946
+    assert hasattr(module.Stairs.ways, "__wrapped__")  # it has not given up
 
 
 @pytest.mark.parametrize(

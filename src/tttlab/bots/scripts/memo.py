@@ -59,6 +59,11 @@ def _pickled(state: Any) -> bytes | None:
     return file.getvalue() if file.tell() <= _MOST_BYTES else None
 
 
+def _size(home: Any) -> int:
+    names = names_in(home)
+    return len(names) - ("__slotnames__" in names)  # which pickle adds to a class
+
+
 def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], Any]] | None:
     """What reads all that a call depends on beside its arguments. None if that cannot be told."""
     reach = Reach([function, *arguments])
@@ -69,7 +74,7 @@ def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], 
     data = [e for e in reach.variables if not isroutine(e.value) and not is_users_object(e.holder)]
     getters = [each.get for each in data if each.value is not MISSING]
     # A search may leave its move in a variable that does not exist before.
-    return [lambda: defaults, lambda: [len(names_in(home)) for home in reach.homes], *getters]
+    return [lambda: defaults, lambda: list(map(_size, reach.homes)), *getters]
 
 
 class Memo:

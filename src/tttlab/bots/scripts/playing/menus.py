@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -121,9 +122,8 @@ def _typed(text: str, boards: list[Any]) -> list[Notation]:
         for spelling in dict.fromkeys(spellings)
     ]
     named = [tuple((str(key),) for key in board) for board in boards if isinstance(board, dict)]
-    for letters in ("ABC", "abc"):
-        for form in ("row-column", "column-row"):
-            named.append(tuple((f"{letters[a]}{b + 1}",) for a, b in MOVE_FORMS[form]))
+    for first, letters, form in product((1, 0), ("ABC", "abc"), ("row-column", "column-row")):
+        named.append(tuple((f"{letters[a]}{b + first}",) for a, b in MOVE_FORMS[form]))
     if _has(r"\b[abc][123]\b", _last_lines(text, 1)):
         return [*named, *numbers, *pairs]
     is_numbered = _has(r"\d\D{1,5}[89]", text[-60:])

@@ -125,6 +125,13 @@ class Person:
         if self.game and not self._script.limit.has_stopped:
             self._see_reply()
 
+    @property
+    def was_understood(self) -> bool:
+        """Whether its second or a later move shows on the board, as a first may by chance."""
+        if not self.game or len(self.game.moves) <= 3 or not (cells := self._cells()):
+            return False
+        return self._field in differing(cells, *self._boards.values())
+
     def _leave(self) -> NoReturn:
         self._script.limit.stop_waiting()
 

@@ -97,7 +97,7 @@ class Program:
             self._script.watch.start_anew()
             person = self._sit(waiting.pop(0), self._choose_untried)
             waiting += person.other_plans
-            if person.games or (person.game and len(person.game.moves) > 3):
+            if person.games or person.was_understood:
                 self._adopt(person)
             elif isinstance(self._script.ending, Overrun):
                 break
