@@ -23,7 +23,7 @@ def draw(groups: Groups) -> Figure:
         above.set_title(f"{game.description}\n{tables_of(game).forfeit:,} positions")
         style.episode_axis(below)
     style.share_axis(panels[0], "wins against random, both seats", whole=False)
-    panels[len(SIZES)].set(ylabel="exploitability (0 is unbeatable)", ylim=(-0.03, 1.03))
+    panels[len(SIZES)].set(ylabel="exploitability", ylim=(-0.03, 1.03))
     panels[0].legend(loc="lower right")
     return figure
 
