@@ -131,6 +131,7 @@ def test_a_whole_class_is_trained_ranked_and_given_feedback(cli, tmp_path):
         "ben/tools.py": "BLANK = ' '",
         "cem/bot.js": "",
         "dee/work.zip": "",
+        "eve/photo.png": "",
     }
     for name, content in files.items():
         (tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -141,8 +142,8 @@ def test_a_whole_class_is_trained_ranked_and_given_feedback(cli, tmp_path):
     flags = "--train 3000 --set epsilon=0 --tournament --feedback class/notes --out all.csv"
     shown = cli("check", "class", *flags.split())
     sheet = pd.read_csv("all.csv")
-    assert [Path(name).parent.name for name in sheet["target"]] == ["ann", "ben", "cem"]
-    ann, ben, cem = (row for _, row in sheet.iterrows())
+    assert [Path(name).parent.name for name in sheet["target"]] == ["ann", "ben", "cem", "dee"]
+    ann, ben, cem, dee = (row for _, row in sheet.iterrows())
     learner = python(source="class/ann/bot.py:AtOnce", eval_attrs={"epsilon": 0}, tell_result=True)
     rewards = tttlab.Rewards(win=2, draw=1, loss=-2)
     expected = tttlab.evaluate(tttlab.train_policy(learner, episodes=3000, rewards=rewards))
@@ -151,6 +152,7 @@ def test_a_whole_class_is_trained_ranked_and_given_feedback(cli, tmp_path):
     assert {ann["tournament_rank"], ben["tournament_rank"]} == {1, 2}
     assert "no epsilon" in ben["notes"]
     assert "--exec" in cem["error"]
-    assert "work.zip" in shown.err
+    assert "is an archive" in dee["error"]
+    assert "photo.png" in shown.err
     assert "wrong_next_board" in (tmp_path / "class/notes/class_ann_bot.py.txt").read_text()
     assert "ann" not in (tmp_path / "class/notes/class_ben_bot.py.txt").read_text().split()

@@ -8,7 +8,7 @@ from tttlab.bots import tables
 from tttlab.commands.terminal import say
 from tttlab.errors import InputError
 from tttlab.targets import Target
-from tttlab.targets.resolver import BUILT_IN, SUFFIXES, split_file
+from tttlab.targets.resolver import BUILT_IN, PACKED, SUFFIXES, split_file
 
 _SHEET_HEADER = b"target,first_win,"
 _LISTED = 20
@@ -46,10 +46,12 @@ def _bots_in(folder: Path, feedback: Path | None, *, programs_only: bool) -> lis
         )
     # Beside a student's bot, a report is no news. Without one, it may be all that was handed in.
     homes = {home for path in bots for home in path.parents} - {folder}
-    if others := [str(path) for path in files if path not in bots and path.parent not in homes]:
+    alone = [path for path in files if path not in bots and path.parent not in homes]
+    packed = [path for path in alone if path.suffix.lower() in PACKED]
+    if others := [str(path) for path in alone if path not in packed]:
         more = f", and {len(others) - _LISTED:,} more" if len(others) > _LISTED else ""
         say(f"Passed over, as neither a program nor a table: {', '.join(others[:_LISTED])}{more}.")
-    return list(map(str, bots))
+    return list(map(str, sorted(bots + packed)))
 
 
 def expanded(

@@ -25,6 +25,8 @@ BUILT_IN: dict[str, Callable[[Rules], Policy]] = {
     "random": random_policy,
 }
 SUFFIXES = (*sources.SUFFIXES, *pipe.SUFFIXES)
+PACKED = (".zip", ".rar", ".7z", ".tar", ".tgz", ".pdf", ".doc", ".docx", ".odt")
+"""What students hand in instead of a file that can be read."""
 
 
 def split_file(name: str) -> tuple[Path, str | None] | None:
@@ -92,6 +94,8 @@ def resolve(
             f"{path} is not in Python. Have it read a board on a line and write its move on a "
             'line, and say how to run it, as in --exec "node {}" or --exec "java {}".'
         )
+    elif path.suffix.lower() in PACKED:
+        raise InputError(f"{path} is an archive or a document. Take the bot's own file out of it.")
     elif game != TICTACTOE:
         bot = _policy_table(game, path, pins)
     else:
