@@ -1,7 +1,7 @@
 """From the reading of a function to its grade, with all that a user must know to trust it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -59,7 +59,7 @@ def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
     return _loses(own) or not _loses(sweep)
 
 
-def _unsteadiness(trial: Trial, settings: dict[str, object]) -> int:
+def _unsteadiness(trial: Trial, settings: Mapping[str, object]) -> int:
     """In how many of a few positions two seeds give different moves."""
     asked = probes(trial.seat)[: 2 * FEW]
     first, second = (trial.answers(asked, seed, settings) for seed in (1, 2))
