@@ -396,6 +396,46 @@ while True:
     assert grade(bot, "first")[1:] == (0, True)
 
 
+@pytest.mark.slow
+def test_a_prompt_that_calls_itself_is_asked_each_time(read):
+    ask = """
+def ask():
+    answer = input("Your move (0-8): ")
+    return int(answer) if answer.isdigit() else ask()
+"""
+    game = GAME.format(player="", loop="", again="").replace(
+        'int(input("Your move (0-8): "))', "ask()"
+    )
+    bot = read(PERFECT + ask + game)
+    assert bot.reading["basis"] == "played"
+    assert grade(bot)[1:] == (0, True)
+
+
+@pytest.mark.slow
+def test_a_partner_that_could_read_the_table_is_not_graded_for_the_learner(read):
+    target = read(f"""
+import random
+{LINES}
+values, is_self_play = dict(), False
+def free(board):
+    return [n for n in range(9) if board[n] == " "]
+def learner(board):
+    return max(free(board), key=lambda n: values.get(("".join(board), n), 0))
+def partner(board):
+    if is_self_play:
+        return min(free(board), key=lambda n: values.get(("".join(board), n), 0))
+    return random.choice(free(board))
+for game in range(300):
+    board = [" "] * 9
+    for turn in range(4):
+        field = learner(board)
+        values["".join(board), field] = random.random() - 0.5
+        board[field] = "X"
+        board[partner(board)] = "O"
+""")
+    assert (target.reading["call"], target.seats) == ("learner(board)", [0])
+
+
 SEARCH = """
 def search(cells, mark):
     {declare}

@@ -28,6 +28,14 @@ def reads_tables(call: Call, tables: list[Any]) -> bool:
     return call.has_values or any(own is each for own in call.tables.values() for each in tables)
 
 
+def _stands_for(later: Observed, earlier: Observed) -> bool:
+    """Whether it shows what the other has learnt: from the same tables, and with the same marks."""
+    tables = [list(map(id, each.call.tables.values())) for each in (later, earlier)]
+    marks = earlier.own_marks
+    is_alike = all(marks.get(seat, mark) == mark for seat, mark in later.own_marks.items())
+    return bool(tables[0]) and tables[0] == tables[1] and is_alike
+
+
 def observed_player(found: list[Observed], setting: Setting, *, is_named: bool) -> dict[int, Trial]:
     """For each seat in which the script has it play, the reading of its player. May be empty."""
     codes = {each.code for each in found if each.trials}
@@ -41,15 +49,14 @@ def observed_player(found: list[Observed], setting: Setting, *, is_named: bool) 
         why = why or f"no way was found to ask {caller.co_name}, which calls {helpers[0].name}"
         raise name_instead(f"{why}.", [helpers[0].name])
     if not is_named and (tables := learnt.learnt_tables(setting.variables)):
-        read = [each for each in read if reads_tables(each.call, tables)]
+        read = [each for each in read if reads_tables(each.call, tables) and not each.is_blind]
     # A random partner is never the player while anything else was seen to look at the marks.
     if any(each.sees_marks or each.call.has_values for each in found if each.trials):
         read = [each for each in read if each.sees_marks or each.call.has_values]
     read = [each for each in read if each.call.has_values] or read
 
-    # Of two functions on one table, the later is for showing what was learnt.
     read.sort(key=lambda each: each.watched.when)
-    players = list({tuple(map(id, e.call.tables.values())) or e: e for e in read}.values())
+    players = [e for n, e in enumerate(read) if not any(_stands_for(x, e) for x in read[n + 1 :])]
     trials: dict[int, Trial] = {}
     for each in players:
         if each.is_overruled and not each.call.has_values and not is_named:

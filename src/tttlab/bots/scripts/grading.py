@@ -94,12 +94,11 @@ def _advice(trial: Trial, *, has_chance: bool) -> Iterator[str]:
 
 def is_untrained(trials: list[Trial]) -> bool:
     """Whether it pays no heed to the marks, and looks into a table with nothing in it."""
-    call, asked = trials[0].asker.call, probes(trials[0].seat)[:FEW]
+    call = trials[0].asker.call
     is_empty = not call.is_trained or all(map(learnt.is_constant, call.tables.values()))
     if not call.tables or not is_empty or any(trial.sees_marks for trial in trials):
         return False
-    rates = {name: 0.0 for name, value in call.settings().items() if isinstance(value, float)}
-    return len(trials[0].answers(asked, 0, rates | dict.fromkeys(call.tables))) < len(asked)
+    return trials[0].looks_into_table
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 Plain minimax meets each position some hundred times. A call is remembered under the pickle of its
 arguments and of every variable that it can read. That is exact only for a call that changes
-nothing and has no chance in it, so any other ends the remembering.
+nothing, asks nobody and has no chance in it, so any other ends the remembering.
 """
 
 import io
@@ -18,6 +18,7 @@ import numpy as np
 from tttlab.usercode.bytecode import names_read, sets_own_attribute
 from tttlab.usercode.reach import MISSING, Reach, Variable, is_users_object, names_in
 from tttlab.usercode.rng_state import may_draw
+from tttlab.usercode.stubs import Stub
 
 _MOST_BYTES = 3000  # past that, a key costs more than it saves
 _MOST_PARTS = 4  # a move and a score, but no board, which the bot might go on to change
@@ -67,7 +68,8 @@ def _size(home: Any) -> int:
 def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], Any]] | None:
     """What reads all that a call depends on beside its arguments. None if that cannot be told."""
     reach = Reach([function, *arguments])
-    if may_draw(reach):
+    has_window = any(isinstance(each, Stub) for each in reach.libraries)
+    if may_draw(reach) or has_window or reach.reads & {"input", "stdin"}:
         return None
     defaults = [(each.__defaults__, each.__kwdefaults__) for each in reach.functions]
     # An object is pickled whole, with the argument or the variable that holds it.

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import CodeType, MethodType
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +62,15 @@ class Observed:
     @property
     def sees_marks(self) -> bool:
         return any(trial.sees_marks for trial in self.trials.values())
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it heeds neither the marks nor a table, as a random partner does."""
+        return not self.sees_marks and not any(t.looks_into_table for t in self.trials.values())
+
+    @property
+    def own_marks(self) -> dict[int, Any]:
+        return {seat: trial.asker.layout.marks.own for seat, trial in self.trials.items()}
 
     @property
     def call(self) -> Call:

@@ -129,6 +129,14 @@ class Trial:
         return moves
 
     @cached_property
+    def looks_into_table(self) -> bool:
+        """Whether it fails without its tables, as it is or with all its rates at 0."""
+        call, asked = self.asker.call, probes(self.seat)[:FEW]
+        gone = dict.fromkeys(call.tables)
+        rates = {name: 0.0 for name, value in call.settings().items() if isinstance(value, float)}
+        return any(len(self.answers(asked, 0, each)) < FEW for each in (rates | gone, gone))
+
+    @cached_property
     def uses_table(self) -> bool:
         """Whether emptying its tables changes an answer. Rules of thumb can hide that."""
         call, asked = self.asker.call, probes(self.seat)[:SOME] + probes(self.seat)[-SOME:]
