@@ -157,7 +157,7 @@ def test_a_search_names_its_best_trial_and_how_to_confirm_it(lab, cli, words, me
     assert len(trials) == 5
     assert len({run.tags["tttlab.sweep"] for run in trials}) == 1
     winner = best(trials, key=lambda run: run.metrics[metric])
-    assert f"Best trial: {winner.name} ({winner.id[:8]})" in shown
+    assert f"Best trial: {winner.tags['tttlab.name']} ({winner.id[:8]})" in shown
     optunas = yaml.safe_load((lab / "out/optimization_results.yaml").read_text())
     assert optunas["best_value"] == winner.metrics[metric]
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
 from types import CodeType
 from typing import Any
 
@@ -63,14 +62,10 @@ def names_read(code: CodeType) -> set[str]:
 
 
 @cache
-def sets_own_attribute(code: CodeType) -> bool:
-    """Whether a function keeps something on itself, as in `move.calls += 1`."""
-    return any(
-        op.opname == "LOAD_GLOBAL"
-        and op.argval == code.co_name
-        and following.opname in ("STORE_ATTR", "COPY")
-        for op, following in pairwise(dis.get_instructions(code))
-    )
+def uses_itself(code: CodeType) -> bool:
+    """Whether a function names itself other than to call itself, as in `move.calls += 1`."""
+    loads = (op for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
+    return any(op.argval == code.co_qualname and "NULL" not in op.argrepr for op in loads)
 
 
 def decisions_on(names: Iterable[str], codes: list[CodeType]) -> list[Line]:

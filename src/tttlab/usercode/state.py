@@ -178,7 +178,7 @@ class State:
         elif is_array:
             self._save_array(np.asarray(thing), is_large)
         elif isinstance(thing, FunctionType):
-            for each in (thing.__defaults__, thing.__kwdefaults__):
+            for each in (thing.__defaults__, thing.__kwdefaults__, vars(thing)):
                 self._save(each, is_large)
         elif kind:
             self._save_container(kind, thing, is_large)

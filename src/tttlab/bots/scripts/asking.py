@@ -100,6 +100,11 @@ class Setting:
     is_live: bool = False  # it is in the caller's own hands, and may be only partly trained
     asked: "Call | None" = None  # the last one
 
+    def end_questions(self) -> None:
+        """Undo them all, so that the script can be run again."""
+        self.undo.close()
+        self.asked = None
+
 
 class Call:
     """A function with its arguments, and all that it can reach as that was at first."""

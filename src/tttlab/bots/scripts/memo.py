@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.usercode.bytecode import names_read, sets_own_attribute
+from tttlab.usercode.bytecode import names_read, uses_itself
 from tttlab.usercode.reach import MISSING, Reach, Variable, is_users_object, names_in
 from tttlab.usercode.rng_state import may_draw
 from tttlab.usercode.stubs import Stub
@@ -26,7 +26,7 @@ _MOST_PARTS = 4  # a move and a score, but no board, which the bot might go on t
 
 def can_be_wrapped(function: Any) -> bool:
     """What a function keeps on itself would land on its wrapper."""
-    return not sets_own_attribute(unwrap(function).__code__)
+    return not uses_itself(unwrap(function).__code__)
 
 
 def _is_recursive(search: Variable, functions: list[Variable]) -> bool:

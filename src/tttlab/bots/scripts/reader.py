@@ -97,7 +97,7 @@ def _from_games(program: Program, script: Script, setting: Setting) -> Bot:
     program.play_watched()
     setting.variables = script.variables
     bot = grade_by_function(program, script, setting)
-    setting.undo.close()
+    setting.end_questions()
     bot = bot or grade_by_games(program, script, setting)
     for seat, given in program.given.items():
         where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
@@ -126,8 +126,7 @@ def _read(
                 break
             continue
         finally:
-            setting.undo.close()
-            setting.asked = None
+            setting.end_questions()
         notes = bot.reading["notes"]
         notes[:0] = _answers_note(person.given)
         notes += _left_out(script, bot)

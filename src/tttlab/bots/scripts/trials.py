@@ -134,7 +134,9 @@ class Trial:
         call, asked = self.asker.call, probes(self.seat)[:FEW]
         gone = dict.fromkeys(call.tables)
         rates = {name: 0.0 for name, value in call.settings().items() if isinstance(value, float)}
-        return any(len(self.answers(asked, 0, each)) < FEW for each in (rates | gone, gone))
+        fails = any(len(self.answers(asked, 0, each)) < FEW for each in (rates | gone, gone))
+        call.state.restore()
+        return fails
 
     @cached_property
     def uses_table(self) -> bool:

@@ -75,8 +75,7 @@ def grade_by_function(program: Program, script: Script, setting: Setting) -> Bot
     seen = dict(grade.sweeps)
     grade.add_other_seat(pins.wanted_seats, is_asked_for=pins.seats is not None)
     has_chance = any(each.samples for each in seen.values())
-    setting.undo.close()
-    setting.asked = None
+    setting.end_questions()
 
     if has_chance:
         program.play(CHECKED_GAMES, SECONDS_TO_CHECK, samples=True)

@@ -81,7 +81,7 @@ class Program:
         self._console.on_print = Stub.window.on_show = person.look
         Stub.window.on_dialog = lambda: None
         is_same = self.retrains or not self.plans
-        is_warm = not self._script.watch.is_recording
+        is_warm = not self._script.watch.is_recording and not self.retrains  # a table is no cache
         began = time.process_time()
         self._script.run(None if is_same else seed, keeps_caches=is_warm)
         person.finish()
