@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 from bot_styles import LINES
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 import tttlab
@@ -163,7 +163,8 @@ def grade(target, seat="second"):
 
 
 @pytest.mark.slow
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.explicit, Phase.generate])
+@example(fault="attribute", n=2, again=True, seed=0)
 @given(st.sampled_from(list(FAULTS)), st.integers(2, 8), st.booleans(), st.integers(0, 99))
 def test_no_fault_passes_and_no_name_changes_the_grade(read, fault, n, again, seed):
     text = program(fault, n, again)
