@@ -437,6 +437,32 @@ for game in range(300):
     assert (target.reading["call"], target.seats) == ("learner(board)", [0])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["messagebox.showinfo('Over')", "print('Over')"])
+def test_a_last_move_that_is_cleared_away_is_no_invalid_move(read, ending):
+    target = read(f"""{PERFECT}
+import tkinter as tk
+from tkinter import messagebox
+board = [" "] * 9
+def end_game():
+    if won(board) or not free(board):
+        {ending}
+        board[:] = [" "] * 9
+        return True
+def computer_move():
+    board[random.choice(free(board))] = "O"
+    end_game()
+def click(n):
+    board[n] = "X"
+    if not end_game():
+        computer_move()
+root = tk.Tk()
+buttons = [tk.Button(root, command=lambda n=n: click(n)) for n in range(9)]
+root.mainloop()
+""")
+    assert grade(target)[:2] == pytest.approx((121 / 420, 737 / 1260), abs=0.02)
+
+
 SEARCH = """
 def search(cells, mark):
     {declare}

@@ -19,8 +19,9 @@ from tttlab.bots.conventions import (
 )
 from tttlab.bots.reading import Pins
 from tttlab.bots.scripts import learnt, roles
-from tttlab.bots.scripts.boards import Layout, differing, read_board
+from tttlab.bots.scripts.boards import Layout, differing, read_board, taken
 from tttlab.bots.scripts.roles import Question, Role
+from tttlab.game.rules import turn
 from tttlab.game.tictactoe import ALL_BOARDS, OFF_BOARD
 from tttlab.usercode.reach import Reach, Variable, attributes
 from tttlab.usercode.rng_state import Generators
@@ -59,6 +60,12 @@ class Reply(NamedTuple):
     answer: Any
     board: Any  # as the bot has left it
     question: Question
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether marks have left the board, as when a bot goes on to begin the next game."""
+        empty, board = self.question.layout.marks.empty, read_board(self.board)
+        return board is not None and len(taken(board[1], empty)) < turn(self.question.board) - 1
 
 
 class Decoder(NamedTuple):

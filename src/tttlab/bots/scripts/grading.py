@@ -52,11 +52,13 @@ def _loses(sweep: Sweep) -> bool:
     return losing_line(TICTACTOE, sweep.policy, sweep.trial.seat) is not None
 
 
+def makes_invalid_moves(sweep: Sweep) -> bool:
+    return chances(TICTACTOE, sweep.policy, None, sweep.trial.seat)["invalid"] > 1e-9
+
+
 def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
     """Whether a player shows no fault in a seat that may be due to its not being made for it."""
-    if chances(TICTACTOE, sweep.policy, None, sweep.trial.seat)["invalid"] > 1e-9:
-        return False
-    return _loses(own) or not _loses(sweep)
+    return not makes_invalid_moves(sweep) and (_loses(own) or not _loses(sweep))
 
 
 def _unsteadiness(trial: Trial, settings: Mapping[str, object]) -> int:

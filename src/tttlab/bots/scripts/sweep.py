@@ -120,6 +120,9 @@ class Sweep:
             if not self._may_crash:
                 raise
             self.crash, move = self.crash or error, OFF_BOARD
+        else:
+            if move == OFF_BOARD and reply.is_cleared:
+                raise PlayerError(f"{self._asker.shown(position)} clears it, which hides its move.")
         if move == OFF_BOARD and position:  # naming no field counts as naming the first taken one
             return int(LEGAL[position].argmin())
         return move

@@ -5,7 +5,7 @@ import numpy as np
 from tttlab.bots.conventions import NEW_BOARD, WRITTEN
 from tttlab.bots.reading import Bot
 from tttlab.bots.scripts.asking import Reply, Setting
-from tttlab.bots.scripts.grading import Grade, HasMemory
+from tttlab.bots.scripts.grading import Grade, HasMemory, makes_invalid_moves
 from tttlab.bots.scripts.observed import Observed, observed_players
 from tttlab.bots.scripts.playing.doubts import doubts_of
 from tttlab.bots.scripts.playing.person import Game, Moves, position_after
@@ -91,6 +91,8 @@ def grade_by_function(program: Program, script: Script, setting: Setting) -> Bot
         if not any(isinstance(each.error, PlayerError) for each in program.cut_short):
             raise crash  # the program itself was not seen to
         grade.notes.append(f"An exception counts as an invalid move. {crash}")
+    if not program.cut_short and not pins.set and any(map(makes_invalid_moves, seen.values())):
+        return None  # in its games it made none
     for game, answers, error in program.cut_short:
         position = position_after(game.moves)
         is_invalid = seen[game.seat].policy[position, ~LEGAL[position]].any()

@@ -87,6 +87,7 @@ class Program:
         person.finish()
         self._seconds = time.process_time() - began
         self._console.on_print = Stub.window.on_show = lambda: None
+        Stub.window.on_dialog = self._script.limit.stop_waiting  # a question ends before a new game
         return person
 
     def _find_plans(self) -> None:
