@@ -200,7 +200,6 @@ def move(board):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 def test_a_rule_that_adds_up_cells_is_not_graded_with_a_number_that_half_works(read):
     body = """
 def move(board):
@@ -348,3 +347,16 @@ def move(board):
     assert target.seats == [1]
     assert "does not return" in target.warnings[0]
     assert 'File "bot.py", line' in target.warnings[0]
+
+
+@pytest.mark.slow
+def test_a_seat_whose_games_mostly_break_the_rules_is_graded_only_on_the_users_word(read):
+    only_replies = """
+def move(board):
+    return pick(board, "O", "X") if "X" in board else None
+"""
+    target = read(only_replies, ":move")
+    assert target.seats == [1]
+    assert "end in an invalid move. If that reading is right, add --board" in target.warnings[0]
+    pins = {"board": "list", "marks": "X,O,space", "plays": "O", "moves": "0-8"}
+    assert read(only_replies, ":move", **pins).seats == [0, 1]

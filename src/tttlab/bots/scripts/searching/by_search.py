@@ -82,6 +82,15 @@ def _require_sound(search: Search, builder: Builder, trials: list[Trial]) -> Non
         )
 
 
+def _require_mostly_valid(sweep: Sweep) -> None:
+    """Only the rules speak for a reading that was searched for, so it must keep to them."""
+    if chances(TICTACTOE, sweep.policy, None, sweep.trial.seat)["invalid"] > 1 / 2:
+        raise Unreadable(
+            "in the best reading found, most of its games end in an invalid move. If that reading "
+            f"is right, add {_flags(sweep.trial)}"
+        )
+
+
 def _why_left_out(search: Search, rivals: dict[int, list[Trial]], seat: int) -> str | None:
     here, there = rivals[seat][0], rivals.get(1 - seat, rivals[seat])[0]
     if search.sees_marks and not here.sees_marks:
@@ -96,7 +105,7 @@ def _why_left_out(search: Search, rivals: dict[int, list[Trial]], seat: int) -> 
 def _graded(search: Search, builder: Builder) -> Bot:
     setting, rivals, grade = builder.setting, search.rivals(), Grade()
     pins, errors, others = setting.pins, [], []
-    if not setting.is_live and not pins.are_whole:
+    if is_guessed := not setting.is_live and not pins.are_whole:
         _require_sound(search, builder, [each[0] for each in rivals.values()])
     for seat in pins.wanted_seats:
         why = None if seat in rivals else "in no reading does it keep to the rules there."
@@ -112,6 +121,8 @@ def _graded(search: Search, builder: Builder) -> Bot:
                 grade.notes.append(f"Several readings fit. It is read with {_flags(taken)}.")
         try:
             first, *rest = _sweeps(rivals[seat], search)
+            if is_guessed:
+                _require_mostly_valid(first)
             grade.add(first)
             others += rest
         except HasMemory:
