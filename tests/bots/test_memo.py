@@ -13,6 +13,7 @@ from tttlab.bots.scripts import memo, sweep
 from tttlab.bots.sources import read_object
 from tttlab.game.tictactoe import MINIMAX_VALUES
 from tttlab.usercode.reach import variable
+from tttlab.usercode.stubs import Stub
 
 MINIMAX = f"""
 import os, random
@@ -90,3 +91,12 @@ def test_a_search_that_counts_or_draws_answers_as_it_would_with_no_memo(graded, 
     bot, _ = graded(extra)
     monkeypatch.setattr(memo.Memo, "install", lambda *_: None)
     assert np.array_equal(bot.agent.policy, graded(extra)[0].agent.policy)
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_a_search_that_can_draw_on_a_window_is_remembered_unless_it_does(is_shown):
+    names = {"__name__": "notebook", "screen": Stub(), "is_shown": is_shown}
+    exec("def ways(n):\n    is_shown and screen.fill()\n    return n < 1 or 2 * ways(n - 1)", names)
+    memo.Memo().install([variable(names, "ways")])
+    assert names["ways"](5) == 32
+    assert hasattr(names["ways"], "__wrapped__") != is_shown

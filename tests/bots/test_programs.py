@@ -586,3 +586,35 @@ def move(board):
         return random.choice([n for n in range(9) if board[n] == " "])
 """, seats="first")  # fmt: skip
     assert not any("exploring" in note for note in target.warnings)
+
+
+LEVEL_IN_A_WINDOW = """
+import tkinter as tk
+from tkinter import ttk
+board = [" "] * 9
+def computer_move():
+    return free(board)[0] if choice.get().lower() == "easy" else perfect(board)
+def click(n):
+    board[n] = "X"
+    if free(board) and not won(board):
+        board[computer_move()] = "O"
+root = tk.Tk()
+buttons = [tk.Button(root, command=lambda n=n: click(n)) for n in range(9)]
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bot.py", "bot.py:computer_move"])
+@pytest.mark.parametrize(
+    "widget",
+    [
+        "choice = ttk.Combobox(root, values=['Easy', 'Hard'])\nchoice.current(0)",
+        "ttk.OptionMenu(root, choice := tk.StringVar(), 'Easy', 'Easy', 'Hard')",
+    ],
+    ids=["asked", "through a variable"],
+)
+def test_a_level_that_only_a_real_widget_knows_is_not_guessed(read, widget, name):
+    text = f"{PERFECT}{LEVEL_IN_A_WINDOW}{widget}\nroot.mainloop()"
+    with pytest.raises(tttlab.InputError, match=r"line \d+ of bot.py asks whether 'easy' is"):
+        read(text, name)
+    assert grade(read(text, "bot.py:perfect"))[1:] == (0, True)

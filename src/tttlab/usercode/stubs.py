@@ -29,6 +29,9 @@ class Window:
         self.on_wait: Callable[[], Click] = lambda: None
         self.on_dialog: Callable[[], None] = lambda: None
         self.on_show: Callable[[], None] = lambda: None  # at every pause, and use of a stub
+        self.uses = 0  # calls of any stub
+        self.comparisons: dict[str, tuple[int, str]] = {}
+        """By file, a line and the text that it compared a stub with, as to see what is chosen."""
         self.buttons: list[Button] = []
         self.size: Point | None = None  # of the area that takes clicks at a point
         self.pointer: Point = (0, 0)
@@ -76,6 +79,14 @@ class Stub:
 
     def __call__(self, *placed: Any, **named: Any) -> Any:
         return _answer(self._name, placed, named)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str) and other:
+            frame = sys._getframe(1)
+            Stub.window.comparisons[frame.f_code.co_filename] = frame.f_lineno, other
+        return self is other
+
+    __hash__ = object.__hash__
 
     def __getstate__(self) -> dict[str, Any]:
         """What a subclass of the user's has put there."""
@@ -164,6 +175,7 @@ def _is_click(event: object) -> bool:
 def _answer(path: str, placed: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """What the call of a stub does and returns."""
     window, name = Stub.window, path.rpartition(".")[2]
+    window.uses += 1
     window.on_show()
     if path.startswith("tqdm"):  # it has many names, and each must run the whole loop
         if name.endswith("range"):
@@ -182,6 +194,10 @@ def _answer(path: str, placed: tuple[Any, ...], named: dict[str, Any]) -> Any:
         window.run_loop()
     elif name in ("showinfo", "askyesno"):
         window.on_dialog()
+    elif name in ("Combobox", "OptionMenu", "Radiobutton"):  # each can set its variable
+        for each in (*placed, *named.values()):
+            if isinstance(each, Value) and each.value == "":
+                each.set(Stub())
     elif name == "after" and len(placed) > 1:
         window.timers.append((placed[1], placed[2:]))
     elif name == "bind" and len(placed) > 1 and _is_click(placed[0]):

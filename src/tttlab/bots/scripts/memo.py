@@ -68,8 +68,7 @@ def _size(home: Any) -> int:
 def _watched_by(function: Any, arguments: tuple[Any, ...]) -> list[Callable[[], Any]] | None:
     """What reads all that a call depends on beside its arguments. None if that cannot be told."""
     reach = Reach([function, *arguments])
-    has_window = any(isinstance(each, Stub) for each in reach.libraries)
-    if may_draw(reach) or has_window or reach.reads & {"input", "stdin"}:
+    if may_draw(reach) or reach.reads & {"input", "stdin"}:
         return None
     defaults = [(each.__defaults__, each.__kwdefaults__) for each in reach.functions]
     # An object is pickled whole, with the argument or the variable that holds it.
@@ -113,9 +112,10 @@ class Memo:
             before = _pickled((placed, named, [get() for get in getters]))
             if before in results:
                 return pickle.loads(results[before])
+            uses = Stub.window.uses
             result = function(*placed, **named)
             is_pure = before and before == _pickled((placed, named, [get() for get in getters]))
-            if is_pure and _is_plain(result) and results is not None:
+            if is_pure and uses == Stub.window.uses and _is_plain(result) and results is not None:
                 results[before] = pickle.dumps(result)
             else:
                 give_up()

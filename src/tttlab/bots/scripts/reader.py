@@ -24,7 +24,7 @@ from tttlab.bots.scripts.sweep import Sweep
 from tttlab.bots.tables import is_table, read_table
 from tttlab.game.rules import SEATS
 from tttlab.usercode.console import Console, console
-from tttlab.usercode.reach import Reach
+from tttlab.usercode.reach import Reach, is_users_file
 from tttlab.usercode.stubs import Stub
 from tttlab.usercode.time_limit import time_limit
 
@@ -93,12 +93,23 @@ def _left_out(script: Script, bot: Bot) -> list[str]:
     return script.notes(is_learner=is_learner)
 
 
+def _require_known_choices() -> None:
+    """Refuse a bot whose level may depend on what a stub stands in for."""
+    for file, (line, text) in Stub.window.comparisons.items():
+        if is_users_file(file):
+            raise Unreadable(
+                f"line {line} of {Path(file).name} asks whether {text!r} is chosen in its window, "
+                "which tttlab cannot tell"
+            )
+
+
 def _from_games(program: Program, script: Script, setting: Setting) -> Bot:
     program.play_watched()
     setting.variables = script.variables
     bot = grade_by_function(program, script, setting)
     setting.end_questions()
     bot = bot or grade_by_games(program, script, setting)
+    _require_known_choices()
     for seat, given in program.given.items():
         where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
         bot.reading["notes"][:0] = _answers_note(given, where)
@@ -118,6 +129,7 @@ def _read(
         screen.on_input = lambda _: setting.limit.stop_waiting()
         Stub.window.on_wait = Stub.window.on_dialog = setting.limit.stop_waiting
         script.finish()
+        Stub.window.comparisons.clear()  # only the function is graded
         try:
             bot = _from_variables(script, name, setting)
         except NoPlayer as error:
@@ -127,6 +139,7 @@ def _read(
             continue
         finally:
             setting.end_questions()
+        _require_known_choices()
         notes = bot.reading["notes"]
         notes[:0] = _answers_note(person.given)
         notes += _left_out(script, bot)
