@@ -100,3 +100,11 @@ def test_a_search_that_can_draw_on_a_window_is_remembered_unless_it_does(is_show
     memo.Memo().install([variable(names, "ways")])
     assert names["ways"](5) == 32
     assert hasattr(names["ways"], "__wrapped__") != is_shown
+
+
+def test_a_search_that_answers_at_length_only_at_its_root_is_remembered():
+    names = {"__name__": "notebook"}
+    exec("def ways(n):\n    return [ways(8)] * 9 if n == 9 else n < 1 or 2 * ways(n - 1)", names)
+    memo.Memo().install([variable(names, "ways")])
+    assert names["ways"](9) == [256] * 9
+    assert hasattr(names["ways"], "__wrapped__")

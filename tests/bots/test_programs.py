@@ -9,6 +9,7 @@ import random
 import sys
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from bot_styles import LINES
 from hypothesis import Phase, example, given, settings
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 import tttlab
 from tttlab.bots.reading import Pins
 from tttlab.bots.scripts.boards import read_board
+from tttlab.bots.scripts.grading import error_notes
 from tttlab.game.rules import TICTACTOE
 from tttlab.targets import resolve
 
@@ -322,6 +324,20 @@ while True:
         if event.type == pygame.MOUSEBUTTONDOWN:
             board[event.pos[1] // 100 * 3 + event.pos[0] // 100], turn = "x", "o"
 """,
+    "a command, and a new board for each move": """
+def person(board):
+    column, row = map(int, input("Enter the coordinates: ").split())
+    return placed(board, 3 * (3 - row) + column - 1, "X")
+def placed(board, field, mark):
+    return board[:field] + mark + board[field + 1 :]
+def play(board):
+    while not any(board[a] == board[b] == board[c] != "_" for a, b, c in LINES):
+        board = person(board)
+        board = placed(board, board.index("_"), "O")
+while words := input("Input command: ").split():
+    if words[0] == "start" and words[1:] == ["user", "hard"]:
+        play("_" * 9)
+""",
     "its own stdout": """
 import io, sys
 sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
@@ -337,7 +353,7 @@ while True:
 @pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS_TO_PLAY)
 def test_a_program_is_played_however_it_takes_its_moves(read, way):
-    target = read(WAYS_TO_PLAY[way])
+    target = read(LINES + WAYS_TO_PLAY[way])
     lowest = tttlab.evaluate([board.index(".") for board in tttlab.BOARDS]).loc["second"]
     assert grade(target) == (pytest.approx(lowest["win"]), pytest.approx(lowest["loss"]), False)
     assert target.reading["basis"] == "played"
@@ -618,3 +634,38 @@ def test_a_level_that_only_a_real_widget_knows_is_not_guessed(read, widget, name
     with pytest.raises(tttlab.InputError, match=r"line \d+ of bot.py asks whether 'easy' is"):
         read(text, name)
     assert grade(read(text, "bot.py:perfect"))[1:] == (0, True)
+
+
+@pytest.mark.slow
+def test_what_lists_the_moves_for_a_search_is_not_taken_for_the_player(read):
+    target = read(f"""{LINES}
+def free(board):
+    return [n for n in range(9) if board[n] == " "]
+def first_free(board):
+    return board.index(" ")
+for board in ("XOXOXO   ", "XOXOXOO  ", "XOXOXOOX ", "XOXO     ", "XOXOX    "):
+    free(list(board))
+for board in ("XOXXOOO  ", "XOXXOOOX ") * 16:
+    free(list(board))
+""")
+    assert target.reading["call"] == "first_free(board)"
+
+
+@pytest.mark.slow
+def test_a_refusal_gives_no_advice_on_what_may_be_no_player(read):
+    text = "def lines_full(turn_count):\n    return turn_count > 8\n"
+    with pytest.raises(tttlab.InputError, match=r"(?s)no player was found.*waits for a person"):
+        read(text + "input('Ready? ')")
+    with pytest.raises(tttlab.InputError, match="--set turn_count=VALUE"):
+        read(text, "bot.py:lines_full")
+
+
+def test_the_error_of_few_answers_is_stated():
+    policy = tttlab.as_policy("minimax")
+    asked = np.full(len(policy), 10**6)
+    assert error_notes(policy, asked, 0) == []
+    wins = []
+    for opening in np.eye(9):
+        wins.append(tttlab.evaluate([opening, *policy[1:]]).loc["first", "win"])
+    asked[0] = 1
+    assert f"some {200 * np.std(wins):.0f} points" in error_notes(policy, asked, 0)[0]

@@ -87,6 +87,8 @@ def _was_placed(turn: Turn, path: Path, decoder: Decoder) -> bool | None:
 
 def evidence_in(records: list[Record], seat: int) -> list[Evidence]:
     """For each board and mark with which most of its moves were made. The strongest is first."""
+    if len({len(each.answer) for each in records if isinstance(each.answer, list | tuple)}) > 2:
+        return []  # it lists fields, and its caller tries them in turn
     found = []
     for path, last in records[-1].before.items():
         if not all(path in each.before and each.before[path].cells for each in records):

@@ -23,9 +23,11 @@ from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.tables import Policy
 from tttlab.game.tictactoe import OFF_BOARD
 from tttlab.usercode import PlayerError
 
+_RESAMPLES = 100
 LEVEL = re.compile("difficult|level|mode$")
 """The names of a setting that says how well a bot plays."""
 
@@ -54,6 +56,18 @@ def _loses(sweep: Sweep) -> bool:
 
 def makes_invalid_moves(sweep: Sweep) -> bool:
     return chances(TICTACTOE, sweep.policy, None, sweep.trial.seat)["invalid"] > 1e-9
+
+
+def error_notes(policy: Policy, asked: Any, seat: int) -> list[str]:
+    """On how far its wins stray, if that is far, when as many answers are drawn from it anew."""
+    rng, totals = np.random.default_rng(0), np.maximum(asked, 1)[:, None]
+    drawn = (rng.multinomial(asked, policy) / totals for _ in range(_RESAMPLES))
+    points = round(200 * np.std([chances(TICTACTOE, each, None, seat)["win"] for each in drawn]))
+    if points < 2:
+        return []
+    return [
+        f"So few answers leave its wins in the {SEATS[seat]} seat some {points} points in doubt."
+    ]
 
 
 def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
@@ -161,6 +175,8 @@ class Grade:
             raise UnknownSetting(unknown, suggest(unknown, settings))
         samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
         notes = [*filter(None, [self.seat_note]), *self.notes]
+        for seat, each in sweeps.items():
+            notes += error_notes(each.policy, each.asked, seat) if each.samples else []
         notes += _advice(first, has_chance=samples is not None)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
         notes += dict.fromkeys(self.doubts) if is_doubted else []

@@ -115,9 +115,11 @@ class Memo:
             uses = Stub.window.uses
             result = function(*placed, **named)
             is_pure = before and before == _pickled((placed, named, [get() for get in getters]))
-            if is_pure and uses == Stub.window.uses and _is_plain(result) and results is not None:
+            if not is_pure or uses != Stub.window.uses or results is None:
+                give_up()
+            elif _is_plain(result):
                 results[before] = pickle.dumps(result)
-            else:
+            elif not results:  # else it may be only the outermost call that answers at length
                 give_up()
             return result
 

@@ -148,7 +148,10 @@ def _read(
             notes.append(f"This is the grade of {graded}. The program itself was not tried.")
         return bot
     assert refusal
-    raise NoPlayer("\n".join([str(refusal), *script.mishaps]), needs_glue=refusal.needs_glue)
+    lines = [str(refusal), *script.mishaps]
+    if script.has_prompted and not program.plans and name is None:
+        lines.append("The program waits for a person, but no way was found to play a game with it.")
+    raise NoPlayer("\n".join(lines), needs_glue=refusal.needs_glue)
 
 
 def read_script(path: Path, name: str | None, pins: Pins) -> Bot:

@@ -95,6 +95,7 @@ class Sweep:
         self.trial, self._asker, self._call = trial, trial.asker, trial.asker.call
         self.policy: Policy = np.zeros(LEGAL.shape)
         self.known: NDArray[np.bool_] = np.zeros(OPEN, np.bool_)
+        self.asked = np.zeros(OPEN, int)
         self.samples: int | None = None
         """The fewest answers in a position where chance has a say."""
         self.learns = False
@@ -160,6 +161,7 @@ class Sweep:
                 if self._varies and not varied:
                     self._varies = not self._finds_learning()
                     return False
+                self.asked[position] = len(moves)
                 self.policy[position] = np.bincount(moves, minlength=FIELDS)[:FIELDS] / len(moves)
             if reach[position]:
                 chances = (self.policy if MOVER[position] == seat else RANDOM_POLICY)[position]

@@ -84,7 +84,9 @@ def _offered(prompt: Prompt, window: Window) -> Iterator[tuple[Answer, str]]:
     yield from re.findall(listed, _last_lines(prompt.text, 8), re.MULTILINE)[:8]
     for pair in re.findall(r"(\w+)'?(?: ?/ ?| or )'?(\w+)", last):
         yield from ((each, each) for each in pair)
-    yield from _tested_constants(prompt.frames)
+    yield from (tested := list(_tested_constants(prompt.frames)))
+    if ("start", "") in tested:  # as in JetBrains Academy's course
+        yield from ((each, "") for each in ("start user hard", "start hard user"))
     yield from ((each, "") for each in ("Player" if _has("name", last) else "", "1", "3"))
 
 
@@ -121,6 +123,7 @@ def _typed(text: str, boards: list[Any]) -> list[Notation]:
         for form in forms
         for spelling in dict.fromkeys(spellings)
     ]
+    pairs.append(tuple((f"{x} {SIDE + 1 - y}",) for x, y in MOVE_FORMS["column-row-from-1"]))
     named = [tuple((str(key),) for key in board) for board in boards if isinstance(board, dict)]
     for first, letters, form in product((1, 0), ("ABC", "abc"), ("row-column", "column-row")):
         named.append(tuple((f"{letters[a]}{b + first}",) for a, b in MOVE_FORMS[form]))

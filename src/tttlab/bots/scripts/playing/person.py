@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from types import CodeType, FrameType
@@ -110,14 +110,15 @@ class Person:
 
     def look(self) -> None:
         """Many a program shows its last move, and then clears its board."""
-        if not self._may_end or not self.game or not (cells := self._cells()):
+        if not self._may_end or not self.game:
             return
-        reply = self._reply(cells)
-        is_last = reply is not None and position_after((*self.game.moves, reply)) >= OPEN
-        if is_last and cells != self._glimpse:
-            answers = self._script.watch.answers.items()
-            self._glimpse = cells
-            self._last_answers = {code: each for code, each in answers if each is not None}
+        for cells in self._namesakes():
+            reply = self._reply(cells)
+            is_last = reply is not None and position_after((*self.game.moves, reply)) >= OPEN
+            if is_last and cells != self._glimpse:
+                answers = self._script.watch.answers.items()
+                self._glimpse = cells
+                self._last_answers = {code: each for code, each in answers if each is not None}
 
     def finish(self) -> None:
         """See the last move of a program that has ended."""
@@ -154,13 +155,15 @@ class Person:
             found |= frame.f_globals | dict(frame.f_locals)
         return found
 
-    def _cells(self) -> Cells | None:
-        if not self.plan.board:
-            return None
+    def _namesakes(self) -> Iterator[Cells]:
+        """The board in each scope that has it, innermost first. One may be a stale copy."""
         scopes = [each for f in self._frames[::-1] for each in (f.f_locals, f.f_globals)]
-        scope = next((each for each in scopes if self.plan.board[0] in each), self._script.globals)
-        board = read_board(value_at(scope, self.plan.board))
-        return board[1] if board else None
+        for scope in {id(each): each for each in (*scopes, self._script.globals)}.values():
+            if self.plan.board and (board := read_board(value_at(scope, self.plan.board))):
+                yield board[1]
+
+    def _cells(self) -> Cells | None:
+        return next(self._namesakes(), None)
 
     def _new_boards(self) -> dict[Path, Any]:
         """Those that hold one mark at most."""
@@ -310,7 +313,7 @@ class Person:
     def _see_reply(self) -> bool:
         assert self.game
         game = self.game
-        for cells in filter(None, (self._cells(), self._glimpse)):
+        for cells in filter(None, (*self._namesakes(), self._glimpse)):
             if (reply := self._reply(cells)) is not None:
                 game.answers[len(game.moves)] = self.answers | self._last_answers
                 game.moves += (reply,)

@@ -15,12 +15,15 @@ from tttlab.usercode.rng_state import may_draw
 from tttlab.usercode.time_limit import FAILURES, Stopped
 
 
-def _why_none_fits(searches: list[Search], unbuilt: dict[Candidate, str]) -> str:
+def _why_none_fits(searches: list[Search], unbuilt: dict[Candidate, str], *, is_named: bool) -> str:
     likely = [search for search in searches if search.candidate.is_likely]
     tried = [search for search in likely or searches if search.failed] or likely
-    reasons = [why for candidate, why in unbuilt.items() if candidate.is_likely or not tried]
+    reasons = [why for each, why in unbuilt.items() if each.is_likely or (is_named and not tried)]
     if reasons and not likely:
         return reasons[0]
+    if unbuilt and not tried:
+        names = ", ".join(each.name for each in unbuilt)
+        return f"no player was found in it. If it is one of these, name it, as FILE:NAME: {names}"
     if not tried:
         names = " or ".join(search.candidate.name for search in searches)
         return f"no way was found to show a board to {names or 'anything in it'}"
@@ -114,7 +117,7 @@ def searched_player(candidates: list[Candidate], builder: Builder, *, is_named: 
     first = [each for each in candidates if not each.is_chore] or (candidates if is_named else [])
     found = _fitting(searches.add(first))
     if not found:
-        raise NoPlayer(_why_none_fits(searches.all, searches.unbuilt))
+        raise NoPlayer(_why_none_fits(searches.all, searches.unbuilt, is_named=is_named))
     codes = {search.candidate.code for search in found}
     callers = [
         each
@@ -128,7 +131,7 @@ def searched_player(candidates: list[Candidate], builder: Builder, *, is_named: 
     if rivals := _unread_rivals(found, searches):
         tried = [search for search in searches.all if search.candidate in rivals]
         unbuilt = {each: why for each, why in searches.unbuilt.items() if each in rivals}
-        raise name_instead(_why_none_fits(tried, unbuilt), names)
+        raise name_instead(_why_none_fits(tried, unbuilt, is_named=True), names)
     tables = learnt.learnt_tables(builder.setting.variables)
     if not is_named and (tables or builder.hints.defines("train")):
         found = [search for search in found if search.calls[0].tables]
