@@ -360,3 +360,33 @@ def move(board):
     assert "end in an invalid move. If that reading is right, add --board" in target.warnings[0]
     pins = {"board": "list", "marks": "X,O,space", "plays": "O", "moves": "0-8"}
     assert read(only_replies, ":move", **pins).seats == [0, 1]
+
+
+@pytest.mark.slow
+def test_a_list_that_the_player_makes_anew_is_no_state_of_the_game(read):
+    script = """
+class Bot:
+    options = []
+    def move(self, board):
+        self.options = []
+        self.options.append(pick(board, "O", "X"))
+        return self.options[0]
+def forget(bot, field):
+    bot.options.remove(field)
+"""
+    assert_is_the_strategy(read(script, ":Bot.move"))
+
+
+@pytest.mark.slow
+def test_a_reading_that_half_fits_does_not_end_the_search(read):
+    """The e of None in a printed list passes for this bot's empty field."""
+    script = """
+known = {}
+def move(state):
+    state = "".join(state)
+    if state not in known:
+        free = [n for n in range(len(state)) if state[n] == "e"]
+        known[state] = pick(state, "o", "x") if len(state) == 9 and free else free[0]
+    return divmod(known[state], 3)
+"""
+    assert_is_the_strategy(read(script, ":move"))

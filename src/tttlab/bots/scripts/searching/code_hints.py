@@ -136,9 +136,12 @@ class CodeHints:
     def game_state(self, reach: Reach) -> set[str]:
         """The variables that the bot decides on, and that other code counts or fills."""
         lines = {(code.co_name, code.co_firstlineno) for code in reach.codes}
-        bodies = (each for each in self._functions if (each.name, each.lineno) in lines)
+        bodies = [each for each in self._functions if (each.name, each.lineno) in lines]
         own = {id(node) for body in bodies for node in ast.walk(body)}
         stepped = {_stepped(node) for node in self._nodes if id(node) not in own}
+        for first in (each.body[0] for each in bodies if each.name == reach.codes[0].co_name):
+            if isinstance(first, ast.Assign) and isinstance(first.value, ast.List):
+                stepped.discard(_name_of(first.targets[0]))  # it begins with a new one
         return {
             each.name
             for each in reach.variables

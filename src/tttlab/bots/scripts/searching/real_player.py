@@ -81,7 +81,8 @@ def _fitting(searches: list[Search]) -> list[Search]:
     if not any(search.is_convincing for search in found):
         likely = [search for search in searches if search.candidate.is_likely]
         for search in dict.fromkeys([*found, *(likely or searches[:3])]):
-            is_open = not search.fits or search.should_see_marks
+            is_faulty = any(trials[0].faults for trials in search.fits.values())
+            is_open = not search.fits or is_faulty or search.should_see_marks
             if is_open and search.run(is_thorough=True) and search not in found:
                 found.append(search)
     return found
