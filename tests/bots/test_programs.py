@@ -18,7 +18,9 @@ from hypothesis import strategies as st
 import tttlab
 from tttlab.bots.reading import Pins
 from tttlab.bots.scripts.boards import read_board
+from tttlab.bots.scripts.companions import with_companions
 from tttlab.bots.scripts.grading import error_notes
+from tttlab.bots.scripts.playing.person import position_after
 from tttlab.game.rules import TICTACTOE
 from tttlab.targets import resolve
 
@@ -669,3 +671,24 @@ def test_the_error_of_few_answers_is_stated():
         wins.append(tttlab.evaluate([opening, *policy[1:]]).loc["first", "win"])
     asked[0] = 1
     assert f"some {200 * np.std(wins):.0f} points" in error_notes(policy, asked, 0)[0]
+
+
+@pytest.mark.slow
+def test_a_learner_that_explores_in_training_is_shown_with_and_without_that(cli, tmp_path):
+    script = LEARNER.replace("epsilon=0.0", "epsilon") + "train(600)"
+    (tmp_path / "bot.py").write_text(script, encoding="utf-8")
+    result = json.loads(cli("check", "bot.py", "--json").out)
+    assert result["reading"]["set"] == {"epsilon": 0.3}
+    (greedy,) = result["alternatives"]
+    policy = learnt_policy([600])
+    assert greedy["flags"].endswith("--set epsilon=0")
+    assert greedy["first"]["win"] == pytest.approx(tttlab.evaluate(policy).loc["first", "win"])
+    line = result["first"]["losing_line"]
+    assert all(policy[position_after(line[:n]), line[n]] for n in range(0, len(line), 2))
+
+
+def test_a_file_whose_name_is_put_together_is_copied_with_its_script(tmp_path):
+    for name in ("bot0.dat", "x_table.pkl", "other.dat"):
+        (tmp_path / name).touch()
+    (script := tmp_path / "main.py").write_text('open("bot%s.dat" % 0), open(f"{x}_table.pkl")')
+    assert [each.name for each in with_companions(script)] == ["main.py", "bot0.dat", "x_table.pkl"]

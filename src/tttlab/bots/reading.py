@@ -196,8 +196,9 @@ def flags(reading: Mapping[str, Any]) -> str:
     if reading["basis"] == "played" and reading["board"] is None:
         parts = {}
     parts |= {"seats": seats} | {name: reading.get(name) for name in ("picks", "missing", "ties")}
+    settings = [("set", f"{name}={value}") for name, value in reading.get("set", {}).items()]
     return " ".join(
         f"--{name}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
-        for name, value in parts.items()
+        for name, value in (*parts.items(), *settings)
         if value is not None and (name not in CHOICES or value in CHOICES[name])
     )

@@ -74,7 +74,7 @@ def print_diagnosis(diagnosis: _Found) -> None:
         print_readings(diagnosis)
         print("\nAdd the flags of the right one. The figures below are those of the first.")
     if diagnosis["samples"]:
-        print("Its answers vary, so all of this is an estimate from samples of them.")
+        print("Its answers can vary, so all of this is an estimate from samples of them.")
     elif diagnosis["estimated"]:
         print("All of this is an estimate.")
     for seat, name in enumerate(rules.SEATS):
@@ -149,7 +149,7 @@ def _print_seat(game: Rules, found: _Found, seat: int, diagnosis: _Found) -> Non
         print("\nIt is not proven unbeatable, but no one game beats it in every reading.")
     elif samples := diagnosis["samples"]:
         answers = f"{counted(samples, 'answer')} a position"
-        print(f"\nIts answers vary: no {fault} found in {answers}, which proves nothing.")
+        print(f"\nIts answers can vary: no {fault} found in {answers}, which proves nothing.")
     else:
         print(f"\nNo {fault} found in this estimate, which proves nothing.")
     if (unvisited := found["unvisited_positions"]) is not None:

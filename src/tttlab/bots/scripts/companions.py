@@ -21,10 +21,12 @@ def with_companions(path: Path) -> list[Path]:
         imported = []
         with suppress(SyntaxError, ValueError):  # running it will say so
             imported = imported_beside(text, path.parent)
-        quoted = [name.removeprefix("./") for name in re.findall(r"""["']([^"'\n{]+)""", text)]
-        starts = tuple(name.split("/")[0] for name in quoted if len(name.split("/")[0]) > 3)
+        # A name may be put together, as in "bot%s.dat" or mark + "_table.pkl".
+        starts = tuple(re.findall(r"""["'](?:\./)?([^"'\n{%/]{3,})""", text))
+        ends = tuple(re.findall(r"""["'}]([_-][^"'\n{}]{2,})["']""", text))
         for each in beside:
-            if each in imported or (each.suffix != ".py" and each.name.startswith(starts)):
+            is_named = each.name.startswith(starts) or each.name.endswith(ends)
+            if each in imported or (each.suffix != ".py" and is_named):
                 for inner in sorted(each.rglob("*")) if each.is_dir() else [each]:
                     is_new = inner.is_file() and inner not in found and inner.suffix != ".pyc"
                     if is_new and inner.stat().st_size < room:

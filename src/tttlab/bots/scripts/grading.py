@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -96,14 +96,27 @@ def without_training_arguments(trial: Trial) -> None:
             call.arguments = tuple(each for each in call.arguments if each[0] is not parameter)
 
 
-def _advice(trial: Trial, *, has_chance: bool) -> Iterator[str]:
+def _exploring_rates(trial: Trial) -> dict[str, Any]:
+    """The settings, such as epsilon, that take the chance out of its moves when they are 0."""
+    rates = {}
     for name, value in trial.asker.call.settings().items():
-        if has_chance and isinstance(value, float | bool) and 0 < value <= 1:
+        if isinstance(value, float | bool) and 0 < value <= 1:
             off, full = {name: type(value)(0)}, {name: type(value)(1)}
             is_steady = 2 * _unsteadiness(trial, off) + 3 < _unsteadiness(trial, full)
             if is_steady and OFF_BOARD not in trial.answers(probes(trial.seat)[:FEW], 1, off):
-                flag = f"--set {name}={False if isinstance(value, bool) else 0}"
-                yield f"It is still exploring: {name} is {value}. Turn that off with {flag}."
+                rates[name] = value
+    return rates
+
+
+def _off(rate: Any) -> int:
+    return False if isinstance(rate, bool) else 0
+
+
+def _advice(settings: Mapping[str, Any], rates: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if name in rates:
+            flag = f"--set {name}={_off(value)}"
+            yield f"It is still exploring: {name} is {value}. Turn that off with {flag}."
         elif isinstance(value, int | str) and LEVEL.search(name.lower()):
             yield f"It plays with {name} = {value!r}. Change that with --set {name}=VALUE."
 
@@ -177,7 +190,8 @@ class Grade:
         notes = [*filter(None, [self.seat_note]), *self.notes]
         for seat, each in sweeps.items():
             notes += error_notes(each.policy, each.asked, seat) if each.samples else []
-        notes += _advice(first, has_chance=samples is not None)
+        rates = _exploring_rates(first) if samples else {}
+        notes += _advice(settings, rates)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
         notes += dict.fromkeys(self.doubts) if is_doubted else []
         if untrained := is_untrained(list(trials.values())):
@@ -186,4 +200,23 @@ class Grade:
         policy = np.sum([each.policy for each in sweeps.values()], axis=0)
         agent = whole_agent(policy, known, estimated=samples is not None or is_doubted)
         reading = reading_of(trials, notes, basis) | {"samples": samples, "untrained": untrained}
-        return Bot(agent, known, list(sweeps), reading)
+        bot = Bot(agent, known, list(sweeps), reading)
+        is_open = basis == "inferred" and not (call.setting.is_live or call.setting.pins.set)
+        if rates and call.is_trained and is_open:
+            with suppress(PlayerError):
+                greedy = _without_exploring(trials, rates)
+                return replace(bot, reading=reading | {"set": rates}, alternatives=(greedy,))
+        return bot
+
+
+def _without_exploring(trials: dict[int, Trial], rates: Mapping[str, Any]) -> Bot:
+    """Training leaves open whether a learner explores in earnest games too."""
+    setting = trials[min(trials)].asker.call.setting
+    pins, off = setting.pins, {name: _off(rate) for name, rate in rates.items()}
+    setting.pins = replace(pins, set=off)
+    try:
+        grade = Grade({seat: Sweep(trial) for seat, trial in trials.items()})
+        bot = grade.bot("inferred", list(trials))
+    finally:
+        setting.pins = pins
+    return replace(bot, reading=bot.reading | {"set": off})

@@ -48,6 +48,8 @@ def asks_for_move(prompt: Prompt) -> bool:
     if prompt.text is None:
         return True
     line = _last_lines(prompt.text, 1)
+    if line and not _has(r"\w", line):  # a bare ">" goes with the last words before it
+        line = _last_lines("\n".join(re.findall(r".*[^\W\d]{3}.*", prompt.text)), 1)
     return not line or (_has(_ASKS_FOR_MOVE, line) and not _has(_ASKS_FOR_CHOICE, line))
 
 
@@ -78,12 +80,12 @@ def _offered(prompt: Prompt, window: Window) -> Iterator[tuple[Answer, str]]:
         return
     if _has("default|press enter", last):
         yield "", ""
+    for pair in re.findall(r"(\w+)'?(?: ?/ ?| or )'?(\w+)", last):
+        yield from ((each, each) for each in pair)
     listed = (
         r"(?<![^\s(\[,'])(\d|[A-Za-z])(?:[.):\]'-]+| for| to| [-=]|(?= [a-z]+s\b)) *([^\n\d,]*)"
     )
     yield from re.findall(listed, _last_lines(prompt.text, 8), re.MULTILINE)[:8]
-    for pair in re.findall(r"(\w+)'?(?: ?/ ?| or )'?(\w+)", last):
-        yield from ((each, each) for each in pair)
     yield from (tested := list(_tested_constants(prompt.frames)))
     if ("start", "") in tested:  # as in JetBrains Academy's course
         yield from ((each, "") for each in ("start user hard", "start hard user"))

@@ -142,7 +142,7 @@ def _graded(search: Search, builder: Builder) -> Bot:
         for each in others
     ]
     bot = grade.bot("declared" if pins.are_whole else "inferred", pins.wanted_seats)
-    return replace(bot, name=name, alternatives=tuple(alternatives))
+    return replace(bot, name=name, alternatives=(*bot.alternatives, *alternatives))
 
 
 def search_and_grade(candidates: list[Candidate], builder: Builder, *, is_named: bool) -> Bot:
