@@ -17,7 +17,7 @@ from tttlab.bots.reading import (
     whole_agent,
 )
 from tttlab.bots.scripts import learnt
-from tttlab.bots.scripts.sweep import Sweep
+from tttlab.bots.scripts.sweep import SAMPLES, Sweep
 from tttlab.bots.scripts.trials import FEW, SOME, Trial, probes
 from tttlab.errors import suggest
 from tttlab.exact.outcomes import chances
@@ -189,7 +189,8 @@ class Grade:
         samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
         notes = [*filter(None, [self.seat_note]), *self.notes]
         for seat, each in sweeps.items():
-            notes += error_notes(each.policy, each.asked, seat) if each.samples else []
+            if each.samples and each.samples < SAMPLES:
+                notes += error_notes(each.policy, each.asked, seat)
         rates = _exploring_rates(first) if samples else {}
         notes += _advice(settings, rates)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
