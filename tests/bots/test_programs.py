@@ -692,3 +692,11 @@ def test_a_file_whose_name_is_put_together_is_copied_with_its_script(tmp_path):
         (tmp_path / name).touch()
     (script := tmp_path / "main.py").write_text('open("bot%s.dat" % 0), open(f"{x}_table.pkl")')
     assert [each.name for each in with_companions(script)] == ["main.py", "bot0.dat", "x_table.pkl"]
+
+
+@pytest.mark.slow
+def test_a_learner_that_is_stopped_while_it_trains_is_not_graded(read):
+    impatient = "from tttlab.bots.scripts.playing import person\nperson._SECONDS_A_TURN = 1\n"
+    main = "def main():\n    input('Ready?')\n    train(10**9)\nmain()"
+    with pytest.raises(tttlab.InputError, match="perhaps while it trained"):
+        read(impatient + LEARNER + main)

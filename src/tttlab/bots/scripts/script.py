@@ -27,7 +27,7 @@ from tttlab.usercode.reach import Reach, is_users_file
 from tttlab.usercode.rng_state import Generators
 from tttlab.usercode.state import State
 from tttlab.usercode.stubs import Stub, Stubs
-from tttlab.usercode.time_limit import FAILURES, Stopped, TimeLimit
+from tttlab.usercode.time_limit import FAILURES, Overrun, Stopped, TimeLimit
 
 SUFFIXES = (".py", ".ipynb")
 MAX_MEGABYTES = 20
@@ -249,7 +249,13 @@ class Script:
         return not is_orderly and not self.has_prompted
 
     def notes(self, *, is_learner: bool) -> list[str]:
-        """On all that was left out, and may have trained the bot."""
+        """On all that was left out, and may have trained the bot. Half a training is refused."""
+        if is_learner and isinstance(self.ending, Overrun):
+            raise Unreadable(
+                "it was stopped minutes after a prompt, perhaps while it trained. Have it train "
+                "before its first prompt, or grade its saved table",
+                needs_glue=False,
+            )
         notes = [f"This was not run: {line}" for line in self._shell.not_run]
         if self._has_crashed:
             last = self._statements[self._last]
