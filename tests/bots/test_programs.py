@@ -700,3 +700,16 @@ def test_a_learner_that_is_stopped_while_it_trains_is_not_graded(read):
     main = "def main():\n    input('Ready?')\n    train(10**9)\nmain()"
     with pytest.raises(tttlab.InputError, match="perhaps while it trained"):
         read(impatient + LEARNER + main)
+
+
+@pytest.mark.slow
+def test_a_turn_that_is_left_out_is_never_shown_as_a_move_without_a_word(read):
+    text = program(
+        player="if board[4] == 'X' and len(free(board)) == 8: return None",
+        loop="if field is None: continue",
+    )
+    with pytest.raises(tttlab.InputError, match=r"4.* it goes on without making a valid move"):
+        read(text)
+    pins = {"board": "list", "marks": "X,O,space", "plays": "O", "moves": "0-8", "seats": "second"}
+    notes = read(text, "bot.py:computer_move", **pins).warnings
+    assert any("such as ....X...., it makes no move" in note for note in notes)

@@ -73,7 +73,8 @@ def read_file(
     except OSError as error:
         raise InputError(f"{error.filename or path} cannot be read: {error.strerror}.") from error
     except PlayerError as error:
-        advice = "\nAllow more with --timeout." if isinstance(error, OverdueError) else ""
+        is_late = isinstance(error, OverdueError)
+        advice = "\nUnless it is stuck there, allow more with --timeout." if is_late else ""
         raise InputError(f"{path} cannot be graded. {error}{advice}") from error
     except Unreadable as error:
         message = str(error.about(path)).replace("FILE:", f"{path}:")

@@ -24,7 +24,7 @@ from tttlab.exact.outcomes import chances
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.game.tables import Policy
-from tttlab.game.tictactoe import OFF_BOARD
+from tttlab.game.tictactoe import ALL_BOARDS, OFF_BOARD
 from tttlab.usercode import PlayerError
 
 _RESAMPLES = 100
@@ -191,6 +191,13 @@ class Grade:
         for seat, each in sweeps.items():
             if each.samples and each.samples < SAMPLES:
                 notes += error_notes(each.policy, each.asked, seat)
+        if passes := [
+            at for each in sweeps.values() for at in each.passes if at and each.known[at]
+        ]:
+            notes.append(
+                f"On some boards, such as {ALL_BOARDS[min(passes)]}, it makes no move. That is "
+                "counted and shown as a move on the first taken field."
+            )
         rates = _exploring_rates(first) if samples else {}
         notes += _advice(settings, rates)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))

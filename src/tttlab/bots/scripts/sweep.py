@@ -92,6 +92,8 @@ class Sweep:
         """If it `may_crash`, an exception is an invalid move, and not a sign of a wrong reading."""
         self._may_crash = may_crash
         self.crash: PlayerError | None = None
+        self.passes: set[int] = set()
+        """The positions in which it returns without a move."""
         self.trial, self._asker, self._call = trial, trial.asker, trial.asker.call
         self.policy: Policy = np.zeros(LEGAL.shape)
         self.known: NDArray[np.bool_] = np.zeros(OPEN, np.bool_)
@@ -124,6 +126,8 @@ class Sweep:
         else:
             if move == OFF_BOARD and reply.is_cleared:
                 raise PlayerError(f"{self._asker.shown(position)} clears it, which hides its move.")
+            if move == OFF_BOARD:
+                self.passes.add(position)
         if move == OFF_BOARD and position:  # naming no field counts as naming the first taken one
             return int(LEGAL[position].argmin())
         return move

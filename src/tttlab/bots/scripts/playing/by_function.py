@@ -95,6 +95,8 @@ def grade_by_function(program: Program, script: Script, setting: Setting) -> Bot
         return None  # in its games it made none
     for game, answers, error in program.cut_short:
         position = position_after(game.moves)
+        if position in seen[game.seat].passes and not isinstance(error, PlayerError):
+            raise error  # it leaves out a turn, and no game of tic-tac-toe goes on so
         is_invalid = seen[game.seat].policy[position, ~LEGAL[position]].any()
         was_asked = len(game.moves) % 2 == game.seat and players[game.seat].code in answers
         if not is_invalid and (was_asked or isinstance(error, PlayerError)):
