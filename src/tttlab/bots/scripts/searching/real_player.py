@@ -127,7 +127,7 @@ def searched_player(candidates: list[Candidate], builder: Builder, *, is_named: 
     ]
     callers = [each for each in callers if "train" not in each.name.lower()]  # that takes long
     found = _outermost(found + [search for search in searches.add(callers) if search.run()])
-    names = [search.candidate.name for search in found]
+    names = list(dict.fromkeys(search.candidate.name for search in found))
 
     if rivals := _unread_rivals(found, searches):
         tried = [search for search in searches.all if search.candidate in rivals]
