@@ -713,3 +713,9 @@ def test_a_turn_that_is_left_out_is_never_shown_as_a_move_without_a_word(read):
     pins = {"board": "list", "marks": "X,O,space", "plays": "O", "moves": "0-8", "seats": "second"}
     notes = read(text, "bot.py:computer_move", **pins).warnings
     assert any("such as ....X...., it makes no move" in note for note in notes)
+
+
+@pytest.mark.slow
+def test_a_policy_that_a_script_saves_is_said_not_to_be_the_one_graded(read):
+    target = read(f"{LEARNER}train(600)\nopen('policy.txt', 'w').write(str(Q))")
+    assert "It saves policy.txt. What loads that may play otherwise than choose." in target.warnings

@@ -143,8 +143,10 @@ def _read(
         notes = bot.reading["notes"]
         notes[:0] = _answers_note(person.given)
         notes += _left_out(script, bot)
+        graded = bot.reading["call"].partition("(")[0]
+        if saved := script.saved_files():
+            notes.append(f"It saves {saved[0]}. What loads that may play otherwise than {graded}.")
         if script.has_prompted:
-            graded = bot.reading["call"].partition("(")[0]
             notes.append(f"This is the grade of {graded}. The program itself was not tried.")
         return bot
     assert refusal

@@ -47,6 +47,10 @@ def source_of(path: Path) -> str:
         raise Unreadable("it is no Jupyter notebook of version 4").about(path) from error
 
 
+def _times_of_files(folder: Path) -> set[tuple[str, int]]:
+    return {(each.name, each.stat().st_mtime_ns) for each in folder.iterdir() if each.is_file()}
+
+
 class _Statement(NamedTuple):
     node: ast.stmt
     code: CodeType
@@ -92,6 +96,7 @@ class Script:
         self._stubs = Stubs({use.id for use in uses if use.id[0].isupper()} - own)
 
         self._folder, self._shell = path.parent, Shell()
+        self._files = _times_of_files(path.parent)
         sys.path.insert(0, str(path.parent))
         sys.argv = [path.name]
         sys.modules["__main__"] = new_module("__main__", path)
@@ -247,6 +252,9 @@ class Script:
             isinstance(error, SystemExit) and not error.code
         )
         return not is_orderly and not self.has_prompted
+
+    def saved_files(self) -> list[str]:
+        return sorted(name for name, _ in _times_of_files(self._folder) - self._files)
 
     def notes(self, *, is_learner: bool) -> list[str]:
         """On all that was left out, and may have trained the bot. Half a training is refused."""

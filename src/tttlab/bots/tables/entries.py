@@ -174,7 +174,9 @@ def _by_board(keyed: list[tuple[Key, Any]]) -> dict[Key, Any]:
         move = [part for n, part in enumerate(rest) if n != mover_at]
         name = move_name(move[0] if len(move) == 1 else move)
         if move and name is None:
-            raise Unreadable(f"{str(move)[:60]}, beside a board, is neither a move nor a mark")
+            raise Unreadable(
+                f"{str(move)[:60]}, beside a board, is neither a move nor a mark on it"
+            )
         said = _said(name, value)
         before = rows.setdefault((cells, () if mover_at is None else (rest[mover_at],)), said)
         if before is said:

@@ -139,7 +139,8 @@ def searched_player(candidates: list[Candidate], builder: Builder, *, is_named: 
         if tables:
             found = [search for search in found if reads_tables(search.calls[0], tables)]
         if not found:
-            raise name_instead("it trains a player, but no way was found to ask that one.", names)
+            why = "it has code that trains a player, but no way was found to ask that one."
+            raise name_instead(why, names)
     if found[1:]:
         kinds = {tuple(t[0].moves(SOME) for t in search.rivals().values()) for search in found}
         if len(kinds) > 1:
