@@ -144,7 +144,7 @@ def _read(
         notes[:0] = _answers_note(person.given)
         notes += _left_out(script, bot)
         graded = bot.reading["call"].partition("(")[0]
-        if saved := script.saved_files():
+        if (saved := script.saved_files()) and learnt.learnt_tables(script.variables):
             notes.append(f"It saves {saved[0]}. What loads that may play otherwise than {graded}.")
         if script.has_prompted:
             notes.append(f"This is the grade of {graded}. The program itself was not tried.")
