@@ -719,3 +719,23 @@ def test_a_turn_that_is_left_out_is_never_shown_as_a_move_without_a_word(read):
 def test_a_policy_that_a_script_saves_is_said_not_to_be_the_one_graded(read):
     target = read(f"{LEARNER}train(600)\nopen('policy.txt', 'w').write(str(Q))")
     assert "It saves policy.txt. What loads that may play otherwise than choose." in target.warnings
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("games", ["600", "int(input('How many games to train? '))"])
+def test_a_table_that_only_play_has_filled_is_not_taken_for_a_trained_one(read, games):
+    menu = f"""
+def reply(board):
+    for n in range(9):
+        Q.setdefault((tuple(board), n), 0.5 if board[n] == 0 else -0.5)
+    return choose(board)
+while input("1. Train\\n2. Play\\n> ") == "1":
+    train({games})
+board = [0] * 9
+while True:
+    board[reply(board)] = -1
+    board[int(input("Your move (0-8): "))] = 1
+"""
+    target = read(LEARNER + menu)
+    assert target.reading["untrained"] == (games != "600")
+    assert ("'1' and '2'" in target.warnings[0]) == (games == "600")

@@ -75,9 +75,9 @@ def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
     return not makes_invalid_moves(sweep) and (_loses(own) or not _loses(sweep))
 
 
-def _unsteadiness(trial: Trial, settings: Mapping[str, object]) -> int:
-    """In how many of a few positions two seeds give different moves."""
-    asked = probes(trial.seat)[: 2 * FEW]
+def _unsteadiness(trial: Trial, settings: Mapping[str, object], asked: list[int]) -> int:
+    """In how many of the first few of these positions two seeds give different moves."""
+    asked = asked[: 2 * FEW]
     first, second = (trial.answers(asked, seed, settings) for seed in (1, 2))
     return sum(a != b for a, b in zip(first, second, strict=False))
 
@@ -92,17 +92,21 @@ def without_training_arguments(trial: Trial) -> None:
         default = {parameter.name: parameter.default}
         pairs = zip(trial.answers(asked, 1, default), trial.answers(asked, 1), strict=False)
         is_alike = sum(one != other for one, other in pairs) < SOME // 4
-        if is_alike or _unsteadiness(trial, default) < _unsteadiness(trial, {}):
+        if is_alike or _unsteadiness(trial, default, asked) < _unsteadiness(trial, {}, asked):
             call.arguments = tuple(each for each in call.arguments if each[0] is not parameter)
 
 
-def _exploring_rates(trial: Trial) -> dict[str, Any]:
+def _exploring_rates(sweep: Sweep) -> dict[str, Any]:
     """The settings, such as epsilon, that take the chance out of its moves when they are 0."""
-    rates = {}
+    trial, rates = sweep.trial, {}
+    likeliest = np.argsort(-sweep.asked, kind="stable").tolist()  # a table may know only those
     for name, value in trial.asker.call.settings().items():
         if isinstance(value, float | bool) and 0 < value <= 1:
             off, full = {name: type(value)(0)}, {name: type(value)(1)}
-            is_steady = 2 * _unsteadiness(trial, off) + 3 < _unsteadiness(trial, full)
+            is_steady = any(
+                2 * _unsteadiness(trial, off, asked) + 3 < _unsteadiness(trial, full, asked)
+                for asked in (probes(trial.seat), likeliest)
+            )
             if is_steady and OFF_BOARD not in trial.answers(probes(trial.seat)[:FEW], 1, off):
                 rates[name] = value
     return rates
@@ -152,7 +156,7 @@ class Grade:
                 "it is asked afresh"
             )
         if deviation:
-            self.doubts.append("It goes on learning as it plays, and is graded as it is now.")
+            self.doubts.append("It plays otherwise in a row of games, as if it goes on learning.")
         if changing:
             self.doubts.append(f"It decides on {changing[0]}, which changes from game to game.")
         self.sweeps[sweep.trial.seat] = sweep
@@ -198,7 +202,7 @@ class Grade:
                 f"On some boards, such as {ALL_BOARDS[min(passes)]}, it makes no move. That is "
                 "counted and shown as a move on the first taken field."
             )
-        rates = _exploring_rates(first) if samples else {}
+        rates = _exploring_rates(sweeps[first.seat]) if samples else {}
         notes += _advice(settings, rates)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))
         notes += dict.fromkeys(self.doubts) if is_doubted else []

@@ -110,6 +110,10 @@ def _from_games(program: Program, script: Script, setting: Setting) -> Bot:
     setting.end_questions()
     bot = bot or grade_by_games(program, script, setting)
     _require_known_choices()
+    is_new = script.offers_training and not program.had_tables
+    if is_new and learnt.learnt_tables(script.variables) and not bot.reading["untrained"]:
+        bot.reading["untrained"] = True
+        bot.reading["notes"].append("It seems untrained: its first game began with empty tables.")
     for seat, given in program.given.items():
         where = f" for the {SEATS[seat]} seat" if len(program.given) > 1 else ""
         bot.reading["notes"][:0] = _answers_note(given, where)

@@ -126,7 +126,7 @@ class Sweep:
         else:
             if move == OFF_BOARD and reply.is_cleared:
                 raise PlayerError(f"{self._asker.shown(position)} clears it, which hides its move.")
-            if move == OFF_BOARD:
+            if move == OFF_BOARD and afresh:
                 self.passes.add(position)
         if move == OFF_BOARD and position:  # naming no field counts as naming the first taken one
             return int(LEGAL[position].argmin())
@@ -154,6 +154,7 @@ class Sweep:
         """Return False if it has shown that it must be asked in another way."""
         seat, varied = self.trial.seat, self._varies
         self._call.state.restore()
+        self.passes.clear()
         self.policy[:], reach = 0, np.zeros(len(OUTCOME))
         reach[0] = 1.0
         for position in range(OPEN):

@@ -20,6 +20,7 @@ from tttlab.bots.scripts.boards import (
     taken,
     value_at,
 )
+from tttlab.bots.scripts.learnt import learnt_tables
 from tttlab.bots.scripts.playing import menus
 from tttlab.bots.scripts.playing.menus import Answer, Notation, Prompt
 from tttlab.bots.scripts.script import Script
@@ -76,7 +77,7 @@ class Person:
         """The choices that it has passed over."""
         self.given: list[str] = []
         """Its answers to the menus, in words."""
-        self.has_drawn = self.has_trained = False
+        self.has_drawn = self.has_trained = self.had_tables = False
         """Whether the program did, on its way to the first game."""
         self._generators = Generators()
         self._visits: Counter[Any] = Counter()
@@ -242,6 +243,7 @@ class Person:
             self._open_game(self.answers)
             return self._move(prompt)
         self._opening_answers = self.answers
+        self.had_tables = self._script.offers_training and bool(learnt_tables(self._variables()))
         self._script.watch.set_aside()
         self._script.install_watch()
         opened = {n for cells in self._boards.values() for n in taken(cells, likely_empty(cells))}

@@ -55,6 +55,8 @@ class Program:
         self._draws_at_start = self._tosses_for_seat = False
         self.retrains = False
         """Whether each run trains it anew. All runs then start with the same random numbers."""
+        self.had_tables = False
+        """Whether one that offers training had learnt anything when its first game began."""
         self._seconds = 0.0  # of the last run
         self._other_plans: list[Plan] = []  # which also lead to a game
         self._failed: list[Plan] = []
@@ -134,6 +136,7 @@ class Program:
         seat = self._take(person).seat
         self.plans[seat], self.given[seat] = person.plan, person.given
         self.retrains |= person.has_trained
+        self.had_tables |= person.had_tables
         self._draws_at_start |= person.has_drawn and not person.has_trained
 
     def _take(self, person: Person) -> Game:
