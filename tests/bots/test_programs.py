@@ -739,3 +739,25 @@ while True:
     target = read(LEARNER + menu)
     assert target.reading["untrained"] == (games != "600")
     assert ("'1' and '2'" in target.warnings[0]) == (games == "600")
+
+
+@pytest.mark.slow
+def test_a_method_is_not_shown_the_game_as_its_end_has_left_it(read):
+    target = read(f"""{PERFECT}
+class Game:
+    def __init__(self):
+        self.board, self.is_won = [" "] * 9, False
+class Player:
+    def move(self, game):
+        return free(game.board)[0] if game.is_won else perfect(game.board)
+for _ in range(20):
+    game = Game()
+    while not game.is_won:
+        game.board[random.choice(free(game.board))] = "X"
+        if not free(game.board):
+            break
+        game.board[Player().move(game)] = "O"
+        game.is_won = won(game.board)
+game.is_won = True
+""")
+    assert grade(target)[1:] == (0, True)

@@ -183,7 +183,8 @@ def _trial(
         if not all(path in each.record.before for each in turns):
             continue
         held = variable(value_at(roots, path[:-1]) if path[1:] else function.__globals__, path[-1])
-        is_of_game = is_played or (path[:-1] == evidence.path[:-1] and last.owner is None)
+        is_own = last.owner is not None and (held.holder is last.owner or not path[1:])
+        is_of_game = is_played or (path[:-1] == evidence.path[:-1] and not is_own)
         if role := _role(turns, path):
             supplied.append((held, role))
         elif not _is_constant(turns, path):
