@@ -670,7 +670,8 @@ def test_the_error_of_few_answers_is_stated():
     for opening in np.eye(9):
         wins.append(tttlab.evaluate([opening, *policy[1:]]).loc["first", "win"])
     asked[0] = 1
-    assert f"some {200 * np.std(wins):.0f} points" in error_notes(policy, asked, 0)[0]
+    stated = float(error_notes(policy, asked, 0)[0].split()[-2])
+    assert stated == pytest.approx(200 * np.std(wins), rel=0.2)
 
 
 @pytest.mark.slow

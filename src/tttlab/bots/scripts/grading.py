@@ -62,12 +62,10 @@ def error_notes(policy: Policy, asked: Any, seat: int) -> list[str]:
     """On how far its wins stray, if that is far, when as many answers are drawn from it anew."""
     rng, totals = np.random.default_rng(0), np.maximum(asked, 1)[:, None]
     drawn = (rng.multinomial(asked, policy) / totals for _ in range(_RESAMPLES))
-    points = round(200 * np.std([chances(TICTACTOE, each, None, seat)["win"] for each in drawn]))
-    if points < 2:
+    points = 200 * np.std([chances(TICTACTOE, each, None, seat)["win"] for each in drawn])
+    if points < 0.5:
         return []
-    return [
-        f"So few answers leave its wins in the {SEATS[seat]} seat some {points} points in doubt."
-    ]
+    return [f"So few answers may put its {SEATS[seat]} seat's wins off by {points:.1f} points."]
 
 
 def _is_at_home(sweep: Sweep, own: Sweep) -> bool:

@@ -61,11 +61,13 @@ def _require_sound(search: Search, builder: Builder, trials: list[Trial]) -> Non
     tables, why = " and ".join(call.tables), ""
     if is_untrained(trials):
         why = f"{name} is untrained: {tables} is as good as empty. Have the script train or load it"
+        why += ". To grade it as it is"
     elif search.should_see_marks and not search.sees_marks:
         why = f"no way was found in which {name} heeds the marks, as its code seems to"
+        why += ". Only if it really ignores them"
     if why:
         in_all_seats = flags(reading_of({each.seat: each for each in trials}, []))
-        raise NoPlayer(f"{why}. To grade it as it is, add {in_all_seats}")
+        raise NoPlayer(f"{why}, add {in_all_seats}")
     if search.sees_marks and (better := search.with_better_mark(trial)):
         raise Unreadable(
             f"no call shows the marks of {name}. Add the flags with the right ones:\n"
