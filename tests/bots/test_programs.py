@@ -20,9 +20,11 @@ from tttlab.bots.reading import Pins
 from tttlab.bots.scripts.boards import read_board
 from tttlab.bots.scripts.companions import with_companions
 from tttlab.bots.scripts.grading import error_notes
+from tttlab.bots.scripts.playing import menus
 from tttlab.bots.scripts.playing.person import position_after
 from tttlab.game.rules import TICTACTOE
 from tttlab.targets import resolve
+from tttlab.usercode.stubs import Window
 
 PERFECT = f"""
 import functools, random
@@ -762,3 +764,15 @@ for _ in range(20):
 game.is_won = True
 """)
     assert grade(target)[1:] == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "hardest"),
+    [
+        ("Type 'E' for Easy, 'M' for Medium and 'H' for Hard: ", "H"),
+        ("e for easy or h for hard? ", "h"),
+        ("1. Easy\n2. Smart and hard\n> ", "2"),
+    ],
+)
+def test_the_hardest_level_of_a_menu_is_tried_first(text, hardest):
+    assert menus.answers(menus.Prompt(None, text, []), Window())[1][0] == hardest

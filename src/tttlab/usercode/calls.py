@@ -13,6 +13,7 @@ _Result = TypeVar("_Result")
 
 under_way: list[Callable[[], str]] = []
 """What describes each call that has not yet returned. A worker's watchdog reads it."""
+_MOST_FRAMES = 20  # a runaway recursion has a thousand
 
 
 def users_lines(frames: Iterable[traceback.FrameSummary]) -> str:
@@ -21,7 +22,7 @@ def users_lines(frames: Iterable[traceback.FrameSummary]) -> str:
     ours = [_PACKAGE in Path(frame.filename).resolve().parents for frame in frames]
     start = ours.index(True) if any(ours) else 0
     theirs = [frame for frame, own in zip(frames[start:], ours[start:], strict=True) if not own]
-    return "".join(traceback.format_list(theirs))
+    return "".join(traceback.format_list(theirs[-_MOST_FRAMES:]))
 
 
 class PlayerError(LabError):

@@ -82,9 +82,8 @@ def _offered(prompt: Prompt, window: Window) -> Iterator[tuple[Answer, str]]:
         yield "", ""
     for pair in re.findall(r"(\w+)'?(?: ?/ ?| or )'?(\w+)", last):
         yield from ((each, each) for each in pair)
-    listed = (
-        r"(?<![^\s(\[,'])(\d|[A-Za-z])(?:[.):\]'-]+| for| to| [-=]|(?= [a-z]+s\b)) *([^\n\d,]*)"
-    )
+    key = r"(?<![^\s(\[,'])(\d|[A-Za-z])(?:[.):\]'-]+| for| to| [-=]|(?= [a-z]+s\b))"
+    listed = rf"{key} *((?:(?! (?:and|or) '?\w\b)[^\n\d,])*)"
     yield from re.findall(listed, _last_lines(prompt.text, 8), re.MULTILINE)[:8]
     yield from (tested := list(_tested_constants(prompt.frames)))
     if ("start", "") in tested:  # as in JetBrains Academy's course

@@ -30,7 +30,8 @@ def _why_none_fits(searches: list[Search], unbuilt: dict[Candidate, str], *, is_
     names = ", ".join(search.candidate.name for search in tried[:6])
     text = f"no way was found in which {'any of ' if tried[1:] else ''}{names} names a free field"
     # Only an error that a wrong board does not cause is surely the bot's own, and worth showing.
-    wrong_board = TypeError | LookupError | AttributeError | ValueError | OverflowError | Stopped
+    wrong_board = TypeError | LookupError | AttributeError | ValueError | Stopped
+    wrong_board |= OverflowError | RecursionError
     for trial in sorted((t for search in tried for t in search.failed), key=lambda t: -t.progress):
         if trial.error and (not isinstance(trial.error[0], wrong_board) or trial.progress > 3):
             return f"{text}. {failure(trial.error[0], trial.asker.shown(trial.error[1]))}"
