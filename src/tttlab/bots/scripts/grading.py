@@ -59,13 +59,26 @@ def makes_invalid_moves(sweep: Sweep) -> bool:
 
 
 def error_notes(policy: Policy, asked: Any, seat: int) -> list[str]:
-    """On how far its wins stray, if that is far, when as many answers are drawn from it anew."""
+    """A note on the error of its wins: two standard deviations of a bootstrap of its answers."""
     rng, totals = np.random.default_rng(0), np.maximum(asked, 1)[:, None]
     drawn = (rng.multinomial(asked, policy) / totals for _ in range(_RESAMPLES))
-    points = 200 * np.std([chances(TICTACTOE, each, None, seat)["win"] for each in drawn])
+    points = 2 * 100 * np.std([chances(TICTACTOE, each, None, seat)["win"] for each in drawn])
     if points < 0.5:
         return []
     return [f"So few answers may put its {SEATS[seat]} seat's wins off by {points:.1f} points."]
+
+
+def _notes_on_answers(sweeps: Mapping[int, Sweep]) -> Iterator[str]:
+    """Where they were too few for a close figure, or named no move."""
+    for seat, each in sweeps.items():
+        if each.samples and each.samples < SAMPLES:
+            yield from error_notes(each.policy, each.asked, seat)
+    passes = [at for each in sweeps.values() for at in each.passes if at and each.known[at]]
+    if passes:
+        yield (
+            f"On some boards, such as {ALL_BOARDS[min(passes)]}, it makes no move. That is "
+            "counted and shown as a move on the first taken field."
+        )
 
 
 def _is_at_home(sweep: Sweep, own: Sweep) -> bool:
@@ -111,6 +124,7 @@ def _exploring_rates(sweep: Sweep) -> dict[str, Any]:
 
 
 def _off(rate: Any) -> int:
+    """The value that turns a rate or a flag off, as a user would type it."""
     return False if isinstance(rate, bool) else 0
 
 
@@ -190,16 +204,7 @@ class Grade:
             raise UnknownSetting(unknown, suggest(unknown, settings))
         samples = min((each.samples for each in sweeps.values() if each.samples), default=None)
         notes = [*filter(None, [self.seat_note]), *self.notes]
-        for seat, each in sweeps.items():
-            if each.samples and each.samples < SAMPLES:
-                notes += error_notes(each.policy, each.asked, seat)
-        if passes := [
-            at for each in sweeps.values() for at in each.passes if at and each.known[at]
-        ]:
-            notes.append(
-                f"On some boards, such as {ALL_BOARDS[min(passes)]}, it makes no move. That is "
-                "counted and shown as a move on the first taken field."
-            )
+        notes += _notes_on_answers(sweeps)
         rates = _exploring_rates(sweeps[first.seat]) if samples else {}
         notes += _advice(settings, rates)
         is_doubted = bool(self.doubts) and not all(map(_loses, sweeps.values()))

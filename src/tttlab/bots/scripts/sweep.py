@@ -98,6 +98,7 @@ class Sweep:
         self.policy: Policy = np.zeros(LEGAL.shape)
         self.known: NDArray[np.bool_] = np.zeros(OPEN, np.bool_)
         self.asked = np.zeros(OPEN, int)
+        """How many answers each row of the policy rests on."""
         self.samples: int | None = None
         """The fewest answers in a position where chance has a say."""
         self.learns = False
