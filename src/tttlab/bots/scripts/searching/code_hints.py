@@ -140,8 +140,8 @@ class CodeHints:
         own = {id(node) for body in bodies for node in ast.walk(body)}
         stepped = {_stepped(node) for node in self._nodes if id(node) not in own}
         for first in (each.body[0] for each in bodies if each.name == reach.codes[0].co_name):
-            if isinstance(first, ast.Assign) and isinstance(first.value, ast.List):
-                stepped.discard(_name_of(first.targets[0]))  # it begins with a new one
+            if isinstance(first, ast.Assign) and ast.unparse(first.value) == "[]":
+                stepped.discard(_name_of(first.targets[0]))  # it begins with an empty one
         return {
             each.name
             for each in reach.variables
