@@ -7,6 +7,7 @@ from tttlab.game.rules import SEATS, TICTACTOE
 from tttlab.game.tictactoe import FIELDS, LEGAL, OPEN
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
+from tttlab.reporting.labels import OUTCOME_NAMES
 from tttlab.reporting.statistics import middle_range
 from tttlab.tracking.reading import load_agent
 
@@ -30,7 +31,7 @@ def write(study: Study) -> None:
             axes, ends = panels[3 * row + seat], period_ends(group, seat)
             for outcome in OUTCOMES:
                 values = group.curves[f"{outcome}_rate"][:, ends]
-                label = style.OUTCOME_NAMES[outcome]
+                label = OUTCOME_NAMES[outcome]
                 style.draw_curve(
                     axes,
                     group.episodes[ends],

@@ -12,7 +12,7 @@ from tttlab.game.tables import Floats
 from tttlab.reporting.area import AREA, area
 from tttlab.reporting.groups import Collection, Group
 from tttlab.reporting.labels import ranks_text
-from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of, is_area, lower_is_better
+from tttlab.reporting.metrics import WINS, curve_of, is_area, lower_is_better
 from tttlab.reporting.ranking import Ranked, ranking, saved_start, scores
 from tttlab.reporting.settings import varied_keys
 from tttlab.reporting.statistics import ROUNDING, first_episode
@@ -139,10 +139,9 @@ def analyse(
         known = dict.fromkeys(name for group in collection.groups for name in group.curves)
         if curve in known:
             raise InputError(f"--metric: {metric} needs runs with two checkpoints or more.")
-        old = " Runs of tttlab 1.0 lack it: train them again." if curve == EXPLOITABILITY else ""
         raise InputError(
             f"--metric: no configuration has {curve} for all its seeds."
-            f"{old or suggest(curve, known)} They have: {', '.join(known)}."
+            f"{suggest(curve, known)} They have: {', '.join(known)}."
         )
     analyses = [_analysis(groups, metric, goal) for groups in games.values()]
     if any(group.is_baseline for group in collection.groups):

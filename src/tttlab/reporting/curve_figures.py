@@ -3,22 +3,19 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator
 
 from tttlab.game.rules import SEATS
 from tttlab.game.tables import OUTCOMES
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.colours import COLOURS, FADED, OUTCOME_COLOURS
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
-from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_text, ranks_text, short_number
+from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_text, ranks_text
 from tttlab.reporting.metrics import EXPLOITABILITY, directed
 from tttlab.reporting.ranking import Ranked, scores
 from tttlab.reporting.statistics import interval_of_mean
+from tttlab.reporting.style import COLOURS, FADED, OUTCOME_COLOURS
 from tttlab.reporting.tables import seeds_text
 
 SEAT_WINS = [f"exact/{seat}/win" for seat in SEATS]
@@ -31,22 +28,6 @@ def _having(analysis: Analysis, metric: str) -> tuple[list[Ranked], str]:
     lacking = [each.rank for each in analysis.ranked if metric not in each.group.curves]
     note = f" Not measured for {ranks_text(lacking)}." if lacking else ""
     return [each for each in analysis.ranked if each.rank not in lacking], note
-
-
-def _episode_axis(axes: Axes, ranked: Sequence[Ranked]) -> None:
-    """The first few games are all noise, and on a log scale they would take half of the width."""
-    episodes = np.concatenate([each.group.episodes for each in ranked])
-    last = max(episodes.max(), 1)
-    shortest = min(max(each.group.episodes[-1], 1) for each in ranked)
-    first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
-    is_log = last >= 20 * first
-    style.episode_axis(axes, log=is_log)
-    if is_log and episodes.min() == 0:  # which a log scale lacks
-        unit = 10 ** math.floor(math.log10(first))
-        axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
-        axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
-        axes.xaxis.set_major_formatter(short_number)
-    axes.set_xlim(0.9 * (first if is_log and episodes.min() else episodes.min()), 1.03 * last)
 
 
 def _named(analysis: Analysis, ranked: list[Ranked]) -> list[Ranked]:
@@ -90,7 +71,7 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
             )
             axes.set_title(wrapped(heading, 56), loc="left")
             style.draw_ceilings(axes, analysis.game, seat)
-        _episode_axis(axes, ranked)
+        style.fit_episode_axis(axes, [each.group.episodes for each in ranked])
         value_axis(axes, "y", metric)
         axes.spines["bottom"].set_position(("outward", 3))  # or it would hide a curve at 0
         axes.label_outer()
@@ -120,7 +101,7 @@ def outcome_shares(analysis: Analysis) -> Figure | None:
             x, shares = [x[0] * 0.9, x[0]], [share.repeat(2) for share in shares]
         areas = axes.stackplot(x, shares, colors=list(OUTCOME_COLOURS.values()), lw=0)
         axes.set_title(wrapped(str(each), LETTERS // columns - 6), loc="left")
-        _episode_axis(axes, [each])
+        style.fit_episode_axis(axes, [each.group.episodes])
         value_axis(axes, "y", "win_rate")
         if each not in shown[-columns:]:
             axes.set_xlabel("")

@@ -63,12 +63,6 @@ def ceiling_text(game: Rules, seat: int) -> str:
     return f"{most} ({unbeaten[0]} if it never loses)" if unbeaten else most
 
 
-def ceiling_labels(game: Rules, seat: int) -> dict[str, float]:
-    """The lines that a figure of wins shows, by their names in its legend."""
-    lines = zip(("ceiling", "ceiling if it never loses"), seat_ceilings(game, seat), strict=False)
-    return {f"{name}, {percent(share)}": share for name, share in lines}
-
-
 def joined(settings: Settings) -> str:
     return " ".join(f"{key}={value}" for key, value in settings.items())
 

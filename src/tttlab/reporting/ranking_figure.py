@@ -11,11 +11,11 @@ from matplotlib.transforms import blended_transform_factory
 
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.colours import COLOURS
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
 from tttlab.reporting.metrics import curve_of, directed, is_area, result_name, value_text
 from tttlab.reporting.overview import across_games
 from tttlab.reporting.ranking import BASELINE, BETTER, WORSE, Ranked
+from tttlab.reporting.style import COLOURS
 
 _MOST_ROWS = 30
 _UNDECIDED = "not shown to be worse"

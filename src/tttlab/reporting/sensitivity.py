@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.colours import COLOURS, FADED
 from tttlab.reporting.column import WIDTH, caption, interval_note, value_axis, value_range, wrapped
 from tttlab.reporting.labels import brief, short_number
 from tttlab.reporting.metrics import heading, lower_is_better, result_name, value_text
 from tttlab.reporting.ranking import Ranked
 from tttlab.reporting.settings import typed
+from tttlab.reporting.style import COLOURS, FADED
 from tttlab.reporting.tables import seeds_text
 
 _MOST_PANELS, _MOST_TICKS = 6, 8

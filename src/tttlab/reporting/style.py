@@ -1,5 +1,6 @@
-"""What the figures of reports and studies share."""
+"""What the figures of runs, reports and studies share."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,16 +10,25 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
 from tttlab.game.rules import Rules
 from tttlab.game.tables import Floats, Integers
-from tttlab.reporting.colours import COLOURS as COLOURS
-from tttlab.reporting.colours import GRID
-from tttlab.reporting.colours import OUTCOME_COLOURS as OUTCOME_COLOURS
-from tttlab.reporting.labels import OUTCOME_NAMES as OUTCOME_NAMES
-from tttlab.reporting.labels import ceiling_labels, short_number
+from tttlab.reporting.labels import percent, seat_ceilings, short_number
 
+# Okabe and Ito's seven colours and three of Paul Tol's, chosen for colour-blind readers.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#332288"),
+)
+FADED = "#c8c8c8"
+OUTCOME_COLOURS = {
+    "win": "#0072B2",
+    "draw": "#999999",
+    "loss": "#D55E00",
+    "invalid": "#CC79A7",
+    "opponent_invalid": "#56B4E9",
+}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
     "text.usetex": False,
@@ -28,7 +38,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "grid.color": GRID,
+    "grid.color": "#e8e8e8",
     "legend.frameon": False,
     "legend.fontsize": 8.5,
     "savefig.dpi": 150,
@@ -52,11 +62,26 @@ def panels(
 
 
 def episode_axis(axes: Axes, *, log: bool = True) -> None:
-    if log:
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xscale("log" if log else "linear")
+    axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(short_number)
     axes.set_xlabel("episodes played (log scale)" if log else "episodes played")
+
+
+def fit_episode_axis(axes: Axes, checkpoints: Sequence[Integers]) -> None:
+    """The first few games are all noise, and on a log scale they would take half of the width."""
+    episodes = np.concatenate(checkpoints)
+    last = max(episodes.max(), 1)
+    shortest = min(max(each[-1], 1) for each in checkpoints)
+    first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
+    is_log = last >= 20 * first
+    episode_axis(axes, log=is_log)
+    if is_log and episodes.min() == 0:  # which a log scale lacks
+        unit = 10 ** math.floor(math.log10(first))
+        axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
+        axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
+        axes.xaxis.set_major_formatter(short_number)
+    axes.set_xlim(0.9 * (first if is_log and episodes.min() else episodes.min()), 1.03 * last)
 
 
 def share_axis(axes: Axes, label: str = "", *, whole: bool = True) -> None:
@@ -67,10 +92,9 @@ def share_axis(axes: Axes, label: str = "", *, whole: bool = True) -> None:
 
 
 def draw_ceilings(axes: Axes, game: Rules, seat: int) -> None:
-    for (label, share), dashes in zip(
-        ceiling_labels(game, seat).items(), ("--", ":"), strict=False
-    ):
-        axes.axhline(share, color="black", lw=0.8, ls=dashes, label=label)
+    lines = ("ceiling", "--"), ("ceiling if it never loses", ":")
+    for share, (name, dashes) in zip(seat_ceilings(game, seat), lines, strict=False):
+        axes.axhline(share, color="black", lw=0.8, ls=dashes, label=f"{name}, {percent(share)}")
 
 
 def draw_curve(
