@@ -24,7 +24,7 @@ from tttlab.tracking.address import resolve_address
 from tttlab.tracking.digests import has_changed
 from tttlab.tracking.library import mlflow
 from tttlab.tracking.liveness import is_alive, this_process
-from tttlab.tracking.reading import find_run, is_whole, load_curves
+from tttlab.tracking.reading import is_whole, load_curves
 from tttlab.tracking.recorder import ARTIFACTS, Record, Recorder, UnsentError
 from tttlab.tracking.run import FORMAT_TAG, NAME_TAG, PROCESS_TAG, Point, Run
 from tttlab.tracking.store import Store, open_store
@@ -160,12 +160,6 @@ def test_without_digests_a_changed_final_result_is_still_noticed(tmp_path):
     curves.to_parquet(stored.artifacts / "curves.parquet")
     with pytest.raises(InputError, match="is damaged"):
         load_curves(store, store.latest_run())
-
-
-def test_a_name_is_found_with_its_words_in_any_order(lab):
-    run_id = record()
-    query(lab, "UPDATE runs SET name = 'agent.alpha=0.1 qlearn-vs-random'")
-    assert find_run(opened(lab), "qlearn-vs-random agent.alpha=0.1").id == run_id
 
 
 @pytest.mark.parametrize(

@@ -216,8 +216,7 @@ def test_an_older_database_is_left_alone_until_the_advice_is_followed(cli, tmp_p
     assert tables() == before
     assert "hunter2" not in said
 
-    run_advice(said, "run: ", env=os.environ | {"PGPASSWORD": "hunter2"})
-    assert revision[0] in (tmp_path / "postgres-before-upgrade.sql").read_text()
+    run_advice(said.replace("upgrade URI", f"upgrade {postgres}"), "full URI: ")
     cli(*SMALL, f"tracking.uri={postgres}")
     cli("check", "latest", "--uri", postgres)
 

@@ -16,7 +16,7 @@ from tttlab.tracking.run import CODE_TAG, FINGERPRINT_TAG, SOURCE_TAG
 from tttlab.training.plan import Plan
 
 # The learning code of releases. A seed gives the same numbers in each, so their runs count as done.
-_RELEASED_CODE = ("cb6ab2597ede649c3975",)
+_RELEASED_CODE = ("97de3e22daa92db2c250", "cb6ab2597ede649c3975")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Names runs by what tells them apart."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tttlab.config.composer import Request
 from tttlab.config.job import Job
 from tttlab.reporting.labels import joined
+from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import canonical
 from tttlab.tracking.run import NAME_TAG, SHORT_NAME_TAG, SHOWN_CHARACTERS
 from tttlab.training.training import SIDES
@@ -16,25 +16,9 @@ _Params = Mapping[str, str]
 
 
 def _differences(configurations: Sequence[_Params]) -> list[dict[str, str]]:
-    """For each configuration, just the settings that tell it from the others.
-
-    A player's settings are compared only among players of the same kind: that score has no alpha
-    is said already by its name.
-    """
-
-    def compared(settings: _Params, key: str) -> tuple[str, str]:
-        side, dot, _ = key.partition(".")
-        return key, settings.get(side, "") if dot and side in SIDES else ""
-
-    keys = list(dict.fromkeys([*SIDES, *sorted({key for each in configurations for key in each})]))
-    values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
-    for settings in configurations:
-        for key in keys:
-            values[compared(settings, key)].add(settings.get(key))
-    return [
-        {key: each[key] for key in keys if key in each and len(values[compared(each, key)]) > 1}
-        for each in configurations
-    ]
+    """For each configuration, just the settings that tell it from the others."""
+    telling = telling_keys(configurations)
+    return [told(each, telling) for each in configurations]
 
 
 def _short(key: str, value: str, *, rounded: bool) -> str:

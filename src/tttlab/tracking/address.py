@@ -17,10 +17,6 @@ _USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
 _SECRET_OPTION = re.compile(r"(?i)\b(\w*(?:password|pwd|token|secret|key))=([^&\s'\"]+)")
 
 
-def is_secret(option: str) -> bool:
-    return bool(_SECRET_OPTION.fullmatch(f"{option}=x"))
-
-
 def sqlite_uri(file: Path) -> str:
     """Unquoted, a ? or a % in the path would silently open another database."""
     return _SQLITE + file.as_posix().replace("%", "%25").replace("?", "%3F")

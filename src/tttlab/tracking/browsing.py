@@ -1,38 +1,20 @@
-"""MLflow's UI: how it is served, and a link that shows which run won."""
+"""A link into MLflow's UI that shows which run won."""
 
 import json
-import os
-import sys
 import time
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from urllib.parse import urlencode
 
 from tttlab.tracking.failures import StoreError
 from tttlab.tracking.identity import settings_of
 from tttlab.tracking.run import Run
-from tttlab.tracking.sqlite_file import artifact_folder
 from tttlab.tracking.store import Store
 
-BACKEND = "MLFLOW_BACKEND_STORE_URI"
 _VIEW = "tttlab"
 _VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
 _SAMPLED_RUNS = 100
 _SHOWN_SETTINGS = 8
-
-
-def ui_process(store: Store, host: str, port: int) -> tuple[list[str], dict[str, str]]:
-    """The command and the environment. It takes an opened store, as it would upgrade any other."""
-    command = [sys.executable, "-m", "mlflow", "ui", "--app-name", "tttlab", "--workers", "1"]
-    command += ["--host", host, "--port", str(port)]
-    # With these, an experiment that is made in the UI keeps its artifacts like any other.
-    if file := store.address.file:
-        artifacts = {"MLFLOW_ARTIFACTS_DESTINATION": artifact_folder(file).as_uri()}
-    else:
-        artifacts = {"MLFLOW_DEFAULT_ARTIFACT_ROOT": Path("mlruns").absolute().as_uri()}
-    # Other users can read a command line, so a URI with a password goes in the environment.
-    return command, {**artifacts, **os.environ, BACKEND: store.address.uri}
 
 
 def runs_page(store: Store, experiment_id: str) -> str:

@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 
 from tttlab.errors import InputError
-from tttlab.invocation import module_line, quoted
+from tttlab.invocation import module_line
 from tttlab.tracking import schema, sqlite_file, upgrading
-from tttlab.tracking.address import Address, is_secret
+from tttlab.tracking.address import Address
 from tttlab.tracking.failures import damaged_store, explained
 
 _PROBE_SECONDS = 5
@@ -77,26 +77,8 @@ def _check_database(address: Address, writing: bool) -> None:
             if not writing:
                 raise _no_store(address)
         elif schema.is_older(address, tables, lambda sql: database.exec_driver_sql(sql).all()):
-            raise InputError(_how_to_upgrade(address))
-
-
-def _how_to_upgrade(address: Address) -> str:
-    """tttlab cannot copy a database, so it never upgrades one."""
-    import sqlalchemy
-
-    url = sqlalchemy.make_url(address.uri)
-    secrets = [key for key in url.query if is_secret(key)]
-    shown = url._replace(password=None).difference_update_query(secrets)
-    command = module_line("mlflow", "db", "upgrade", str(shown), MLFLOW_DISABLE_TELEMETRY="true")
-    if url.get_backend_name() == "postgresql":
-        backup = f"{url.database}-before-upgrade.sql"
-        dump = quoted(["pg_dump", "--file", backup, str(shown.set(drivername="postgresql"))])
-        password = "put its password in PGPASSWORD and " if shown != url else ""
-        how = f"To keep a copy and upgrade it, {password}run: {dump} && {command}"
-    else:
-        password = ", with its password in the URI" if shown != url else ""
-        how = f"To upgrade it, back it up and run{password}: {command}"
-    return (
-        f"The store {address} is from an older MLflow, and is left as it is: after an upgrade, "
-        f"that MLflow could not open it. {how}"
-    )
+            raise InputError(  # tttlab cannot copy a database, so it never upgrades one
+                f"The store {address} is from an older MLflow, and is left as it is: after an "
+                "upgrade, that MLflow could not open it. Back it up, and run with its full URI: "
+                + module_line("mlflow", "db", "upgrade", "URI", MLFLOW_DISABLE_TELEMETRY="true")
+            )

@@ -89,13 +89,10 @@ def _latest(store: Store, seed: int | None) -> Run:
 
 def _matching(runs: list[Run], reference: str) -> list[Run]:
     """The runs that `reference` fits in the most exact way in which it fits any."""
-    words = sorted(reference.split())
     is_prefix = re.fullmatch("[0-9a-f]+", reference)
     return (
         [run for run in runs if reference in (run.id, run.name)]
         or [run for run in runs if reference in map(run.tags.get, (NAME_TAG, SHORT_NAME_TAG))]
-        # The first release put the words of a name in another order.
-        or [run for run in runs if sorted(run.name.split()) == words]
         or [run for run in runs if is_prefix and run.id.startswith(reference)]
     )
 

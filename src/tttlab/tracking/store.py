@@ -61,7 +61,6 @@ class Store:
     def __init__(self, address: Address, *, writing: bool) -> None:
         """A missing store is created only for `writing`."""
         self.address, self._writing = address, writing
-        self._experiment_ids: dict[str, str] = {}
         precheck(address, writing=writing)
         with self._calling():
             if address.file:
@@ -80,16 +79,14 @@ class Store:
         return {experiment.name: experiment.experiment_id for experiment in found}
 
     def experiment_id(self, name: str, *, create: bool) -> str | None:
-        if name not in self._experiment_ids:
-            with self._calling(), self.address.locked() if create else nullcontext():
-                experiment = self._client.get_experiment_by_name(name)
-                if experiment is None and create:
-                    experiment = self._create_experiment(name)
-            if experiment is None:
-                return None
-            self._require_usable(experiment, create)
-            self._experiment_ids[name] = experiment.experiment_id
-        return self._experiment_ids[name]
+        with self._calling(), self.address.locked() if create else nullcontext():
+            experiment = self._client.get_experiment_by_name(name)
+            if experiment is None and create:
+                experiment = self._create_experiment(name)
+        if experiment is None:
+            return None
+        self._require_usable(experiment, create)
+        return str(experiment.experiment_id)
 
     def _require_usable(self, experiment: Any, writing: bool) -> None:
         address = self.address

@@ -1,20 +1,16 @@
 """MLflow's own web app, in which every experiment opens with its runs, the best first.
 
 MLflow opens an experiment on a page of traces, and takes an order and columns only from a link. So
-this sends each link to an experiment through a redirect. `mlflow ui --app-name tttlab` serves it.
+this sends each link to an experiment through a redirect.
 """
 
 import os
 from pathlib import Path
+from typing import Any
 
-from flask import redirect
-from mlflow.server import app as flask_app
-from mlflow.server.fastapi_app import app as app
-from werkzeug import Response
-
-from tttlab.tracking.address import resolve_address
-from tttlab.tracking.browsing import BACKEND, runs_page
-from tttlab.tracking.store import open_store
+from tttlab.tracking.browsing import runs_page
+from tttlab.tracking.sqlite_file import artifact_folder
+from tttlab.tracking.store import Store
 
 _SCRIPT = r"""<script>
 addEventListener("click", (event) => {
@@ -28,15 +24,17 @@ addEventListener("click", (event) => {
 </script>"""
 
 
-def _index() -> str:
-    page = Path(str(flask_app.static_folder), "index.html").read_text(encoding="utf-8")
-    return page.replace("</head>", f"{_SCRIPT}</head>")
+def web_server(store: Store) -> Any:
+    """A uvicorn server. It takes an opened store, as MLflow would upgrade any other."""
+    import uvicorn  # before MLflow's server, which then turns on its checks of hosts and origins
+    from flask import redirect
+    from mlflow.server import app, constants, fastapi_app
 
-
-flask_app.view_functions["serve"] = _index
-
-
-@flask_app.route("/best/<int:experiment_id>")
-def _best_first(experiment_id: int) -> Response:
-    store = open_store(resolve_address(os.environ[BACKEND]), writing=False)
-    return redirect(runs_page(store, str(experiment_id)))
+    file = store.address.file
+    artifacts = (artifact_folder(file) if file else Path("mlruns").absolute()).as_uri()
+    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.address.uri
+    os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = artifacts
+    page = Path(str(app.static_folder), "index.html").read_text(encoding="utf-8")
+    app.view_functions["serve"] = lambda: page.replace("</head>", f"{_SCRIPT}</head>")
+    app.get("/best/<int:number>")(lambda number: redirect(runs_page(store, str(number))))
+    return uvicorn.Server(uvicorn.Config(fastapi_app.app, log_level="critical"))
