@@ -37,11 +37,11 @@ if TYPE_CHECKING:
     from tttlab.course.recipe import python as python
     from tttlab.errors import InputError as InputError
     from tttlab.game.rules import Rules as Rules
+    from tttlab.players.api import as_policy as as_policy
+    from tttlab.players.api import evaluate as evaluate
+    from tttlab.players.api import load_policy as load_policy
     from tttlab.recording.track import track as track
     from tttlab.reporting.tidy import load_curves as load_curves
-    from tttlab.targets.api import as_policy as as_policy
-    from tttlab.targets.api import evaluate as evaluate
-    from tttlab.targets.api import load_policy as load_policy
     from tttlab.training.plan import Rewards as Rewards
 else:
     # Each name is imported on first use. So a program loads only what it needs, and the command
@@ -53,10 +53,10 @@ else:
         "Player": "course.protocol",
         "Rewards": "training.plan",
         "Rules": "game.rules",
-        "as_policy": "targets.api",
-        "evaluate": "targets.api",
+        "as_policy": "players.api",
+        "evaluate": "players.api",
         "load_curves": "reporting.tidy",
-        "load_policy": "targets.api",
+        "load_policy": "players.api",
         "python": "course.recipe",
         "track": "recording.track",
         "train": "api",

@@ -25,7 +25,7 @@ class QPlayer(Player):
     def field(self, board: list[str]) -> int:
         values = self.values(board)
         choices = [field for field, value in enumerate(values) if value == max(values)]
-        if rng.random() < self.epsilon:
+        if self.epsilon and rng.random() < self.epsilon:
             choices = list(range(len(board)))
         # With epsilon 0 it draws nothing, so its policy can be graded exactly.
         move = choices[int(rng.random() * len(choices))] if self.epsilon else choices[0]

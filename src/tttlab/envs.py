@@ -18,8 +18,8 @@ from tttlab.exact.outcomes import opening_forfeit
 from tttlab.game.boards import board_of, observations_of
 from tttlab.game.rules import MARKS, SEATS, TICTACTOE, Rules, as_game
 from tttlab.game.tables import OUTCOMES, batches, legal, tables_of
-from tttlab.targets import resolve
-from tttlab.targets.api import as_agent
+from tttlab.players import resolve
+from tttlab.players.api import as_agent
 from tttlab.training.plan import Plan, Rewards
 from tttlab.training.snapshot import Snapshot
 
@@ -234,7 +234,7 @@ def _picture(marks: Observation) -> NDArray[np.uint8]:
 def _as_opponent(game: Rules, opponent: object, seats: list[int]) -> Snapshot:
     if isinstance(opponent, str | PathLike):
         target = resolve(fspath(opponent), game=game)
-        for warning in target.warnings:
+        for warning in target.notes:
             warnings.warn(warning, stacklevel=2)
         if missing := set(seats) - set(target.seats):
             seat = SEATS[missing.pop()]
@@ -248,7 +248,7 @@ def _as_opponent(game: Rules, opponent: object, seats: list[int]) -> Snapshot:
     if 0 in seats and opening_forfeit(agent.policy):
         raise InputError(
             "The opponent may name no field on the empty board, and a game cannot end before "
-            "its first step. Set seat='first', or mend its opening move."
+            "its first step. Set seat='first', or fix its opening move."
         )
     return agent
 

@@ -7,7 +7,7 @@ from tttlab.agents.random import random
 from tttlab.agents.table import rank_all, tables_in
 from tttlab.api import train
 from tttlab.exact.outcomes import is_policy
-from tttlab.training.checkpoints import EXACT, RATES, play_stretch
+from tttlab.training.checkpoints import EXACT, RATES, play_segment
 from tttlab.training.own_rules import vetted
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
@@ -30,7 +30,7 @@ def check_agent(agent: Agent) -> None:
     # Uncompiled first: there an index out of range is an exception and not a crash.
     uncompiled = np.zeros((1, len(RATES + EXACT)))
     replicate = Replicate(agent, random(game=game), Plan(game=game, episodes=episodes), 1)
-    replicate.advance(play_stretch, np.array([episodes]), uncompiled, episodes)
+    replicate.advance(play_segment, np.array([episodes]), uncompiled, episodes)
     replicate.agent.policy(policy := new_policy(game) * np.nan)
     _require(
         is_policy(game, policy), "policy() must fill every row with probabilities that add up to 1."

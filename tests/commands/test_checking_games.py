@@ -29,7 +29,7 @@ def test_a_won_seat_is_refuted_and_a_lost_one_is_named(cli):
 
 def test_a_policy_table_of_another_game_is_exported_checked_and_played(cli):
     cli("export", "minimax", "--game", "2x4_line3", "--out", "perfect.csv")
-    assert "Name its --game" in cli("check", "perfect.csv", code=2).err
+    assert "needs --game" in cli("check", "perfect.csv", code=2).err
     graded = json.loads(cli("check", "perfect.csv", "--game", "2x4_line3", "--json").out)
     expected = tttlab.evaluate(tttlab.minimax(game=NARROW))
     assert [graded[seat]["win"] for seat in expected.index] == pytest.approx(
@@ -49,13 +49,9 @@ def test_arrays_and_names_take_the_game_that_is_given():
     assert tttlab.evaluate(moves, tttlab.minimax(game=NARROW))["win"].tolist() == [0, 0]
 
 
-def test_games_are_never_mixed(cli, tmp_path):
+def test_games_are_never_mixed(cli):
     with pytest.raises(tttlab.InputError, match=r"plays tictactoe, and .* plays misere"):
         tttlab.evaluate(tttlab.minimax(game="misere"), tttlab.minimax())
-    with pytest.raises(tttlab.InputError, match=r"cannot play misere: .* only as tictactoe"):
-        tttlab.as_policy(lambda board: board.index(" "), game="misere")
-    (tmp_path / "bot.py").write_text("def move(board): return board.index(' ')")
-    assert "cannot play misere" in cli("check", "bot.py", "--game", "misere", code=2).err
     assert "Did you mean misere" in cli("check", "random", "--game", "misre", code=2).err
 
 

@@ -53,7 +53,11 @@ def test_export_then_check_gives_that_seeds_own_metrics(lab, cli):
 
 def test_a_table_for_one_seat_is_graded_and_played_there(cli, tmp_path):
     table = write_moves(tmp_path / "bot.csv", tttlab.minimax().chances.argmax(axis=1), seats=[0])
-    graded = json.loads(cli("check", table, "--json", "--require-unbeatable").out)
+    left_out = cli("check", table, "--require-unbeatable", code=1).err
+    assert "Not proven unbeatable in the second seat" in left_out
+    graded = json.loads(
+        cli("check", table, "--json", "--require-unbeatable", "--seats", "first").out
+    )
     assert (graded["first"]["win"], graded["second"]) == (pytest.approx(191 / 192), None)
     assert "You are O" in cli("play", table).out
     assert "--seat second" in cli("play", table, "--seat", "first", code=2).err
@@ -94,3 +98,13 @@ def test_play_shows_an_invalid_move_as_such(cli, tmp_path):
     shown = cli("play", table, "--seat", "second", stdin="0\nq\n").out
     assert "Invalid move: the agent chose field 4, which is taken." in shown
     assert "you 0, agent 0, draws 0, invalid moves by the agent 1" in shown
+
+
+def test_export_writes_csv_under_no_other_name(cli, tmp_path):
+    assert "a.csv" in cli("export", "minimax", "--out", "a.json", code=2).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_every_mistake_is_counted(lab, cli):
+    cli("agent.alpha=0.1", "opponent=score", "episodes=30000", "seed=3", "checkpoints=[]")
+    assert json.loads(cli("check", "latest", "--json").out)["second"]["mistake_count"] == 13_925

@@ -3,22 +3,19 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
-from bot_styles import FUNCTIONS, POLICY, source
+from bots import CENTRE_FIRST as GOOD
+from bots import centre_first, true_wins
 
 import tttlab
 from tttlab import course_examples
 from tttlab.course.recipe import python
-from tttlab.targets import resolve
-from tttlab.targets.course_class import file_setup
 
-GOOD = source(FUNCTIONS["written"])
-WINS = tttlab.evaluate(POLICY)["win"].tolist()
+WINS = true_wins(centre_first)
 
 
 @pytest.mark.slow
@@ -26,8 +23,8 @@ def test_a_script_is_checked_exported_played_and_played_against(cli, tmp_path):
     (tmp_path / "bot.py").write_text(GOOD)
     graded = json.loads(cli("check", "bot.py", "--json", "--against", "minimax").out)
     assert [graded[seat]["win"] for seat in ("first", "second")] == pytest.approx(WINS)
-    assert (graded["second"]["against"]["win"], graded["reading"]["plays"]) == (0, "O")
-    assert "--moves written" in cli("export", "bot.py", "--out", "bot.csv").err
+    assert (graded["second"]["against"]["win"], graded["reading"]["call"]) == (0, "move(board)")
+    assert "read as move(board)" in cli("export", "bot.py", "--out", "bot.csv").err
     assert json.loads(cli("check", "bot.csv", "--json").out)["second"] == {
         key: value for key, value in graded["second"].items() if key != "against"
     }
@@ -43,12 +40,21 @@ def test_a_bad_file_in_a_folder_costs_only_its_own_row(cli, tmp_path):
         "exit.py": "raise SystemExit(1)",
         str(Path("late/syntax.py")): "def (",
         "table.json": "[",
+        str(Path("zoe/__main__.py")): GOOD,
     }
-    (tmp_path / "late").mkdir()
     for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
     rows = json.loads(cli("check", ".", "minimax", "--json", "--out", "grades.csv").out)
-    causes = [None, "KeyError: 'oops'", "SystemExit: 1", "syntax error", "not valid JSON", None]
+    causes = [
+        None,
+        "KeyError: 'oops'",
+        "SystemExit: 1",
+        "SyntaxError",
+        "how it is played",
+        None,
+        None,
+    ]
     for row, cause in zip(rows, causes, strict=True):
         assert cause in row["error"] if cause else row["error"] is None
     sheet = pd.read_csv(tmp_path / "grades.csv")
@@ -69,7 +75,7 @@ def test_out_never_replaces_what_is_graded(cli, tmp_path):
 
 @pytest.mark.slow
 def test_endless_and_greedy_files_are_ended(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("tttlab.bots.sources.MEGABYTES", 300)
+    monkeypatch.setattr("tttlab.players.python_file.MEGABYTES", 300)
     (tmp_path / "endless.py").write_text("while True:\n    pass")
     (tmp_path / "greedy.py").write_text("hoard = b'x' * 400_000_000\nwhile True:\n    pass")
     assert "limit of 2 s" in cli("check", "endless.py", "--timeout", 2, code=2).err
@@ -105,14 +111,11 @@ def test_a_tournament_has_exact_standings(cli):
     ]
 
 
-@pytest.mark.parametrize(
-    ("base", "is_trained"), [("base.Base", True), ("tttlab.Player", True), ("object", False)]
-)
-def test_a_class_may_inherit_its_reward(tmp_path, base, is_trained):
-    (bot := tmp_path / "bot.py").write_text(f"class Mine({base}):\n    def field(self, board): ...")
-    files = {"bot.py": bot.read_bytes(), "base.py": b"class Base:\n    def reward(self, r, b): ..."}
-    target = replace(resolve("random"), pinned=f"{bot}:Mine", files=files)
-    assert bool(file_setup(target, tmp_path / "copy")) == is_trained
+def test_a_long_name_gets_its_feedback(cli, tmp_path):
+    (folder := tmp_path / "class" / ("井" * 60) / ("字" * 60)).mkdir(parents=True)
+    cli("export", "minimax", "--out", folder / "bot.csv")
+    cli("check", "class", "random", "--feedback", "notes")
+    assert len(list((tmp_path / "notes").iterdir())) == 2
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from tttlab.course.probes.memory import ATTRIBUTE, changes, leaves, spelled
 from tttlab.exact.faults import CODES, hardly_explores
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import LEGAL, SUCCESSOR
-from tttlab.targets.course_class import TOLD_REWARDS
+from tttlab.players.course_class import REWARDS
 
 LEARNERS = Path(__file__).with_name("learners.py")
 STYLES = {style.__name__: style for style in runpy.run_path(str(LEARNERS))["STYLES"]}
@@ -28,7 +28,7 @@ def examined(style, fault="", told=True):
     player = STYLES[style]("X")
     setup = Setup(
         find_source(f"{LEARNERS}:{style}"),
-        asdict(TOLD_REWARDS) | ({} if told else {"loss": 0.0}),
+        asdict(REWARDS) | ({} if told else {"loss": 0.0}),
         told,
         args={"fault": fault},
         eval_attrs={name: 0 for name in ("epsilon", "curiosity") if hasattr(player, name)},

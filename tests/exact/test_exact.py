@@ -195,7 +195,7 @@ def test_the_logged_exploitability_is_openspiels(openspiel_game):
 def test_one_planted_mistake_is_found_and_named(before, move, kind, chance, cost, right):
     policy = tttlab.minimax(ties="lowest").chances.copy()
     policy[after(*before)] = np.eye(9)[move]
-    found = mistakes(TICTACTOE, policy, len(before) % 2)
+    found = mistakes(TICTACTOE, policy, len(before) % 2).costliest
     if right is None:
         assert found == []
     else:

@@ -7,12 +7,12 @@ import pytest
 from support import runs_in
 
 import tttlab.course_examples
-from tttlab.bots.reading import declared
 from tttlab.commands.diagnosis import print_diagnosis
 from tttlab.findings import diagnose
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tictactoe import LEGAL
-from tttlab.targets import Target, resolve
+from tttlab.players import Target, resolve
+from tttlab.players.target import Reading
 from tttlab.training.snapshot import Snapshot
 
 LOWEST_FREE = Target("lowest", Snapshot(TICTACTOE, np.eye(9)[LEGAL.argmax(axis=1)]))
@@ -29,27 +29,31 @@ def codes(diagnosis):
     return [finding["code"] for finding in diagnosis["findings"]]
 
 
+def diagnosed(*targets):
+    return diagnose(*targets).as_json()
+
+
 def test_exploitability_is_the_mean_of_both_seats(capsys):
-    assert diagnose(resolve("random"))["exploitability"] == pytest.approx(116101 / 120960)
-    assert diagnose(resolve("minimax"))["exploitability"] == 0
-    first_only = diagnose(replace(LOWEST_FREE, seats=[0]))
+    assert diagnosed(resolve("random"))["exploitability"] == pytest.approx(116101 / 120960)
+    assert diagnosed(resolve("minimax"))["exploitability"] == 0
+    first_only = diagnosed(replace(LOWEST_FREE, seats=[0]))
     assert (first_only["exploitability"], first_only["first"]["exploitability"]) == (None, 1)
     assert (codes(first_only), first_only["verdict"]) == (["learns_nothing"], None)
-    print_diagnosis(first_only)
+    print_diagnosis(diagnose(replace(LOWEST_FREE, seats=[0])))
     assert "1.0000 in the first seat." in capsys.readouterr().out
 
 
 def test_results_against_another_player(capsys):
     # X takes 0, 2, 4 and 6.
-    duel = diagnose(LOWEST_FREE, LOWEST_FREE)
+    duel = diagnosed(LOWEST_FREE, LOWEST_FREE)
     nothing = dict.fromkeys(("win", "draw", "loss", "invalid", "opponent_invalid"), 0)
     assert duel["first"]["against"] == nothing | {"win": 1}
     assert duel["second"]["against"] == nothing | {"loss": 1}
 
-    forfeit = diagnose(LOWEST_FREE, replace(ALWAYS_CENTRE, seats=[1]))
+    forfeit = diagnosed(LOWEST_FREE, replace(ALWAYS_CENTRE, seats=[1]))
     assert forfeit["first"]["against"] == nothing | {"opponent_invalid": 1}
     assert forfeit["second"]["against"] is None
-    print_diagnosis(forfeit)
+    print_diagnosis(diagnose(LOWEST_FREE, replace(ALWAYS_CENTRE, seats=[1])))
     shown = capsys.readouterr().out
     assert "opponent invalid 100.00%" in shown
     assert "cannot meet centre" in shown
@@ -57,17 +61,10 @@ def test_results_against_another_player(capsys):
 
 def test_answers_that_vary_give_no_proof(capsys):
     agent = Snapshot(TICTACTOE, tttlab.minimax().chances, estimated=True)
-    diagnosis = diagnose(
-        Target(
-            "bot",
-            agent,
-            reading=declared("it", TICTACTOE, agent.policy.copy(), [0, 1]).reading
-            | {"samples": 24},
-        )
-    )
-    assert diagnosis["first"]["unbeatable"] is False
+    diagnosis = diagnose(Target("bot", agent, reading=Reading("it", samples=24)))
+    assert diagnosis.graded["first"].proofs.unbeatable is False
     print_diagnosis(diagnosis)
-    assert "no loss found in 24 answers a position" in capsys.readouterr().out
+    assert "No loss found in 24 answers a position" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -87,7 +84,6 @@ def test_a_stalled_built_in_learner_gets_a_finding(lab, cli, line, code, mend):
     found = checked(cli, *line.split(), "episodes=20000", "checkpoints=[]")
     first = found["findings"][0]
     assert (first["code"], mend in first["mend"]) == (code, True)
-    assert found["second"]["hint"] == f"{first['evidence']} {first['mend']}"
 
 
 def test_self_play_with_epsilon_1_over_k_is_explained_and_the_mend_works(lab, cli):
@@ -102,7 +98,7 @@ def test_self_play_with_epsilon_1_over_k_is_explained_and_the_mend_works(lab, cl
 
 def test_a_sound_learner_is_told_whether_more_games_would_help(lab, cli):
     early = checked(cli, "episodes=3000", "checkpoints=3")
-    assert (early["findings"], early["more_games_help"], early["first"]["hint"]) == ([], True, None)
+    assert (early["findings"], early["more_games_help"]) == ([], True)
     assert "invalid moves" in early["verdict"]
     late = checked(cli, "checkpoints=3")
     assert (late["findings"], late["more_games_help"]) == ([], False)
@@ -114,7 +110,7 @@ def test_a_sound_learner_is_told_whether_more_games_would_help(lab, cli):
 def test_rewards_are_no_fault_of_an_agent_that_ignores_them(lab, cli):
     line = ("agent=menace", "opponent=qlearn", "rewards.loss=0", "episodes=3000", "checkpoints=[]")
     assert "never_hears_loss" not in codes(checked(cli, *line))
-    assert "never_hears_loss" in codes(diagnose(resolve("latest", side="opponent")))
+    assert "never_hears_loss" in codes(diagnosed(resolve("latest", side="opponent")))
 
 
 @pytest.mark.slow
@@ -149,12 +145,12 @@ def test_a_run_is_probed_from_the_source_that_it_stored(lab, cli):
     (folder / "book.py").write_text(BOOK)
     cli(*QUICK, "agent.source=code/mine.py:P")
     shutil.rmtree(folder)
-    (finding,) = diagnose(resolve("latest"))["findings"]
+    (finding,) = diagnosed(resolve("latest"))["findings"]
     assert finding["code"] == "assumes_x_starts"
     assert "O starts" in finding["evidence"]
 
     (runs_in(lab)[0].artifacts / "source/agent/mine.py").write_text("# damaged")
-    damaged = diagnose(resolve("latest"))
+    damaged = diagnosed(resolve("latest"))
     assert (damaged["first"]["unbeatable"], damaged["findings"]) == (True, [])
     assert "mine.py" in damaged["probe_failure"]
 
@@ -197,9 +193,9 @@ def test_a_probe_that_fails_costs_no_grade(tmp_path, monkeypatch, capsys, mishap
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(FRAGILE.replace("MISHAP", mishap))
     files = {"mine.py": (tmp_path / "mine.py").read_bytes()}
-    target = replace(resolve("random"), pinned="mine.py:P", files=files)
+    target = replace(resolve("random"), reading=Reading("it", class_name="P"), files=files)
     diagnosis = diagnose(target, timeout=2 if mishap == "pass" else 120)
-    assert diagnosis["first"]["win"] == pytest.approx(737 / 1260)
+    assert diagnosis.graded["first"].against_random["win"] == pytest.approx(737 / 1260)
     print_diagnosis(diagnosis)
     shown = capsys.readouterr().out
     assert said in shown

@@ -7,7 +7,7 @@ import tttlab
 from tttlab.exact.faults import CODES
 from tttlab.findings.tactics import from_policy
 from tttlab.game.rules import TICTACTOE, as_game
-from tttlab.targets import Target
+from tttlab.players import Target
 from tttlab.training.snapshot import Snapshot
 
 PLANTED = runpy.run_path(str(Path(__file__).with_name("planted.py")))
@@ -27,7 +27,7 @@ def test_a_planted_fault_is_named_first(name, make, code):
 def test_a_finding_has_its_rate_a_board_and_a_likely_cause():
     first, _ = findings(tttlab.as_policy(TICTACTOE.masks.argmax(axis=1)))
     assert "lowest legal move 100% of the time. On X../.../..O it takes 1" in first.evidence
-    assert "usual cause" in first.mend
+    assert "usual cause" in first.fix
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_finding_has_its_rate_a_board_and_a_likely_cause():
 )
 def test_a_short_search_is_not_blamed_for_what_chance_does(make, cause):
     (*_, last) = findings(make())
-    assert (last.code, cause in last.mend) == ("allows_forks", True)
+    assert (last.code, cause in last.fix) == ("allows_forks", True)
 
 
 @pytest.mark.parametrize("game", ["tictactoe", "misere", "3x3_line3_gravity", "2x4_line3"])

@@ -135,11 +135,14 @@ def test_the_word_board_in_a_spare_cell_drops_no_row(read):
     assert np.array_equal(read(noted)[0], read(MOVES)[0])
 
 
-def test_moves_may_count_from_one_and_forced_ones_need_no_row(read):
+def test_forced_moves_need_no_row_and_counting_from_one_is_named(read):
     rows = [row.split(",") for row in MOVES.split()[1:] if row[:9].count(".") > 1]
     from_one = "board,move\n" + "".join(f"{board},{int(move) + 1}\n" for board, move in rows)
     reached = list(turns_reached(TICTACTOE, PERFECT, 0))
-    assert np.array_equal(read(from_one)[0][reached], PERFECT[reached])
+    from_zero = "board,move\n" + "".join(f"{board},{move}\n" for board, move in rows)
+    assert np.array_equal(read(from_zero)[0][reached], PERFECT[reached])
+    with pytest.raises(tttlab.InputError, match="seems to count its moves from 1"):
+        read(from_one)
 
 
 def test_moves_that_are_legal_counted_either_way_count_from_zero(tmp_path):

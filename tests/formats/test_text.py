@@ -6,7 +6,7 @@ from tttlab.formats.text import read_text
 TEXTS = [
     "a: 1\n",
     "é: 1\n",
-    "# With epsilon=linear, the chance falls.\n# €\nepsilon: 1\n",
+    "# With epsilon=linear, the chance falls.\n# 5 € für Müller\nepsilon: 1\n",
     "# Größe – “groß” für 5 €\nalpha: 0.25\n",
     "board,move\n" + "X.O......,4\n........X,0\n" * 500,
     "board;move\n" + "X·O······;4\n×·○······;0\n".replace("○", "O") * 500,

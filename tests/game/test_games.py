@@ -266,9 +266,9 @@ def test_mistakes_are_named_by_the_games_own_rules(name, before, move, kind):
         policy[position] = np.eye(game.moves)[earlier]
         position = tables_of(game).successor[position, earlier]
     policy[position] = np.eye(game.moves)[move]
-    found = mistakes(game, policy, len(before) % 2)
+    found = mistakes(game, policy, len(before) % 2).costliest
     assert {each.position: each.kind for each in found}.get(position) == kind
-    assert mistakes(game, policy, len(before) % 2, most=1) == found[:1]
+    assert mistakes(game, policy, len(before) % 2, most=1) == (len(found), found[:1])
 
 
 def test_the_losing_move_of_a_won_game_is_the_one_that_gave_up_the_win():

@@ -11,7 +11,7 @@ from support import AGENTS, finish
 import tttlab
 from tttlab.loop.compiler import compiled
 from tttlab.loop.ingredients import Ingredients
-from tttlab.training.checkpoints import play_stretch
+from tttlab.training.checkpoints import play_segment
 
 AGENT = """
 from typing import NamedTuple
@@ -180,7 +180,7 @@ def test_a_method_of_a_part_in_a_plain_tuple_counts():
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_built_in_agents_can_be_cached(name):
-    assert Ingredients([play_stretch, getattr(tttlab, name)()]).opaque == []
+    assert Ingredients([play_segment, getattr(tttlab, name)()]).opaque == []
 
 
 @pytest.mark.slow

@@ -7,25 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from tttlab import checks
-from tttlab.bots import pipe, tables
-from tttlab.bots.reading import UnknownSetting
-from tttlab.bots.sources import TIMEOUT
 from tttlab.commands import folders, grade_sheet
 from tttlab.commands.boards import proof_name
 from tttlab.commands.diagnosis import print_diagnosis
-from tttlab.commands.grade_sheet import Result
 from tttlab.commands.main import DONE, FAILURE
 from tttlab.commands.targets import SHARED_TIMEOUT, add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say, warn
 from tttlab.errors import InputError
 from tttlab.files import written
 from tttlab.findings import diagnose
+from tttlab.findings.results import Diagnosis
 from tttlab.findings.standings import standings
 from tttlab.game.rules import SEATS
-from tttlab.targets import Target, resolve
-from tttlab.targets.course_class import trained
+from tttlab.players import Target, program, resolve
+from tttlab.players.course_class import trained
+from tttlab.players.resolver import TIMEOUT
 
-_NOT_TRAINED = "--train has no effect: it is for a class with the methods field and reward."
+_NOT_TRAINED = "--train has no effect: it is for a .py file's class with field and reward."
 
 
 def _options(arguments: list[str]) -> argparse.Namespace:
@@ -41,7 +39,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     add(
         "--require-unbeatable",
         action="store_true",
-        help="exit with 1 unless no opponent can hold it below the game's value",
+        help="exit with 1 unless no opponent can hold it below the game's value, in either seat",
     )
     options = parser.parse_intermixed_args(arguments)
     if options.train is not None:
@@ -54,86 +52,77 @@ class _Grader:
         self.targets: dict[str, Target] = {}  # those that it has graded
         self._games, self._how, self._against = options.train, how, None
         if (name := options.against) is not None:
-            # The flags for a reading are not the opponent's, but it may need --exec.
-            command = how["command"] if Path(name).suffix.lower() in pipe.SUFFIXES else None
+            # The flags of a convention are not the opponent's, but it may need --exec.
+            command = how["command"] if Path(name).suffix.lower() in program.SUFFIXES else None
             shared = {key: how[key] for key in ("game", "uri", "timeout")}
             self._against = load_target(name, command=command, **shared)
 
-    def _result(self, name: str, target: Target, settings: dict[str, object]) -> Result:
+    def _diagnosis(self, name: str, target: Target) -> Diagnosis:
         against, timeout = self._against, self._how["timeout"]
-        if self._games and not self._how["command"]:
-            target = trained(target, self._games, settings, timeout)
+        if self._games:
+            target = trained(target, self._games, self._how["convention"].set, timeout)
         if against and not any(1 - seat in against.seats for seat in target.seats):
             seat = SEATS[target.seats[0]]
             raise InputError(f"{target.title} and {against.title} both cover only the {seat} seat.")
         self.targets[name] = target
-        return diagnose(target, against, timeout=timeout) | {"error": None}
+        return diagnose(target, against, timeout=timeout)
 
-    def alone(self, name: str) -> Result:
+    def alone(self, name: str) -> Diagnosis:
         target = load_target(name, says_reading=False, **self._how)
-        result = self._result(name, target, self._how["pins"].set)
+        diagnosis = self._diagnosis(name, target)
         if self._games and self.targets[name] is target:
             warn(_NOT_TRAINED)
-        return result
+        return diagnosis
 
-    def among_others(self, name: str) -> Result:
+    def among_others(self, name: str) -> Diagnosis:
         """Of --set, it takes the names that it has."""
-        pins, lacking = self._how["pins"], []
-        while True:
-            settings = {key: value for key, value in pins.set.items() if key not in lacking}
-            try:
-                target = resolve(name, **self._how | {"pins": replace(pins, set=settings)})
-                break
-            except InputError as error:
-                cause = error.__cause__
-                if not (isinstance(cause, UnknownSetting) and cause.name in settings):
-                    raise
-                lacking.append(cause.name)
-        result = self._result(name, target, settings)
-        if self._how["command"] or Path(name).suffix.lower() in tables.SUFFIXES:
-            lacking = list(pins.set)
-        if reading := result["reading"]:
-            if lacking:
-                reading["notes"].append(f"It has no {' and no '.join(lacking)} to --set.")
-            if self._games and reading["untrained"]:
-                reading["notes"].append(_NOT_TRAINED)
-        return result
+        try:
+            found = self._diagnosis(name, resolve(name, **self._how))
+        except InputError as error:
+            return Diagnosis(name, self._how["game"], error=str(error))
+        notes = list(found.notes)
+        if found.reading and found.reading.unset:
+            notes.append(f"It has no {' and no '.join(found.reading.unset)} to --set.")
+        if found.reading and found.reading.untrained and self._games:
+            notes.append(_NOT_TRAINED)
+        return replace(found, notes=tuple(notes))
 
 
-def _check_many(names: list[str], grader: _Grader) -> dict[str, Result]:
+def _check_many(names: list[str], grader: _Grader) -> dict[str, Diagnosis]:
     """A file that is no bot gets no row if a graded one uses it."""
     results = grade_sheet.grade_all(names, grader.among_others)
     helpers = folders.helpers(grader.targets)
     return {
         name: result
         for name, result in zip(names, results, strict=True)
-        if not (result["error"] and Path(name).resolve() in helpers)
+        if not (result.error and Path(name).resolve() in helpers)
     }
 
 
-def _add_standings(results: dict[str, Result], targets: dict[str, Target]) -> None:
-    names = [name for name, result in results.items() if not result["error"]]
-    for result in results.values():
-        result["standing"] = None
+def _add_standings(results: dict[str, Diagnosis], targets: dict[str, Target]) -> None:
+    names = [name for name, result in results.items() if not result.error]
     if len(names) < 2:
         warn("There is no tournament: it needs two graded targets.")
         return
     for name, standing in zip(names, standings([targets[name] for name in names]), strict=True):
-        results[name]["standing"] = standing
+        results[name] = replace(results[name], standing=standing)
 
 
-def _verdict(results: list[Result], proof: str) -> int:
+def _verdict(results: list[Diagnosis], wanted_seats: list[int], proof: str) -> int:
     code = DONE
     for result in results:
-        whose = f"{result['target']}: " if len(results) > 1 else ""
-        seats = [name for name in SEATS if result[name] and not result[name]["optimal"]]
-        if seats or result["error"]:
-            where = f" in the {' or the '.join(seats)} seat" if seats else ""
-            why = " It can be read in several ways." if result["alternatives"] else ""
-            say(f"{whose}Not proven {proof}{where}.{why}")
+        whose = f"{result.target}: " if len(results) > 1 else ""
+        grades = {SEATS[seat]: result.seats[seat] for seat in wanted_seats}
+        unproven = [name for name, each in grades.items() if not (each and each.proofs.optimal)]
+        if unproven:
+            where = "" if result.error else f" in the {' or the '.join(unproven)} seat"
+            is_left_out = not result.error and None in grades.values()
+            advice = " To ask for one seat only, use --seats." if is_left_out else ""
+            say(f"{whose}Not proven {proof}{where}.{advice}")
             code = FAILURE
-        elif reading := result["reading"]:
-            say(f"{whose}Proven {proof}, if read as {reading['call']} ({reading['basis']}).")
+        else:
+            where = f" in the {next(iter(grades))} seat" if len(grades) == 1 else ""
+            say(f"{whose}Proven {proof}{where}.")
     return code
 
 
@@ -151,7 +140,8 @@ def run(arguments: list[str]) -> int:
 
     results = list(by_name.values())
     if options.json:
-        print(json.dumps(results[0] if is_one else results))
+        objects = [result.as_json() for result in results]
+        print(json.dumps(objects[0] if is_one else objects))
     elif is_one:
         print_diagnosis(results[0])
     else:
@@ -163,4 +153,6 @@ def run(arguments: list[str]) -> int:
     if options.feedback:
         grade_sheet.write_feedback(by_name, options.feedback)
         say(f"Wrote a file for each target into {options.feedback}.")
-    return _verdict(results, proof) if options.require_unbeatable else DONE
+    if options.require_unbeatable:
+        return _verdict(results, how["convention"].wanted_seats, proof)
+    return DONE

@@ -5,6 +5,7 @@ from pathlib import Path
 from tttlab.commands.main import DONE
 from tttlab.commands.targets import add_target_arguments, load_target, resolving
 from tttlab.commands.terminal import Parser, say, warn
+from tttlab.errors import InputError
 from tttlab.files import written
 from tttlab.formats.policy_csv import policy_csv
 from tttlab.game.rules import TICTACTOE
@@ -15,6 +16,8 @@ def run(arguments: list[str]) -> int:
     add_target_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
     options = parser.parse_args(arguments)
+    if options.out.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"export writes CSV. Name the file {options.out.with_suffix('.csv')}.")
     target = load_target(options.target, **resolving(options, [options.target]))
     with written(options.out) as draft:
         table = policy_csv(target.game, target.agent.policy, target.known)

@@ -4,20 +4,24 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tttlab.bots import tables
 from tttlab.commands.terminal import say
 from tttlab.errors import InputError
-from tttlab.targets import Target
-from tttlab.targets.resolver import BUILT_IN, PACKED, SUFFIXES, split_file
+from tttlab.players import Target
+from tttlab.players.resolver import BUILT_IN, PACKED, SAVED, SUFFIXES, TABLES, split_file
 
 _SHEET_HEADER = b"target,first_win,"
 _LISTED = 20
+_NO_WORK = ("__pycache__", "__MACOSX", "mlartifacts", "node_modules")
+
+
+def _is_empty_package(path: Path) -> bool:
+    return path.name == "__init__.py" and path.is_file() and not path.stat().st_size
 
 
 def _files_in(folder: Path, skipped: Path | None) -> Iterator[Path]:
     """Also those in its folders, as each student's work may have one."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__")) or path.name in ("mlartifacts", "node_modules"):
+        if path.name.startswith(".") or path.name in _NO_WORK or _is_empty_package(path):
             continue
         if not path.is_dir() or path.is_symlink() or not any(path.iterdir()):
             yield path
@@ -34,7 +38,8 @@ def _is_sheet(path: Path) -> bool:
 
 
 def _bots_in(folder: Path, feedback: Path | None, *, programs_only: bool) -> list[str]:
-    suffixes = [each for each in SUFFIXES if not (programs_only and each in tables.SUFFIXES)]
+    left_out = (*SAVED, *(TABLES if programs_only else ()))
+    suffixes = [each for each in SUFFIXES if each not in left_out]
     files = [
         path for path in _files_in(folder, feedback and feedback.resolve()) if not _is_sheet(path)
     ]
@@ -47,7 +52,7 @@ def _bots_in(folder: Path, feedback: Path | None, *, programs_only: bool) -> lis
     # Beside a student's bot, a report is no news. Without one, it may be all that was handed in.
     homes = {home for path in bots for home in path.parents} - {folder}
     alone = [path for path in files if path not in bots and path.parent not in homes]
-    packed = [path for path in alone if path.suffix.lower() in PACKED]
+    packed = [path for path in alone if path.suffix.lower() in (*PACKED, *SAVED)]
     if others := [str(path) for path in alone if path not in packed]:
         more = f", and {len(others) - _LISTED:,} more" if len(others) > _LISTED else ""
         say(f"Passed over, as neither a program nor a table: {', '.join(others[:_LISTED])}{more}.")

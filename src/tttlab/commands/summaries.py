@@ -100,8 +100,12 @@ def print_results(job: Job, outcome: Outcome) -> None:
         print(f"The opponent's invalid moves ended {percent(forfeits)} of the games.")
     if metrics.get("exact/estimated") or metrics.get("opponent_exact/estimated"):
         side = "agent" if metrics.get("exact/estimated") else "opponent"
-        mend = f" If it explores, set {side}.eval_attrs.epsilon=0." if job.runs_users_code else ""
-        print(f"An estimate, as its answers vary.{mend}")
+        fix = (
+            f" If it explores, set {side}.eval_attrs.epsilon=0, and then draw none."
+            if job.runs_users_code
+            else ""
+        )
+        print(f"An estimate, as it draws random numbers or its answers vary.{fix}")
     print(_verdict(job.game, metrics, plan.seeds))
     exploitability = f"{metrics['exact/exploitability']:.4g}"
     print(f"Exploitability: {exploitability} (its best opponent's wins minus losses)", flush=True)

@@ -1,26 +1,26 @@
-"""The arguments that name the player that a command is about, and say how to read its file."""
+"""The arguments that name the player that a command is about, and say how to call it."""
 
 import argparse
 import ast
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import replace
 from typing import Any
 
 from tttlab import checks
-from tttlab.bots.pipe import command_words
-from tttlab.bots.reading import CHOICES, PICKS, SKIP, Pins, flags
-from tttlab.bots.sources import TIMEOUT
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
 from tttlab.errors import InputError, SettingError
 from tttlab.game.rules import GAMES, TICTACTOE, Rules, as_game
-from tttlab.invocation import command_line
-from tttlab.targets import Target, resolve
-from tttlab.targets.resolver import game_of_run, is_run
+from tttlab.players import Target, resolve
+from tttlab.players.convention import CHOICES, Convention
+from tttlab.players.program import command_words
+from tttlab.players.resolver import TIMEOUT, own_game
+from tttlab.players.target import require_all_set
 from tttlab.training.training import SIDES
 
 SHARED_TIMEOUT = 60.0
 TARGET_HELP = (
-    "a run (id, id prefix, name or latest), FILE.py[:NAME], a notebook, a table, minimax or random"
+    "a run (id, id prefix, name or latest), FILE.py[:NAME], a notebook, a policy table, "
+    "a saved agent, minimax or random"
 )
 
 
@@ -50,28 +50,16 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     run.add_argument("--seed", type=int, help="which of its seeds (default: the lowest)")
     run.add_argument("--side", choices=SIDES, default="agent", help="which of its players")
     parser.add_store_option()
-    file = parser.add_argument_group("for a file, where tttlab's own reading needs correcting")
-    for name, text in {
-        "board": "the form of its board",
-        "moves": "the form of its answer",
-        "seats": "the seats to grade",
-        "ties": "which of a table's equal values it takes",
-    }.items():
+    parser.add_argument("--seats", choices=CHOICES["seats"], help="those to grade (default: both)")
+    file = parser.add_argument_group("for a function of the board")
+    for name, text in {"board": "its board", "moves": "its answer"}.items():
         options = CHOICES[name]
-        file.add_argument(
-            f"--{name}", choices=options, metavar="NAME", help=f"{text}: {', '.join(options)}"
-        )
-    file.add_argument("--marks", metavar="A,B,EMPTY", help="as in X,O,space or 1,-1,0")
+        text = f"the form of {text}: {options[0]} (the default), {', '.join(options[1:])}"
+        file.add_argument(f"--{name}", choices=options, metavar="NAME", help=text)
+    file.add_argument(
+        "--marks", metavar="A,B,EMPTY", help="as in 1,-1,0, where 1 starts (default: X,O,space)"
+    )
     file.add_argument("--plays", metavar="MARK[,MARK]", help="its own mark, or one for each seat")
-    file.add_argument(
-        "--picks", metavar="HOW[,HOW]", help=f"how a table chooses, by seat: {', '.join(PICKS)}"
-    )
-    file.add_argument(
-        "--missing",
-        type=lambda text: _setting(f"missing={text}")[1],
-        metavar="VALUE",
-        help=f"what a move is worth for which a table has no value, or {SKIP}",
-    )
     file.add_argument(
         "--set",
         type=_setting,
@@ -80,7 +68,7 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
         metavar="NAME=VALUE",
         help="a variable, attribute or argument, as in epsilon=0",
     )
-    file.add_argument(
+    parser.add_argument(
         "--timeout",
         type=float,
         metavar="SECONDS",
@@ -89,17 +77,19 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
 
 
 def _game(options: argparse.Namespace, names: list[str]) -> Rules:
-    """That of --game, or else of the first run that is named."""
+    """That of --game, or else of the first target that knows its own."""
     if options.game is not None:
         try:
             return as_game(options.game)
         except SettingError as error:
             with suppress(InputError):
-                return game_of_run(options.game, options.uri)
+                if game := own_game(options.game, options.uri):
+                    return game
             raise InputError(f"--{error} It may also be a run.") from error
-    for name in filter(is_run, names):
-        with suppress(InputError):  # it is reported when the run is read
-            return game_of_run(name, options.uri, options.seed)
+    for name in names:
+        with suppress(InputError):  # it is reported when the target is read
+            if game := own_game(name, options.uri, options.seed):
+                return game
     return TICTACTOE
 
 
@@ -109,8 +99,8 @@ def resolving(
     """The keywords for `resolve`, with one game for all these targets."""
     if options.exec is not None:
         command_words(options.exec)  # a fault in it is reported once, and not for every file
-    pinned = {each.name: getattr(options, each.name) for each in fields(Pins)}
-    pinned["set"] = dict(options.set)
+    flags = {name: getattr(options, name) for name in ("board", "marks", "plays", "moves", "seats")}
+    stated = {name: value for name, value in flags.items() if value is not None}
     if options.timeout is not None:
         timeout = checks.number("--timeout", options.timeout, 0.1, 10**6)
     return {
@@ -119,27 +109,26 @@ def resolving(
         "seed": options.seed,
         "side": options.side,
         "uri": options.uri,
-        "pins": Pins(**pinned),
+        "convention": Convention(**stated, set=dict(options.set)),
         "timeout": timeout,
     }
 
 
-def reading_line(reading: dict[str, Any]) -> str:
-    return f"Read as {reading['call']} with {flags(reading)} ({reading['basis']})"
-
-
 def load_target(name: str, *, says_reading: bool = True, **how: Any) -> Target:
+    """`resolve`, and say what a user should know. `check` shows a file's reading by itself."""
     with progress_bar() as show:
-        target = resolve(name, progress=show, **how)
+        show(f"Reading {name}", 0)
+        target = resolve(name, **how)
+    require_all_set(target)
+    reading, flags = target.reading, replace(how.get("convention", Convention()), seats="both")
     if target.run is None and (how.get("seed") is not None or how.get("side") == "opponent"):
         warn("--seed and --side have no effect: they choose within a run.")
-    if target.reading is None and how.get("pins", Pins()) != Pins():
-        warn("The flags for a reading have no effect: they are for a file.")
-    if target.reading and says_reading:
-        say(f"{target.title}: {reading_line(target.reading)}")
-        if target.alternatives:
-            warn(f"It can be read in other ways too. {command_line('check', name)} shows them.")
-    if says_reading or not target.reading:
-        for warning in target.warnings:
-            warn(warning)
+    if reading and reading.class_name:
+        flags = replace(flags, set={})
+    if flags.flags() and not (reading and reading.convention):
+        warn(f"{flags.flags()} has no effect: it is for a function of the board.")
+    if reading and says_reading:
+        say(f"{target.title} is read as {reading}.")
+    for note in target.notes if says_reading or not reading else ():
+        warn(note)
     return target

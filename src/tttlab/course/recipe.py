@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -23,6 +23,7 @@ from tttlab.game.tables import OUTCOMES, Floats, Integers
 from tttlab.game.tictactoe import FIELDS, OFF_BOARD
 from tttlab.usercode import PlayerError, watching
 
+SAMPLES = 16
 _ON_ARGUMENTS = "Give its arguments as agent.args.NAME=VALUE, or under opponent.args."
 
 
@@ -99,6 +100,14 @@ def _named_values(key: str, values: object) -> dict[str, object]:
     return dict(values or {})
 
 
+def unknown_attributes(
+    player: Any, namespaces: list[dict[str, Any]], names: Iterable[str]
+) -> dict[str, str]:
+    """Those that neither the player nor its modules have, each with a suggestion."""
+    known = [name for name in chain(dir(player), *namespaces) if not name.startswith("__")]
+    return {name: suggest(name, known) for name in names if name not in known}
+
+
 def _traits(settings: Settings) -> Traits:
     deaf = {"rewards.loss": "without tell_result=true a Python class never hears of a loss"}
     return Traits(idle={} if settings["tell_result"] else deaf)
@@ -111,7 +120,7 @@ def python(
     args: Mapping[str, object] | None = None,
     eval_attrs: Mapping[str, object] | None = None,
     tell_result: bool = False,
-    samples: int = 16,
+    samples: int = SAMPLES,
 ) -> PythonClass:
     """A class of your own, as `file.py:Class` or `module:Class`. Its code runs with no sandbox."""
     if not source:
@@ -128,12 +137,10 @@ def python(
             player, namespaces = recipe.build(MARKS[0], np.random.SeedSequence(0))
     except PlayerError as error:
         raise SettingError(f"source cannot be used. {error}") from error
-    known = [name for name in chain(dir(player), *namespaces) if not name.startswith("__")]
-    for name in recipe.eval_attrs:
-        if name not in known:
-            raise SettingError(
-                f"eval_attrs.{name} is no attribute of {type(player).__name__} or its module."
-                + suggest(name, known)
-            )
+    for name, suggestion in unknown_attributes(player, namespaces, recipe.eval_attrs).items():
+        raise SettingError(
+            f"eval_attrs.{name} is no attribute of {type(player).__name__} or its module."
+            + suggestion
+        )
     neighbours = tuple(Path(each["__file__"]) for each in namespaces[1:])
     return replace(recipe, neighbours=neighbours, trial=player)

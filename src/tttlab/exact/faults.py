@@ -1,4 +1,4 @@
-"""A fault of an agent, with what shows it and what mends it."""
+"""A fault of an agent, with what shows it and what fixes it."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ LEAST_EXPLORATION = 0.007  # a little below an epsilon of 0.01
 class Finding(NamedTuple):
     code: str
     evidence: str
-    mend: str
+    fix: str
 
 
 def inline(board: str, game: Rules = TICTACTOE) -> str:

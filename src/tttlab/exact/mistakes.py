@@ -20,6 +20,11 @@ class Mistake(NamedTuple):
     right_moves: list[int]
 
 
+class Mistakes(NamedTuple):
+    total: int
+    costliest: list[Mistake]  # by chance times cost
+
+
 def _costs(game: Rules, rows: Rows) -> Floats:
     """Per position and move, with a last column for naming no move."""
     values = minimax_values(game, rows)
@@ -65,10 +70,10 @@ def right_moves(game: Rules, position: int) -> list[int]:
     return _wins_at_once(game, position) or best
 
 
-def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) -> list[Mistake]:
-    """All that the policy can be led into, or the first `most`: the highest chance times cost."""
+def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) -> Mistakes:
+    """Those that the policy can be led into. All are counted, and up to `most` are listed."""
     tables, reach = tables_of(game), reach_against_random(game, policy, seat)
-    found = np.empty((0, 4))  # position, move, chance and cost
+    total, found = 0, np.empty((0, 4))  # position, move, chance and cost
     for batch in batches(game):
         if tables.mover[batch.start] != seat:
             continue
@@ -78,14 +83,16 @@ def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) ->
             chances[0, game.moves] = opening_forfeit(policy)
         costs = _costs(game, rows)
         at, moves = made = (chances * costs).nonzero()
+        total += len(at)
         found = np.vstack([found, np.column_stack([rows[at], moves, chances[made], costs[made]])])
         found = found[np.argsort(-found[:, 2] * found[:, 3], kind="stable")[:most]]
     places, sizes = found[:, :2].astype(np.intp).tolist(), found[:, 2:].tolist()
     right = {position: right_moves(game, position) for position in dict(places)}
-    return [
+    costliest = [
         Mistake(position, move, _kind(game, position, move), chance, fall, right[position])
         for (position, move), (chance, fall) in zip(places, sizes, strict=True)
     ]
+    return Mistakes(total, costliest)
 
 
 def losing_turn(game: Rules, line: list[int], seat: int) -> int:

@@ -10,6 +10,8 @@ from tttlab.game.rules import Rules
 from tttlab.game.solver import seat_value
 from tttlab.game.tables import DRAW, INVALID, LOSS, Integers, Policy, legal, tables_of
 
+LOST = [LOSS, INVALID]
+
 
 class _Reached(NamedTuple):
     """The positions after one more move, each with the first way there."""
@@ -42,9 +44,10 @@ def turns_reached(game: Rules, policy: Policy, seat: int) -> list[int]:
     return positions
 
 
-def _shortest_game(game: Rules, policy: Policy, seat: int, ends: list[int]) -> list[int] | None:
+def shortest_game(game: Rules, policy: Policy, seat: int, ends: list[int]) -> list[int] | None:
+    """The moves of a shortest game that has one of these outcomes for the policy."""
     tables, passed = tables_of(game), []
-    for reached in _turns(game, policy, seat):
+    for reached in _turns(game, policy, seat) if ends else ():
         passed.append(reached)
         over = reached.positions >= tables.open
         found = over & np.isin(tables.outcome[reached.positions, seat], ends)
@@ -57,12 +60,16 @@ def _shortest_game(game: Rules, policy: Policy, seat: int, ends: list[int]) -> l
     return None
 
 
+def below_value(game: Rules, seat: int) -> list[int]:
+    """The outcomes that are worse for a seat than perfect play."""
+    return {1: [DRAW, *LOST], 0: LOST, -1: []}[seat_value(game, seat)]
+
+
 def losing_line(game: Rules, policy: Policy, seat: int) -> list[int] | None:
     """A shortest game that ends in the policy's loss or invalid move. None proves there is none."""
-    return _shortest_game(game, policy, seat, [LOSS, INVALID])
+    return shortest_game(game, policy, seat, LOST)
 
 
 def refutation(game: Rules, policy: Policy, seat: int) -> list[int] | None:
     """A shortest game that ends below the seat's value. None proves the policy optimal there."""
-    below = {1: [DRAW, LOSS, INVALID], 0: [LOSS, INVALID], -1: []}[seat_value(game, seat)]
-    return _shortest_game(game, policy, seat, below) if below else None
+    return shortest_game(game, policy, seat, below_value(game, seat))

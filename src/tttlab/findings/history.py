@@ -11,8 +11,8 @@ from tttlab.exact.mistakes import Mistake
 from tttlab.game import rules
 from tttlab.game.boards import board_of
 from tttlab.game.tables import Integers, legal, tables_of
+from tttlab.players import Target
 from tttlab.reporting.labels import counted
-from tttlab.targets import Target
 
 _OFTEN = 200  # visits, in which a random opponent gives every reply
 
@@ -42,25 +42,25 @@ def _from_rewards(target: Target) -> Iterator[Finding]:
     elif win == draw == loss:
         yield Finding("learns_nothing", f"No result is better than another. {paid}", in_order)
     elif loss >= draw and target.params.get(f"{target.side}.tell_result") != "False":
-        mend = f"Train with rewards.loss={min(draw, 0) - 1:g}."
-        yield Finding("never_hears_loss", f"Losses are not punished. {paid}", mend)
+        fix = f"Train with rewards.loss={min(draw, 0) - 1:g}."
+        yield Finding("never_hears_loss", f"Losses are not punished. {paid}", fix)
 
 
 def _one_seat(target: Target, seat: int) -> Finding | None:
     if target.params["seat"] != "alternate":
-        mend = "Train with seat=alternate."
+        fix = "Train with seat=alternate."
     elif int(target.params["swap_every"]) >= target.agent.episodes > 1:
-        mend = f"Set swap_every below the {target.agent.episodes:,} episodes that it played."
+        fix = f"Set swap_every below the {target.agent.episodes:,} episodes that it played."
     else:
         return None
     evidence = (
         f"It never trained in the {rules.SEATS[seat]} seat: none of its "
         f"{counted(target.agent.episodes, 'game')} visited a position of that seat."
     )
-    return Finding("one_seat", evidence, mend)
+    return Finding("one_seat", evidence, fix)
 
 
-def _exploration_mend(target: Target) -> str:
+def _exploration_fix(target: Target) -> str:
     key = f"{target.side}.epsilon"
     if key not in target.params:
         return "While it trains, let it take a random field about one time in ten."
@@ -99,7 +99,7 @@ def _too_little_exploration(
         evidence += (
             " Against itself it repeats a few games, and nobody tries the line that beats it."
         )
-    return Finding("too_little_exploration", evidence, _exploration_mend(target))
+    return Finding("too_little_exploration", evidence, _exploration_fix(target))
 
 
 def _narrow_opponent(

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
 from tttlab.errors import LabError
-from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import Mistake
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.findings.history import share
+from tttlab.findings.results import SeatGrade
 from tttlab.findings.seats import wins_minus_losses
 from tttlab.game.rules import SEATS
+from tttlab.players import Target
 from tttlab.reporting.labels import counted, percent
-from tttlab.targets import Target
 from tttlab.tracking.reading import load_curves
 
 _SMALL = 0.005  # in wins minus losses
@@ -38,9 +37,9 @@ def _rise(target: Target) -> tuple[int, float, float] | None:
     return None if early < 0 else (int(episodes[early]), scores[early], scores[-1])
 
 
-def _risks(target: Target, second: dict[str, Any]) -> str:
-    safe = ceilings(target.game, 1).most_wins_unbeaten
-    if second["value"] or second["win"] <= safe + 1e-9:
+def _risks(target: Target, second: SeatGrade) -> str:
+    safe = second.ceilings.most_wins_unbeaten
+    if second.value or second.against_random["win"] <= safe + 1e-9:
         return ""
     text = (
         f" It takes risks that pay against random: above {percent(safe)} wins in the second seat, "
@@ -48,29 +47,30 @@ def _risks(target: Target, second: dict[str, Any]) -> str:
     )
     if f"{target.side}._target_" not in target.params:
         return text
-    mends = []
+    fixes = []
     if float(target.params["rewards.loss"]) > -20:
-        mends.append("rewards.loss=-20")
+        fixes.append("rewards.loss=-20")
     if target.params["opponent"] == "random":
-        mends.append("opponent=minimax opponent.noise=0.3")
-    return text + (f" For safety, try {' or '.join(mends)}." if mends else "")
+        fixes.append("opponent=minimax opponent.noise=0.3")
+    return text + (f" For safety, try {' or '.join(fixes)}." if fixes else "")
 
 
 def outlook(
-    target: Target, seats: Sequence[dict[str, Any]], mistakes: Sequence[Mistake]
+    target: Target, seats: Sequence[SeatGrade], mistakes: Sequence[Mistake]
 ) -> tuple[bool | None, str]:
     """Whether more games would help, if that can be told, and why."""
-    score = fmean(map(wins_minus_losses, seats))
-    gap = fmean(ceilings(target.game, seat).wins_minus_losses for seat in range(len(SEATS))) - score
+    results = [seat.against_random for seat in seats]
+    score = fmean(map(wins_minus_losses, results))
+    gap = fmean(seat.ceilings.wins_minus_losses for seat in seats) - score
     if gap < _SMALL:
         text = "More games would not help: it is within half a point of the best against random."
-        return False, text + _risks(target, seats[1])
-    if all(seat["optimal"] for seat in seats):
+        return False, text + (_risks(target, seats[-1]) if 1 in target.seats else "")
+    if all(seat.proofs.optimal for seat in seats):
         return False, "It needs no more games: no opponent can hold it below the game's value."
 
     visits, rise = target.agent.visits, _rise(target)
     invalid = ""
-    if any(seat["invalid"] > seat["loss"] for seat in seats):
+    if any(each["invalid"] > each["loss"] for each in results):
         invalid = " It still makes invalid moves, which choosing among free fields would end."
     if rise:
         then, before, after = rise

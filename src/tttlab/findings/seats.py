@@ -1,22 +1,22 @@
-"""How a target does in one seat, as plain data."""
+"""How a target does in one seat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from tttlab.exact.ceilings import ceilings
-from tttlab.exact.mistakes import Mistake, losing_turn, mistakes
+from tttlab.exact.mistakes import Mistakes, losing_turn
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances
 from tttlab.exact.search import turns_reached
+from tttlab.findings.results import Chances, SeatGrade, ShownMistake
 from tttlab.game.boards import board_of
 from tttlab.game.solver import seat_value
 from tttlab.game.tables import Policy
-from tttlab.targets import Target
+from tttlab.players import Target
 from tttlab.training.snapshot import Snapshot
 
-SHOWN_MISTAKES = 3
-MOST_MISTAKES = 10_000  # more than a seat of tic-tac-toe has
+_SHOWN_MISTAKES = 3
 
 
 def own_values(agent: Snapshot, position: int) -> list[float | None] | None:
@@ -26,48 +26,42 @@ def own_values(agent: Snapshot, position: int) -> list[float | None] | None:
     return [value if np.isfinite(value) else None for value in agent.values[position].tolist()]
 
 
-def results(agent: Snapshot, opponent: Policy | None, seat: int) -> dict[str, Any]:
+def _results(agent: Snapshot, opponent: Policy | None, seat: int) -> Chances:
     found = chances(agent.game, agent.policy, opponent, seat)
     return {outcome: found[outcome] for outcome in SEAT_OUTCOMES}
 
 
-def wins_minus_losses(grade: Mapping[str, Any]) -> Any:
+def wins_minus_losses(results: Mapping[str, Any]) -> Any:
     """An invalid move counts as a loss."""
-    return grade["win"] - grade["loss"] - grade["invalid"]
+    return results["win"] - results["loss"] - results["invalid"]
 
 
-def common_mistakes(target: Target, seat: int) -> list[Mistake]:
-    """The costliest of those that it makes in every reading."""
-    found = mistakes(target.game, target.agent.policy, seat, MOST_MISTAKES)
-    if not target.alternatives:
-        return found
-    common = {each[:2] for each in mistakes(target.game, target.common_policy(), seat)}
-    return [each for each in found if each[:2] in common]
-
-
-def seat_diagnosis(
-    target: Target, seat: int, found: Sequence[Mistake], perfect: Policy
-) -> dict[str, Any]:
+def seat_grade(
+    target: Target, seat: int, mistakes: Mistakes, perfect: Policy, against: Target | None
+) -> SeatGrade:
     game, agent = target.game, target.agent
     proofs, reached = target.proofs(seat), turns_reached(game, agent.policy, seat)
     unvisited = None if agent.visits is None else int((~agent.visits[reached].any(axis=1)).sum())
-    return {
-        **results(agent, None, seat),
-        **proofs,
-        "value": seat_value(game, seat),
-        "losing_turn": proofs["refutation"] and losing_turn(game, proofs["refutation"], seat),
-        "ceilings": ceilings(game, seat)._asdict(),
-        "against_minimax": results(agent, perfect, seat),
-        "reachable_positions": len(reached),
-        "unvisited_positions": unvisited,
-        "mistake_count": len(found),
-        "mistakes": [
-            {
-                "board": board_of(game, mistake.position),
-                **{key: value for key, value in mistake._asdict().items() if key != "position"},
-                "values": own_values(agent, mistake.position),
-                "policy": agent.policy[mistake.position].tolist(),
-            }
-            for mistake in found[:SHOWN_MISTAKES]
-        ],
-    }
+    other = against.agent.policy if against and 1 - seat in against.seats else None
+    shown = [
+        ShownMistake(
+            board_of(game, each.position),
+            *each[1:],
+            own_values(agent, each.position),
+            agent.policy[each.position].tolist(),
+        )
+        for each in mistakes.costliest[:_SHOWN_MISTAKES]
+    ]
+    return SeatGrade(
+        against_random=_results(agent, None, seat),
+        against_minimax=_results(agent, perfect, seat),
+        against=None if other is None else chances(game, agent.policy, other, seat),
+        proofs=proofs,
+        value=seat_value(game, seat),
+        losing_turn=losing_turn(game, proofs.refutation, seat) if proofs.refutation else None,
+        ceilings=ceilings(game, seat),
+        reachable_positions=len(reached),
+        unvisited_positions=unvisited,
+        mistake_count=mistakes.total,
+        mistakes=shown,
+    )

@@ -14,8 +14,8 @@ from tttlab.game.fieldsets import random_policy
 from tttlab.game.rules import SEATS, Rules
 from tttlab.game.solver import minimax_values
 from tttlab.game.tables import WIN, Policy, legal, tables_of
+from tttlab.players import Target
 from tttlab.reporting.labels import percent
-from tttlab.targets import Target
 from tttlab.training.sizes import is_large
 
 Mask = NDArray[np.bool_]
@@ -169,11 +169,7 @@ def _findings(game: Rules, policy: Policy, seats: list[int]) -> list[Finding]:
 
 
 def from_policy(target: Target) -> list[Finding]:
-    """Those that hold in every reading. A game with millions of positions gets none."""
-    if is_large(target.game):
-        return []
-    found = _findings(target.game, target.agent.policy, target.seats)
-    for other in target.alternatives:
-        codes = {each.code for each in _findings(target.game, other.agent.policy, other.seats)}
-        found = [each for each in found if each.code in codes]
-    return found
+    """A game with millions of positions gets none."""
+    return (
+        [] if is_large(target.game) else _findings(target.game, target.agent.policy, target.seats)
+    )

@@ -1,27 +1,25 @@
-"""All that `check` says about a target, as plain data."""
+"""Gathers a target's grades, and concludes what is wrong with it."""
 
 from dataclasses import replace
-from itertools import chain
 from statistics import fmean
-from typing import Any
 
 from tttlab.agents.minimax import minimax_policy
 from tttlab.course.probes.examination import TIMEOUT, Examination, examine
 from tttlab.course.probes.training import SKILLED
 from tttlab.errors import LabError
 from tttlab.exact.faults import CODES, Finding
-from tttlab.exact.mistakes import Mistake
-from tttlab.exact.outcomes import chances
+from tttlab.exact.mistakes import Mistake, mistakes
 from tttlab.files import scratch_folder
 from tttlab.findings.history import from_history
 from tttlab.findings.outlook import outlook
-from tttlab.findings.readings import alternatives, falls_short
-from tttlab.findings.seats import common_mistakes, seat_diagnosis, wins_minus_losses
+from tttlab.findings.results import Diagnosis, Judgement, SeatGrade
+from tttlab.findings.seats import seat_grade, wins_minus_losses
 from tttlab.findings.tactics import from_policy
-from tttlab.game.rules import SEATS
 from tttlab.invocation import command_line
-from tttlab.targets import Target
-from tttlab.targets.course_class import file_setup, is_run_of_class, run_setup
+from tttlab.players import Target
+from tttlab.players.course_class import file_setup, is_run_of_class, run_setup
+
+_WEIGHED_MISTAKES = 10_000  # of each seat, the costliest
 
 
 def _examined(target: Target, timeout: float, unbeaten: bool) -> Examination | None:
@@ -44,11 +42,9 @@ def _ranked(found: list[Finding]) -> list[Finding]:
 
 
 def _samples(target: Target) -> int | None:
-    if not target.agent.estimated:
-        return None
-    if is_run_of_class(target):
+    if target.agent.estimated and is_run_of_class(target):
         return int(target.params[f"{target.side}.samples"])
-    return (target.reading or {}).get("samples")
+    return target.reading.samples if target.reading else None
 
 
 def _untrained_note(target: Target) -> str:
@@ -59,81 +55,81 @@ def _untrained_note(target: Target) -> str:
     )
 
 
-def _judgement(
-    target: Target, seats: list[dict[str, Any]], by_seat: dict[int, list[Mistake]], timeout: float
-) -> dict[str, Any]:
-    # A run of one's own loop has no such param, and a player that never learns keeps no numbers.
-    is_trained_here = f"{target.side}._target_" in target.params
-    has_history = is_trained_here and target.agent.visits is not None
-    has_learnt = has_history or target.agent.values is not None or not is_trained_here
-    unbeaten = not any(map(falls_short, seats))
-    examination = _examined(target, timeout, unbeaten)
-    found = examination.findings if examination else []
-    failure = examination.failure if examination else None
-    if not unbeaten:
-        if fmean(map(wins_minus_losses, seats)) > SKILLED:
-            # It has learned in its run, which may have been longer than the probes.
-            found = [each for each in found if each.code != "learns_nothing"]
-        if has_history:
-            found += from_history(target, by_seat)
+def _is_trained_here(target: Target) -> bool:
+    """A run of one's own loop has no such param."""
+    return f"{target.side}._target_" in target.params
 
-    more_games, verdict, has_cause = None, [], bool(found)
-    is_untrained = (target.reading or {}).get("untrained", bool(examination and not target.run))
-    if unbeaten and found:
-        verdict.append("The grade is that of games which X starts.")
-    elif examination and is_untrained and not unbeaten:
-        verdict.append(_untrained_note(target))
-    # A policy shows only symptoms, which are no news if a cause is known or training goes well.
-    if not found and target.run and has_learnt:
-        more_games, text = outlook(target, seats, list(chain(*by_seat.values())))
-        verdict.append(text)
-        if more_games is False and not unbeaten:
-            found = [each for each in from_policy(target) if each.code != "slow_win"]
-    elif not found and not is_untrained:
-        found = from_policy(target)
-    if not found and (examination or has_history):
-        verdict.insert(0, f"No fault found{' by the probes that finished' if failure else ''}.")
-    elif examination and not (has_cause or failure):
-        verdict.insert(0, "The probes found no fault in how it learns.")
-    return {
-        "reading": target.reading and target.reading | {"untrained": is_untrained},
-        "findings": [finding._asdict() for finding in _ranked(found)],
-        "verdict": " ".join(verdict) or None,
-        "more_games_help": more_games,
-        "probe_failure": failure,
-    }
+
+def _has_history(target: Target) -> bool:
+    """A player that never learns counts no visits."""
+    return _is_trained_here(target) and target.agent.visits is not None
+
+
+def _causes(
+    target: Target, seats: list[SeatGrade], by_seat: dict[int, list[Mistake]], probed: list[Finding]
+) -> list[Finding]:
+    """What the probes and the record of its training show of a target that can be beaten."""
+    if fmean(wins_minus_losses(seat.against_random) for seat in seats) > SKILLED:
+        # It has learned in its run, which may have been longer than the probes.
+        probed = [each for each in probed if each.code != "learns_nothing"]
+    return probed + (from_history(target, by_seat) if _has_history(target) else [])
+
+
+def _from_symptoms(
+    target: Target, seats: list[SeatGrade], by_seat: dict[int, list[Mistake]], unbeaten: bool
+) -> Judgement:
+    """A policy shows only symptoms, which are no news while training goes well."""
+    learns = _has_history(target) or target.agent.values is not None or not _is_trained_here(target)
+    if not (target.run and learns):
+        return Judgement(from_policy(target))
+    more_games, text = outlook(
+        target, seats, [each for found in by_seat.values() for each in found]
+    )
+    found = from_policy(target) if more_games is False and not unbeaten else []
+    return Judgement([each for each in found if each.code != "slow_win"], text, more_games)
+
+
+def _judgement(
+    target: Target, seats: list[SeatGrade], by_seat: dict[int, list[Mistake]], timeout: float
+) -> Judgement:
+    unbeaten = not any(seat.proofs.refutation for seat in seats)
+    examination = _examined(target, timeout, unbeaten)
+    probed, failure = (examination.findings, examination.failure) if examination else ([], None)
+    causes = probed if unbeaten else _causes(target, seats, by_seat, probed)
+
+    if unbeaten and causes:
+        found = Judgement(causes, "The grade is that of games which X starts.")
+    elif target.reading and target.reading.untrained:
+        found = Judgement(causes, _untrained_note(target) if examination and not unbeaten else None)
+    else:
+        found = Judgement(causes) if causes else _from_symptoms(target, seats, by_seat, unbeaten)
+    opening = None
+    if not found.findings and (examination or _has_history(target)):
+        opening = f"No fault found{' by the probes that finished' if failure else ''}."
+    elif examination and not (causes or failure):
+        opening = "The probes found no fault in how it learns."
+    verdict = " ".join(filter(None, [opening, found.verdict])) or None
+    return Judgement(_ranked(found.findings), verdict, found.more_games_help, failure)
 
 
 def diagnose(
     target: Target, against: Target | None = None, *, timeout: float = TIMEOUT
-) -> dict[str, Any]:
+) -> Diagnosis:
     """`timeout` bounds the probes of a Python class, in seconds."""
     if target.side == "opponent" and target.params.get("opponent") == "self":
         target = replace(target, side="agent")
-    agent = target.agent
-    by_seat = {seat: common_mistakes(target, seat) for seat in target.seats}
-    perfect = minimax_policy(target.game)
-    seats = {seat: seat_diagnosis(target, seat, found, perfect) for seat, found in by_seat.items()}
-    judgement = _judgement(target, list(seats.values()), by_seat, timeout)
-
-    hint = next((f"{each['evidence']} {each['mend']}" for each in judgement["findings"]), None)
-    for seat, found in seats.items():
-        found["hint"] = hint
-        if against:
-            meets = 1 - seat in against.seats
-            found["against"] = (
-                chances(target.game, agent.policy, against.agent.policy, seat) if meets else None
-            )
-    exploited = [found["exploitability"] for found in seats.values()]
-    grades = {name: seats.get(seat) for seat, name in enumerate(SEATS)}
-    return {
-        "target": target.title,
-        "game": target.game.name,
-        **grades,
-        "alternatives": alternatives(target, grades),
-        **({"opponent": against.title} if against else {}),
-        "estimated": agent.estimated,
-        "samples": _samples(target),
-        "exploitability": fmean(exploited) if len(seats) == len(SEATS) else None,
-        **judgement,
-    }
+    game, perfect = target.game, minimax_policy(target.game)
+    made = {at: mistakes(game, target.agent.policy, at, _WEIGHED_MISTAKES) for at in target.seats}
+    grades = {seat: seat_grade(target, seat, made[seat], perfect, against) for seat in made}
+    by_seat = {seat: found.costliest for seat, found in made.items()}
+    return Diagnosis(
+        target=target.title,
+        game=game,
+        seats=(grades.get(0), grades.get(1)),
+        opponent=against.title if against else None,
+        reading=target.reading,
+        notes=target.notes if target.reading else (),
+        estimated=target.estimated,
+        samples=_samples(target),
+        judgement=_judgement(target, list(grades.values()), by_seat, timeout),
+    )

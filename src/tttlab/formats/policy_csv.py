@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
-from tttlab.formats.text import COMMENTS, find_table, read_text
+from tttlab.formats.text import read_text
 from tttlab.game.boards import board_of, boards_of, position_of
 from tttlab.game.rules import EMPTY, MAX_MOVES, SEATS, Rules
 from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
@@ -25,21 +25,18 @@ MAX_MEGABYTES = 5
 TOLERANCE = 0.05
 """How far from 1 a row may add up: nine numbers rounded to two decimals stay within it."""
 
+_LINES_BEFORE_HEADER = 60
 _CHANCES = [f"p{field}" for field in range(MAX_MOVES)]
 _OFF_BOARD = "offboard"
-_VALUES = ("q", "qvalue", "value", "score")
-_COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD, *_VALUES)
+_COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD)
+_COMMENTS = ("# ", "```")
+_OTHER_TABLES = "Any other table is graded through a function that plays it: see docs/adapters.md."
 _TO_BOARD = str.maketrans("xo-_ \u00a0", "XO" + EMPTY * 4, "/|")
-
-
-class ForeignLayout(InputError):
-    """The file is not laid out as a policy table, and may be a table of another kind."""
 
 
 class PolicyTable(NamedTuple):
     policy: Policy  # zeros where the table is silent
     seats: list[int]
-    first_field: int
     gaps: dict[int, str]  # why a seat that has rows is left out
 
 
@@ -56,37 +53,32 @@ def policy_csv(game: Rules, policy: Policy, known: NDArray[np.bool_] | None = No
     return text.getvalue()
 
 
-def read_policy(game: Rules, path: Path, first_field: int | None = None) -> PolicyTable:
-    """`first_field` says whether moves count from 0 or from 1, where the rules do not show it."""
+def read_policy(game: Rules, path: Path) -> PolicyTable:
     tables = tables_of(game)
     megabytes = max(MAX_MEGABYTES, 30 * tables.open * (game.moves + 1) // 10**6)
-    records = list(_records(game, read_text(path, megabytes), path))
-    if records and all(re.search(r"[\d,]", cells["board"]) for _, cells in records):
-        raise ForeignLayout(f"{path} has no board of {_form_of_boards(game)}.")
-    repeats = len(records) / (len({cells["board"] for _, cells in records}) or 1)
-    if repeats > 1.5 and records[0][1].keys() & _VALUES:
-        raise ForeignLayout(f"{path} gives the values of several moves on a board.")
     rows = []
-    for number, cells in records:
+    for number, cells in _records(game, read_text(path, megabytes), path):
         with _in_row(path, number):
             position = _position(game, cells["board"])
         if position < tables.open:  # what it says of a finished game is no matter
             rows.append((number, position, cells))
     if not rows:
         raise InputError(f"{path} has no row with a board on which a player is to move.")
-    if first_field is None:
-        moves = [(at, _number(cells.get("move", ""))) for _, at, cells in rows]
-        first_field = _first_field(game, moves)
+    if _counts_from_1(game, [(at, _number(cells.get("move", ""))) for _, at, cells in rows]):
+        raise InputError(
+            f"{path} seems to count its moves from 1, and a policy table counts them from 0. "
+            "Subtract 1 from each."
+        )
 
     policy = np.zeros(policy_shape(game))
     first_row: dict[int, int] = {}
     for number, position, cells in rows:
         with _in_row(path, number):
-            chances = _chances(game, cells, position, first_field)
+            chances = _chances(game, cells, position)
             if position in first_row and np.abs(chances - policy[position]).max() > 1e-5:
                 raise ValueError(
                     f"board {board_of(game, position)} has other moves in row "
-                    f"{first_row[position]}. Keep one of the two rows"
+                    f"{first_row[position]}. Keep one row for each board. {_OTHER_TABLES[:-1]}"
                 )
         first_row.setdefault(position, number)
         policy[position] = chances
@@ -105,7 +97,7 @@ def read_policy(game: Rules, path: Path, first_field: int | None = None) -> Poli
             )
     if len(gaps) == len(seats):
         raise InputError(f"{path} has {gaps[seats[0]]}. Add what is missing.")
-    return PolicyTable(policy, [seat for seat in seats if seat not in gaps], first_field, gaps)
+    return PolicyTable(policy, [seat for seat in seats if seat not in gaps], gaps)
 
 
 @contextmanager
@@ -116,14 +108,14 @@ def _in_row(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, row {number}: {error}.") from error
 
 
-def _first_field(game: Rules, moves: list[tuple[int, float]]) -> int:
-    """Moves count from 1 if none is 0, and some is too high from 0 or only so all are legal."""
-    if not all(move in range(1, game.moves + 1) for _, move in moves):
-        return 0
-    if any(move == game.moves for _, move in moves):
-        return 1
-    from_0, from_1 = (all(legal(game, at)[int(move) - n] for at, move in moves) for n in (0, 1))
-    return int(from_1 and not from_0)
+def _counts_from_1(game: Rules, moves: list[tuple[int, float]]) -> bool:
+    """Whether only so all moves are legal."""
+
+    def are_legal(first: int) -> bool:
+        named = range(first, first + game.moves)
+        return all(move in named and legal(game, at)[int(move) - first] for at, move in moves)
+
+    return are_legal(1) and not are_legal(0)
 
 
 def _column_name(cell: str) -> str:
@@ -131,21 +123,24 @@ def _column_name(cell: str) -> str:
 
 
 def _header(game: Rules, lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    def is_header(cells: list[str]) -> bool:
-        names = set(map(_column_name, cells))
-        return "board" in names and ("move" in names or names >= set(_CHANCES[: game.moves]))
+    """Its line's index, the delimiter and the columns' names. A title may come before it."""
+    for number, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
+        with suppress(csv.Error):
+            delimiter = csv.Sniffer().sniff(line, ",;\t|").delimiter
+            names = list(map(_column_name, next(csv.reader([line], delimiter=delimiter))))
+            if "board" in names and ("move" in names or {*names} >= {*_CHANCES[: game.moves]}):
+                _refuse_twins(names, path)
+                return number, delimiter, names
+    raise InputError(
+        f"{path} has no header. A policy table has the columns board,move or "
+        f"board,p0,…,p{game.moves - 1}, and one of another game needs --game. {_OTHER_TABLES}"
+    )
 
-    if not (found := find_table(lines, is_header)):
-        raise ForeignLayout(
-            f"{path} has no header. It needs the columns board,move or "
-            f"board,p0,…,p{game.moves - 1}."
-        )
-    number, delimiter = found
-    names = list(map(_column_name, next(csv.reader([lines[number]], delimiter=delimiter))))
+
+def _refuse_twins(names: list[str], path: Path) -> None:
     for name in ("board", "move", *_CHANCES):
         if names.count(name) > 1:
             raise InputError(f"{path} has two columns named {name}. Keep one.")
-    return number, delimiter, names
 
 
 def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -162,7 +157,7 @@ def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str
             if cells in seen and len(row) <= len(names):
                 continue
             is_header = _column_name(cells[0]) == "board"
-            if is_header or not "".join(row).strip() or row[0].startswith(COMMENTS):
+            if is_header or not "".join(row).strip() or row[0].startswith(_COMMENTS):
                 continue
             if "".join(row[len(names) :]).strip():
                 raise InputError(
@@ -186,7 +181,10 @@ def _position(game: Rules, cell: str) -> int:
     boards = [reading.translate(_TO_BOARD) for reading in readings]
     board = next((each for each in boards if re.fullmatch(f"[XO.]{{{game.fields}}}", each)), None)
     if board is None:
-        raise ValueError(f"{cell[:40]!r} is no board. A board of {game} is {_form_of_boards(game)}")
+        raise ValueError(
+            f"{cell[:40]!r} is no board. A board of {game} is {_form_of_boards(game)}. If the "
+            "table is for another game, name its --game"
+        )
     if (position := position_of(game, board)) is None:
         falling = "marks fall down, " if game.gravity else ""
         raise ValueError(
@@ -208,14 +206,14 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _chances(game: Rules, cells: dict[str, str], position: int, first_field: int) -> Floats:
+def _chances(game: Rules, cells: dict[str, str], position: int) -> Floats:
     names = _CHANCES[: game.moves]
     if not set(names) <= set(cells):
-        move = _number(cells["move"]) - first_field
+        move = _number(cells["move"])
         if move not in range(game.moves):
             raise ValueError(
-                f"move must be a {'column' if game.gravity else 'field'} from {first_field} to "
-                f"{first_field + game.moves - 1}, not {cells['move'][:40]!r}"
+                f"move must be a {'column' if game.gravity else 'field'} from 0 to "
+                f"{game.moves - 1}, not {cells['move'][:40]!r}"
             )
         return np.asarray(np.arange(game.moves) == move, np.float64)
 

@@ -33,6 +33,14 @@ def write_agent(snapshot: Snapshot, path: Path) -> None:
                     np.save(entry, array, allow_pickle=False)
 
 
+def is_saved_agent(path: Path) -> bool:
+    """Whether a file looks like one that tttlab has saved, and not like another program's."""
+    if path.suffix.lower() != ".npz" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"format.npy" in file.read(100)  # the name of its first entry
+
+
 def read_agent(content: bytes, what: str) -> Snapshot:
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as file:

@@ -8,7 +8,7 @@ from tttlab.config.job import Job
 from tttlab.config.players import FIXED, SELF, PlayerSpec, as_stored
 from tttlab.errors import InputError
 from tttlab.game.rules import SEATS, require_same_game
-from tttlab.targets import Target, resolve
+from tttlab.players import Target, resolve
 from tttlab.tracking.reading import find_run
 from tttlab.tracking.store import open_store
 
@@ -48,7 +48,7 @@ class Loader:
     def _fixed(self, job: Job, player: PlayerSpec, name: str) -> PlayerSpec:
         stored = as_stored(name, player.stored_in)
         target = self._resolve(stored, game=job.game, uri=job.address.uri)
-        for warning in target.warnings:
+        for warning in target.notes:
             self._warn(warning)
         self._require_seats(job, player, target)
         return replace(

@@ -9,13 +9,14 @@ import hashlib
 import inspect
 import marshal
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable, Mapping
+from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
 from tttlab.game.rules import Rules
+from tttlab.usercode.reach import words
 
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}
 _PLAIN = (type(None), int, float, complex, str, bytes, range, slice, np.dtype, Rules)
@@ -55,16 +56,6 @@ def methods(cls: type) -> dict[str, FunctionType]:
         for name, member in _members(cls).items()
         if not name.startswith("__") and _is_own_function(member)
     }
-
-
-def words(code: CodeType) -> Iterator[str]:
-    """Whatever may name a global or an attribute, here or in a nested function."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from words(constant)
-        elif isinstance(constant, str):
-            yield constant  # as in getattr(module, "NAME")
 
 
 def _may_extend_numba(function: FunctionType) -> bool:

@@ -17,9 +17,9 @@ from tttlab.exact.outcomes import GRADES, PROOFS, grade, new_reach
 from tttlab.game.rules import Rules
 from tttlab.game.tables import OUTCOMES, tables_of
 from tttlab.loop.compiler import compiled
+from tttlab.players.api import as_agent
 from tttlab.recording.records import require_storable
 from tttlab.recording.results import Results
-from tttlab.targets.api import as_agent
 from tttlab.tracking.recorder import Recorder
 from tttlab.training.checkpoints import EXACT, RATES
 from tttlab.training.plan import Plan

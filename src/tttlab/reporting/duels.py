@@ -73,8 +73,8 @@ def add_duels(store: Store, analysis: Analysis) -> None:
     game, groups = analysis.game, [each.group for each in analysis.ranked]
     most = min(_MOST_ENTRIES // (kept_seeds(game) * math.prod(policy_shape(game))), _MOST_PLAYERS)
     if len(groups) > max(most, 1):
-        mend = f"--filter down to {most} configurations" if most > 1 else "choose a smaller game"
-        analysis.notes.append(f"For a head-to-head table, {mend}.")
+        fix = f"--filter down to {most} configurations" if most > 1 else "choose a smaller game"
+        analysis.notes.append(f"For a head-to-head table, {fix}.")
     elif len(groups) > 1:
         try:
             analysis.duels = head_to_head(game, [kept_policies(store, each) for each in groups])

@@ -1,4 +1,4 @@
-"""Turns what goes wrong with a store into its cause and its mend, by types and codes."""
+"""Turns what goes wrong with a store into its cause and its fix, by types and codes."""
 
 import shutil
 import sqlite3

@@ -14,7 +14,7 @@ _RATES_END = len(RATES)
 _EXACT_END = _RATES_END + len(EXACT)
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Some episodes to play, and where to put what is measured on the way."""
 
     start: int
@@ -34,21 +34,21 @@ def window_rates(recent: Integers, played: int, out: Floats) -> None:
         out[outcome] = count / games
 
 
-def play_stretch(
-    agent: Agent, opponent: Agent, agent_rng: Rng, opponent_rng: Rng, match: Match, stretch: Stretch
+def play_segment(
+    agent: Agent, opponent: Agent, agent_rng: Rng, opponent_rng: Rng, match: Match, segment: Segment
 ) -> None:
-    played, policy, reach = stretch.start, stretch.policy_buffer, stretch.reach_buffer
+    played, policy, reach = segment.start, segment.policy_buffer, segment.reach_buffer
     assume_width(policy, match.tables.rules.moves)
     assume_width(match.tables.successor, match.tables.rules.moves + 1)
-    for n in range(len(stretch.stops)):
-        stop = int(stretch.stops[n])
+    for n in range(len(segment.stops)):
+        stop = int(segment.stops[n])
         play_episodes(agent, opponent, agent_rng, opponent_rng, match, played, stop)
         played = stop
-        if n < len(stretch.rows):
-            row = stretch.rows[n]
+        if n < len(segment.rows):
+            row = segment.rows[n]
             window_rates(match.recent, played, row[:_RATES_END])
             agent.policy(policy)
             grade(match.tables, policy, reach, row[_RATES_END:_EXACT_END])
-            if stretch.grade_opponent:
+            if segment.grade_opponent:
                 opponent.policy(policy)
                 grade(match.tables, policy, reach, row[_EXACT_END:])

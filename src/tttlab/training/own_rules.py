@@ -10,7 +10,8 @@ from tttlab.errors import InputError
 from tttlab.game import tictactoe
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import tables_of
-from tttlab.loop.ingredients import Ingredients, is_users, words
+from tttlab.loop.ingredients import Ingredients, is_users
+from tttlab.usercode.reach import words
 
 _CONSTANTS = {name: getattr(tictactoe, name) for name in ("FIELDS", "FREE", "OPEN", "SUCCESSOR")}
 

@@ -8,7 +8,7 @@ import numpy as np
 from tttlab.exact.outcomes import new_reach
 from tttlab.game.tables import OUTCOMES, Floats, Integers, tables_of
 from tttlab.loop.episodes import Match
-from tttlab.training.checkpoints import Stretch
+from tttlab.training.checkpoints import Segment
 from tttlab.training.entrant import as_entrant
 from tttlab.training.plan import Plan
 from tttlab.training.snapshot import new_policy
@@ -43,18 +43,18 @@ class Replicate:
         self.agent, self.opponent = self.players[0], self.players[-1]
 
     def arguments(self, stops: Integers, rows: Floats) -> tuple[Any, ...]:
-        """What `play_stretch` takes to go on from here."""
+        """What `play_segment` takes to go on from here."""
         buffers = new_policy(self._game), new_reach(self._game)
-        stretch = Stretch(self.played, stops, rows, self._grade_opponent, *buffers)
-        return (self.agent, self.opponent, *self._rngs, self._match, stretch)
+        segment = Segment(self.played, stops, rows, self._grade_opponent, *buffers)
+        return (self.agent, self.opponent, *self._rngs, self._match, segment)
 
     def advance(
-        self, play_stretch: Callable[..., None], checkpoints: Integers, rows: Floats, episodes: int
+        self, play_segment: Callable[..., None], checkpoints: Integers, rows: Floats, episodes: int
     ) -> Floats:
         """Play up to `episodes` more. Fill and return one of `rows` for each checkpoint passed."""
         ahead = checkpoints[self.measured : self.measured + len(rows)]
         stop = min(self.played + episodes, int(ahead[-1]))
         rows = rows[: np.searchsorted(ahead, stop, side="right")]
-        play_stretch(*self.arguments(np.append(ahead[ahead < stop], stop), rows))
+        play_segment(*self.arguments(np.append(ahead[ahead < stop], stop), rows))
         self.played, self.measured = stop, self.measured + len(rows)
         return rows

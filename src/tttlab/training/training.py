@@ -17,7 +17,7 @@ from tttlab.errors import InputError, LabError
 from tttlab.exact.outcomes import BY_SEAT, PROOFS, SEAT_OUTCOMES, is_policy
 from tttlab.game.rules import require_same_game
 from tttlab.game.tables import Floats, Policy, legal
-from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_stretch
+from tttlab.training.checkpoints import EXACT, OPPONENT_EXACT, RATES, play_segment
 from tttlab.training.entrant import Entrant, Rule, Search
 from tttlab.training.own_rules import vetted
 from tttlab.training.plan import Plan
@@ -81,7 +81,7 @@ class Training:
         self._entrants = [each for each in (agent, opponent) if each]
         self._checkpoints = np.array(plan.checkpoint_episodes(), np.int64)
         self._pace = 100  # episodes at a time
-        self._play: Callable[..., None] = play_stretch
+        self._play: Callable[..., None] = play_segment
         self._policy_writers = [_write_policy, _write_policy]
         self._value_writers = [_write_values, _write_values]
         self._threads = 0
@@ -92,7 +92,7 @@ class Training:
             own_code = [vetted(each) for each in model.players]
             build = partial(compiled, check_indices=any(own_code))
             rows = np.zeros((1, len(self.metrics)))
-            self._play = build(play_stretch, *model.arguments(self._checkpoints, rows))
+            self._play = build(play_segment, *model.arguments(self._checkpoints, rows))
             players = (model.agent, model.opponent)
             self._policy_writers = [
                 build(_write_policy, each, new_policy(plan.game)) for each in players

@@ -2,6 +2,15 @@
 
 from tttlab.usercode.calls import OverdueError, PlayerError, attempt, watching
 from tttlab.usercode.child import stop_requested, tell
-from tttlab.usercode.parent import Worker
+from tttlab.usercode.parent import MEGABYTES, Worker
 
-__all__ = ["OverdueError", "PlayerError", "Worker", "attempt", "stop_requested", "tell", "watching"]
+__all__ = [
+    "MEGABYTES",
+    "OverdueError",
+    "PlayerError",
+    "Worker",
+    "attempt",
+    "stop_requested",
+    "tell",
+    "watching",
+]

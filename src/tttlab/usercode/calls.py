@@ -22,6 +22,7 @@ def users_lines(frames: Iterable[traceback.FrameSummary]) -> str:
     ours = [_PACKAGE in Path(frame.filename).resolve().parents for frame in frames]
     start = ours.index(True) if any(ours) else 0
     theirs = [frame for frame, own in zip(frames[start:], ours[start:], strict=True) if not own]
+    theirs = [frame for frame in theirs if "IPython" not in Path(frame.filename).parts]
     return "".join(traceback.format_list(theirs[-_MOST_FRAMES:]))
 
 

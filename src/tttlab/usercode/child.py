@@ -74,14 +74,14 @@ def stop_requested() -> bool:
     return _stop.is_set()
 
 
-def _give_up(complaint: str) -> NoReturn:
+def give_up(complaint: str, advice: str = "", kind: type[PlayerError] = OverdueError) -> NoReturn:
+    """End this worker with an error that shows where the user's code is."""
     frame = sys._current_frames()[threading.main_thread().ident or 0]
     # A main thread that only waits for compiled code has no line worth showing.
     waiting = frame.f_globals.get("__name__") == "threading"
     lines = "" if waiting else users_lines(traceback.extract_stack(frame))
-    _send(
-        GIVEN_UP, OverdueError(f"{complaint} It was at:\n{lines}".rstrip() if lines else complaint)
-    )
+    where = f" It was at:\n{lines}" if lines else " "
+    _send(GIVEN_UP, kind(f"{complaint}{where}{advice}".rstrip()))
     _leave()
 
 
@@ -94,10 +94,10 @@ def _watch(limits: _Limits) -> None:
         limits.spent += TICK
         patience = min(limits.patience, _PATIENCE_WHEN_STOPPING if _stop.is_set() else waited + 1)
         if call and waited > patience:
-            _give_up(f"{call()} did not return within {patience:g} s.")
+            give_up(f"{call()} did not return within {patience:g} s.")
         if limits.spent > limits.timeout:
             during = f", in {call()}" if call else ""
-            _give_up(f"It took longer than the limit of {limits.timeout:g} s{during}.")
+            give_up(f"It took longer than the limit of {limits.timeout:g} s{during}.")
         if limits.patience < float("inf") or limits.timeout < float("inf"):
             _send(BEAT)
 

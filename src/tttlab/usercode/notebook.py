@@ -1,70 +1,48 @@
-"""A Jupyter notebook as a script, and a shell for the magics in it."""
+"""Runs a Jupyter notebook in IPython's own shell, without its shell commands."""
 
 import json
-import re
-import sys
-from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-_RUN_THEIR_CODE = ("time", "capture", "prun")
-_HARMLESS = re.compile(
-    r"(matplotlib|pylab|(re)?load_ext|autoreload|config|pip3?|conda|apt(-get)?|ls|dir|pwd|cat|echo|"
-    r"whos?|pinfo2?|html|markdown|latex|javascript|js|nvidia-smi|python3? (-m pip|--version))\b"
-)
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from tttlab.errors import InputError
+from tttlab.usercode.calls import PlayerError
 
 
-def script_of(notebook: str) -> str:
-    """Its code cells, as IPython runs them. Raise ValueError if it is no notebook."""
-    from IPython.core.inputtransformer2 import TransformerManager
-
+def _code_cells(notebook: str) -> list[str]:
     try:
         cells = json.loads(notebook)["cells"]
-        texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    except (KeyError, TypeError, RecursionError) as error:
-        raise ValueError(error) from error
-    transformer, script = TransformerManager(), ""  # type: ignore[no-untyped-call]
-    for text in texts:
-        text = re.sub(rf"\A\s*%%({'|'.join(_RUN_THEIR_CODE)})\b.*\n", "", text)
-        text = re.sub(r"\A\s*((pip|conda) [^=(\n]*.*|ls|pwd)\s*\Z", r"%\1", text)  # automagic
-        script += transformer.transform_cell(text)
-    return script
+        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError("It is no Jupyter notebook of version 4.") from error
 
 
-class Shell:
-    """What `get_ipython()` returns. It runs what is Python, and starts no program."""
+def run_notebook(notebook: str, module: ModuleType, folder: str) -> list[str]:
+    """Run its cells in `module`, and return the commands that were left out.
 
-    def __init__(self) -> None:
-        self.not_run: list[str] = []
-        """The lines that were left out, and may have had an effect."""
+    `folder` is for IPython's own files.
+    """
+    left_out: list[str] = []
+    errors: list[BaseException | None] = []
 
-    def __call__(self) -> "Shell":
-        return self
-
-    def _leave_out(self, escape: str, line: str) -> None:
-        if not _HARMLESS.match(line.strip()) and f"{escape}{line.strip()}" not in self.not_run:
-            self.not_run.append(f"{escape}{line.strip()}")
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        caller = sys._getframe(1)
-        if name == "run" and line.endswith(".py") and Path(line).is_file():
-            return exec(compile(Path(line).read_bytes(), line, "exec"), caller.f_globals)
-        if name not in _RUN_THEIR_CODE:
-            return self._leave_out("%", f"{name} {line}")
-        try:
-            code = compile(line.strip(), f"%{name}", "eval")
-        except SyntaxError:
-            code = compile(line.strip(), f"%{name}", "exec")
-        return eval(code, caller.f_globals, caller.f_locals)
-
-    def run_cell_magic(self, name: str, line: str, cell: str) -> None:
-        file = Path(line.strip())
-        if name == "writefile" and file.name == line.strip() and not line.startswith("-"):
-            file.write_text(cell, encoding="utf-8")
-        else:
-            self._leave_out("%%", f"{name} {line}")
-
-    def system(self, command: str) -> list[str]:
-        self._leave_out("!", command)
+    def leave_out(command: str, *_: object, **__: object) -> list[str]:
+        left_out.append(command.strip())
         return []
 
-    getoutput = system
+    settings = Config({"HistoryManager": {"enabled": False}})
+    shell: Any = InteractiveShell.instance(config=settings, ipython_dir=folder, user_module=module)
+    shell.system = shell.getoutput = leave_out
+    shell.enable_matplotlib = lambda *_, **__: (None, "agg")
+    for name in ("script", "bash", "sh", "cmd", "python", "python2", "python3", "perl", "ruby"):
+        shell.register_magic_function(lambda *_, name=name: leave_out(f"%%{name}"), "cell", name)
+    # The event also tells of a cell within a magic, such as %%capture, which hides its error.
+    shell.events.register(
+        "post_run_cell", lambda done: errors.append(done.error_before_exec or done.error_in_exec)
+    )
+    for number, cell in enumerate(_code_cells(notebook), 1):
+        shell.run_cell(cell, store_history=True)
+        if error := next(filter(None, errors), None):
+            raise PlayerError.of(error, f"Its code cell {number}")
+    return left_out

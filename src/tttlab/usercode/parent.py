@@ -16,6 +16,9 @@ from typing import IO, Any, Self, TypeVar
 from tttlab.usercode.calls import OverdueError, PlayerError
 from tttlab.usercode.child import CALL, ERROR, GIVEN_UP, NEWS, RESULT, STOP, TICK, end_family
 
+MEGABYTES = 2_000
+"""The memory for a file that is checked."""
+
 _Result = TypeVar("_Result")
 _Messages = queue.SimpleQueue[tuple[int | None, Any]]
 _GRACE_SECONDS = 10  # for a worker that is starting, or whose watchdog is kept from running
@@ -36,9 +39,15 @@ class Worker:
     """A process that starts with the first call, and again after one that ended it. No sandbox."""
 
     def __init__(
-        self, *, cwd: Path | None = None, megabytes: float = math.inf, quiet: bool = False
+        self,
+        *,
+        cwd: Path | None = None,
+        megabytes: float = math.inf,
+        quiet: bool = False,
+        hash_seed: int | None = None,
     ) -> None:
         """What the code prints goes to standard error or, if `quiet`, nowhere."""
+        self._hashing = {} if hash_seed is None else {"PYTHONHASHSEED": str(hash_seed)}
         self._cwd, self._megabytes, self._quiet = cwd and cwd.absolute(), megabytes, quiet
         self._process: Any = None
         self._next_check = 0.0
@@ -63,6 +72,7 @@ class Worker:
             env={
                 "PYTHONHASHSEED": "0",
                 **os.environ,
+                **self._hashing,
                 "PYTHONPATH": os.pathsep.join(_import_path()),
             },
             start_new_session=True,  # Ctrl-C is for the parent, which knows what to keep

@@ -19,11 +19,10 @@ from tttlab.course.probes.values import value_tables
 from tttlab.errors import LabError
 from tttlab.exact.faults import Finding
 from tttlab.files import scratch_folder
-from tttlab.usercode import PlayerError, Worker, tell
+from tttlab.usercode import MEGABYTES, PlayerError, Worker, tell
 
 TIMEOUT = 120.0
 _PATIENCE = 10.0
-_MEGABYTES = 2_000
 _Result = TypeVar("_Result")
 
 
@@ -102,7 +101,7 @@ def examine(setup: Setup, side: str, timeout: float, unbeaten: bool = False) -> 
     result = Examination()
     with scratch_folder() as folder:
         try:
-            with Worker(cwd=folder, megabytes=_MEGABYTES, quiet=True) as worker:
+            with Worker(cwd=folder, megabytes=MEGABYTES, quiet=True) as worker:
                 worker.call(
                     _examine,
                     setup,

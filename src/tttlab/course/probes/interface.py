@@ -44,7 +44,7 @@ def _free(board: str) -> list[int]:
     return [field for field, mark in enumerate(board) if mark == BLANK]
 
 
-# What else a number may mean, and the mend.
+# What else a number may mean, and the fix.
 _NUMBERINGS: dict[str, tuple[Callable[[Turn], int | None], str]] = {
     "counted from 1 to 9": (lambda turn: turn.move - 1, "Subtract 1."),
     "counted column by column": (
@@ -63,27 +63,27 @@ def move_format(games: Games) -> Finding | None:
     invalid = [turn for turn in turns if turn.move not in _free(turn.board)]
     rule = "`field` must return one number from 0 to 8, counted row by row."
 
-    def found(turn: Turn, fault: str, mend: str) -> Finding:
+    def found(turn: Turn, fault: str, fix: str) -> Finding:
         evidence = f"On {inline(turn.board)} it answered {turn.answer}. {fault}"
-        return Finding("move_format", evidence, f"{rule} {mend}".rstrip())
+        return Finding("move_format", evidence, f"{rule} {fix}".rstrip())
 
     no_fields = [turn for turn in turns if turn.move == OFF_BOARD or _is_fraction(turn.answer)]
     are_numbers = all(turn.answer == "9" for turn in no_fields)
     if are_numbers and len({turn.board for turn in invalid}) >= _ENOUGH_BOARDS:
-        for name, (meaning, mend) in _NUMBERINGS.items():
+        for name, (meaning, fix) in _NUMBERINGS.items():
             varied = len({turn.move for turn in invalid}) > 2
             if varied and all(meaning(turn) in _free(turn.board) for turn in invalid):
                 fault = f"All {len(invalid):,} of its invalid moves are free fields if {name}."
-                return found(invalid[0], fault, mend)
+                return found(invalid[0], fault, fix)
     if not no_fields:
         return None
-    mend = ""
+    fix = ""
     if are_numbers:
         never_0 = all(turn.move for turn in turns)
-        mend = "Subtract 1." if never_0 else "Note that random.randint(0, 9) can give 9."
+        fix = "Subtract 1." if never_0 else "Note that random.randint(0, 9) can give 9."
     elif no_fields[0].answer[0] in "([":
-        mend = "For a row and a column, return 3 * row + column."
-    return found(no_fields[0], f"{len(no_fields):,} of {len(turns):,} answers name no field.", mend)
+        fix = "For a row and a column, return 3 * row + column."
+    return found(no_fields[0], f"{len(no_fields):,} of {len(turns):,} answers name no field.", fix)
 
 
 def _is_fraction(answer: str) -> bool:
@@ -100,7 +100,7 @@ def keeps_live_board(setup: Setup, games: Games) -> tuple[Finding, Setup] | None
         return None
     training = len(games) - TEST
     for lists, when in ((COPIES, "in each call"), (AFTER_MOVE, "for each of its turns")):
-        better = in_test(train(mended := replace(setup, lists=lists), training))
+        better = in_test(train(fixed := replace(setup, lists=lists), training))
         if lead(better, in_test(games)) > SURE:
             first = next((game for game in games if len(game.turns) > 1), games[0])
             return Finding(
@@ -110,7 +110,7 @@ def keeps_live_board(setup: Setup, games: Games) -> tuple[Finding, Setup] | None
                 f"ended. After {training:,} games it {summary(in_test(games))}. Given a new list "
                 f"{when}, it {summary(better)}.",
                 "To remember a position, keep a copy: tuple(board) or ''.join(board).",
-            ), mended
+            ), fixed
     return None
 
 

@@ -44,10 +44,10 @@ def _takes_losses_lightly(setup: Setup, games: Games, told: Setup) -> str:
     text = f"After {LONG_TRAINING:,} games in the second seat it {summary(usual)}."
     if setup == told:
         return f"{text} It plays just the same if a loss pays as much as a draw or a win."
-    mended = in_test(train(told, LONG_TRAINING, [1]))
-    if _loss_rate(mended) > _loss_rate(usual) / 2:
+    fixed = in_test(train(told, LONG_TRAINING, [1]))
+    if _loss_rate(fixed) > _loss_rate(usual) / 2:
         return ""
-    return f"{text} Punished for each loss, it {summary(mended)}."
+    return f"{text} Punished for each loss, it {summary(fixed)}."
 
 
 def _endings(instance: Instance, outcome: str, since: str) -> Iterator[tuple[GameLog, Changes]]:
@@ -112,13 +112,13 @@ def never_hears_loss(
     settings = [] if setup.tell_result else [f"{side}.tell_result=true"]
     if loss >= 0:
         settings.append("rewards.loss=-2")
-    mends = [f"Train with {' '.join(settings)}."] if settings else []
+    fixes = [f"Train with {' '.join(settings)}."] if settings else []
     if not setup.tell_result:
-        mends.append("In a loop of your own, call the loser's `reward` too.")
+        fixes.append("In a loop of your own, call the loser's `reward` too.")
     if not settings or _unheard_loss(told, tables):
-        mends.append(
+        fixes.append(
             "Let `reward` learn from a negative r, which comes in a second call for the same move: "
             "keep the last move until then."
         )
     evidence = f"Losses are not punished. {effect} {cause}"
-    return Finding("never_hears_loss", evidence, " ".join(mends))
+    return Finding("never_hears_loss", evidence, " ".join(fixes))
