@@ -129,7 +129,8 @@ def test_a_row_says_that_it_is_an_estimate(cli, tmp_path):
 def test_a_whole_class_is_trained_ranked_and_given_feedback(cli, tmp_path):
     learner = Path(course_examples.__file__).read_text()
     files = {
-        "ann/bot.py": learner[: learner.index("class NextTurn")],
+        "ann/bot.py": "import learners\nclass AtOnce(learners.AtOnce): ...",
+        "ann/learners.py": learner,
         "ben/bot.py": "from tools import BLANK\ndef move(board):\n    return board.index(BLANK)",
         "ben/tools.py": "BLANK = ' '",
         "cem/bot.js": "",

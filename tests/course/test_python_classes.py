@@ -29,10 +29,10 @@ def player(tmp_path):
 
 
 def played(entrant, opponent, episodes, **plan):
-    from tttlab.training.checkpoints import play_stretch
+    from tttlab.training.checkpoints import play_segment
 
     replicate = Replicate(entrant, opponent, Plan(episodes=episodes, rewards=COURSE, **plan), 0)
-    play_stretch(*replicate.arguments(np.array([episodes]), np.empty((0, 0))))
+    play_segment(*replicate.arguments(np.array([episodes]), np.empty((0, 0))))
     return replicate.agent
 
 

@@ -243,7 +243,7 @@ def test_it_leaves_generators_and_signal_handlers_alone(lab):
 
     def wavering(board):
         np.random.random()  # noqa: NPY002
-        return random.choice([field for field in range(9) if board[field] == "."])
+        return random.choice([field for field in range(9) if board[field] == " "])
 
     before = state()
     with tttlab.track("mine") as run:
@@ -402,7 +402,7 @@ def test_inside_a_hydra_app_and_an_active_mlflow_run(tmp_path):
 
 def test_the_dict_example_learns_and_is_graded_on_its_own_greedy_moves(lab):
     example = runpy.run_path(str(ROOT / "examples/dict_qlearning.py"))
-    with pytest.warns(UserWarning, match="it lacks some positions|its best values tie"):
+    with pytest.warns(UserWarning, match="lacks some values|equal values"):
         example["train"](seed=0, episodes=3000)
     q, rng = {}, random.Random(0)
     for episode in range(1, 3001):

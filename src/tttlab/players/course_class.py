@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.files import scratch_folder, write_files
 from tttlab.game.rules import MARKS, TICTACTOE, Rules
+from tttlab.game.tables import Policy
 from tttlab.players.convention import Convention
 from tttlab.players.target import Reading, Target, grading
-from tttlab.players.walk import Answers
+from tttlab.players.walk import Answers, Tally
 from tttlab.tracking.stored_class import stored_class
 from tttlab.training.entrant import as_entrant
 from tttlab.training.plan import Plan, Rewards
@@ -36,29 +38,36 @@ def has_methods(thing: object) -> bool:
     return all(callable(getattr(thing, name, None)) for name in ("field", "reward"))
 
 
+def _as_tally(policy: Policy, seat: int) -> Tally:
+    tally = {
+        position: {move: chance for move, chance in enumerate(policy[position].tolist()) if chance}
+        for position in turns_reached(TICTACTOE, policy, seat)
+    }
+    if seat == 0 and opening_forfeit(policy):
+        tally[0][TICTACTOE.moves] = opening_forfeit(policy)
+    return tally
+
+
 def ask(
     player: Any, namespaces: Namespaces, game: Rules, convention: Convention, seed: int = 0
 ) -> tuple[Answers, Reading]:
-    """`player` is an instance, or a class, of which a new instance is asked."""
+    """`player` is an instance, or a class, of which each seat gets one with that seat's mark."""
     if game != TICTACTOE:
         raise InputError(f"A class with field and reward plays only {TICTACTOE}, and not {game}.")
     began, is_new = time.monotonic(), isinstance(player, type)
     name = player.__name__ if is_new else type(player).__name__
+    tally, estimated, instance = Tally(), False, player
     with (generators := Generators()).watched():
         generators.seed(seed)
-        if is_new:
-            player = attempt(lambda: f"{name}({MARKS[0]!r})", player, MARKS[0])
-        symbol = MARKS[getattr(player, "symbol", None) == MARKS[1]]
-        policy, estimated = read_policy(player, namespaces, symbol, convention.set, SAMPLES)
-    tally = {
-        position: {move: chance for move, chance in enumerate(policy[position].tolist()) if chance}
-        for seat in convention.wanted_seats
-        for position in turns_reached(game, policy, seat)
-    }
-    if 0 in tally and opening_forfeit(policy):
-        tally[0][game.moves] = opening_forfeit(policy)
+        for seat in convention.wanted_seats:
+            if is_new:
+                instance = attempt(partial(str, f"{name}({MARKS[seat]!r})"), player, MARKS[seat])
+            is_o = seat if is_new else getattr(player, "symbol", None) == MARKS[1]
+            policy, varies = read_policy(instance, namespaces, MARKS[is_o], convention.set, SAMPLES)
+            tally |= _as_tally(policy, seat)
+            estimated |= varies
     answers = Answers(tally, first_pass=tally, seconds=time.monotonic() - began)
-    unset = unknown_attributes(player, namespaces, convention.set)
+    unset = unknown_attributes(instance, namespaces, convention.set)
     return (
         replace(answers, doubt=_VARIES, samples=SAMPLES) if estimated else answers,
         Reading(f"{name}.field(board)", untrained=is_new, unset=unset),
