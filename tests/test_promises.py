@@ -1,4 +1,4 @@
-"""What releases have offered and stored. A line leaves only with an upgrade step in CHANGELOG.md."""
+"""What releases have offered and stored. A line leaves only with a step in CHANGELOG.md."""
 
 import inspect
 import json

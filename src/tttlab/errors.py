@@ -27,6 +27,8 @@ class KeywordError(InputError, TypeError):
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return f"There is too little memory. Use a smaller game, or fewer seeds. {error}".rstrip()
     return str(error) if isinstance(error, LabError) else f"{type(error).__name__}: {error}"
 
 

@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from urllib.parse import urlparse
 import psutil
 import pytest
 from playwright.sync_api import expect
-from support import SMALL, finish, free_port, listens, runs_in, start, wait_for
+from support import ROOT, SMALL, finish, free_port, listens, runs_in, start, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -57,7 +58,20 @@ def test_every_experiment_opens_best_first_even_one_that_is_run_with_the_ui_open
     try:
         page.set_viewport_size({"width": 1366, "height": 768})
         page.goto(server.stdout.readline().strip())
-        shows_best_first(runs_in(lab))
+        shows_best_first(runs := runs_in(lab))
+        links = page.locator("a[href$='/runs']")
+        breadcrumb, sidebar = links.filter(has_text="earlier"), links.filter(has_text="Runs").first
+        for way_back in (page.go_back, breadcrumb.click, sidebar.click):
+            page.get_by_role("link", name=runs[0].name).click()
+            page.get_by_role("tab", name="Artifacts").wait_for()
+            way_back()
+            shows_best_first(runs)
+        page.reload()
+        shows_best_first(runs)
+        new_tab = page.url.partition("/runs")[0]
+        page.goto("about:blank")
+        page.goto(new_tab)
+        shows_best_first(runs)
 
         grid = ("agent.alpha=0.02,0.6", "agent.gamma=0.9,1", "agent.epsilon=0.1,0.2")
         cli("-m", *grid, "episodes=5000", "tracking.experiment=later")
@@ -85,3 +99,18 @@ def test_plain_mlflow_ui_shows_the_runs_too(tmp_path):
     finally:
         for process in [*server.children(recursive=True), server]:
             process.kill()
+
+
+def test_an_older_store_is_shown_and_left_as_it_is(tmp_path, page):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format_1.zip", tmp_path)
+    before, (run,) = (tmp_path / "mlflow.db").read_bytes(), runs_in(tmp_path)
+    server = start("ui", "--port", "0", cwd=tmp_path)
+    try:
+        page.goto(server.stdout.readline().strip())
+        page.get_by_role("link", name=run.name).click()
+        page.get_by_role("tab", name="Artifacts").click()
+        page.get_by_text("curves.parquet").first.wait_for()
+    finally:
+        server.send_signal(signal.SIGINT)
+        server.communicate(timeout=60)
+    assert (tmp_path / "mlflow.db").read_bytes() == before

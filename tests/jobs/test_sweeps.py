@@ -270,3 +270,32 @@ def test_joblibs_workers_store_their_runs_and_end_when_the_sweep_is_killed(lab):
         for member in filter(psutil.Process.is_running, family):
             member.kill()
     assert [(run.status, len(run.curves) > 0) for run in runs_in(lab)] == [("KILLED", True)] * 2
+
+
+@pytest.mark.slow
+def test_a_search_trains_no_setting_twice(lab, cli):
+    pytest.importorskip("optuna")
+    trials = ("hydra.sweeper.n_trials=7", "hydra.sweeper.n_jobs=3")
+    shown = cli("-m", "hydra/sweeper=optuna", "agent.alpha=choice(0.1,0.5)", *trials, *SMALL).out
+    alphas = [run.params["agent.alpha"] for run in runs_in(lab)]
+    assert len(alphas) == len(set(alphas))
+    assert f"7 trials tried {len(alphas)} distinct setting" in shown
+
+
+def test_a_single_runs_short_name_shows_the_agents_setting():
+    (job,) = planned("episodes=2e7", "agent.alpha=0.1")[0]
+    assert job.tags["tttlab.short_name"].startswith("qlearn a=0.1 e=2e7")
+
+
+def test_a_deleted_experiment_is_refused_before_training(lab, cli):
+    query(lab, "UPDATE experiments SET lifecycle_stage = 'deleted'")
+    shown = cli(*SMALL, "tracking.experiment=Default", code=2)
+    assert (shown.out, "was deleted" in shown.err) == ("", True)
+
+
+def test_running_out_of_memory_is_no_bad_input(lab, cli, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("tttlab.agents.estimates.new_table", exhausted)
+    assert "too little memory" in cli("agent.alpha=0.4321", code=1).err

@@ -59,8 +59,16 @@ def test_the_disk_cache_is_used_follows_edits_and_survives_a_deleted_agent(tmp_p
     built_in = "import tttlab; print(len(tttlab.train(tttlab.random(), episodes=2)))"
     assert python(built_in) == "2\n"
     for file in cached():
-        file.write_bytes(b"damaged")
+        content = file.read_bytes()
+        file.write_bytes(content[:2000] + bytes(4096) + content[6096:])
+    damaged = cached()
     assert python(built_in) == "2\n"
+    assert (repaired := cached()) != damaged
+    assert python(built_in) == "2\n"
+    assert cached() == repaired
+    environment["NUMBA_CPU_NAME"] = "generic"  # another kind of processor gets files of its own
+    assert python(built_in) == "2\n"
+    assert repaired.items() < cached().items()
 
 
 class Allocating(NamedTuple):

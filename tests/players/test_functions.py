@@ -16,9 +16,14 @@ def wins(bot, **flags):
     return tttlab.evaluate(tttlab.as_policy(bot, **flags))["win"].tolist()
 
 
+class Copied:
+    def __init__(self, cells):
+        self.cells = cells
+
+
 def test_a_function_of_the_board_is_asked_once_in_each_position(capfd):
     def bot(board):
-        os.write(1, f"{''.join(board)}\n".encode())
+        os.write(1, f"{''.join(copy.deepcopy(Copied(board)).cells)}\n".encode())
         return centre_first(board)
 
     assert wins(bot) == WINS

@@ -8,6 +8,8 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,7 +38,9 @@ def tracked(name="mine", params=None, seed=0, policy=PERFECT, **options):
 
 
 def test_a_loop_becomes_an_ordinary_run(lab):
-    with tttlab.track("mine", {"net": {"width": 64}, "lr": np.float32(0.1)}, seed=3) as run:
+    with tttlab.track(
+        "mine", {"net": {"width": 64}, "lr": np.float32(0.1)}, 3, store_code=True
+    ) as run:
         grades = run.checkpoint(0, np.asfortranarray(RANDOM_POLICY))
         run.checkpoint(np.int64(2000), PERFECT, ["loss"] * 1000 + ["win"] * 750 + ["draw"] * 250)
     assert grades["exact/first/win"] == pytest.approx(737 / 1260)
@@ -155,6 +159,63 @@ def test_a_loop_goes_on_with_its_run_from_wherever_its_model_was_saved(lab, caps
     assert interrupted([10], resume=True) != first  # a finished run stays as it is
 
 
+def test_a_void_checkpoint_is_no_result(lab, cli):
+    with suppress(KeyboardInterrupt), tttlab.track("mine") as run:
+        run.checkpoint(200, RANDOM_POLICY, metrics={"early": 1})
+        run.checkpoint(300, PERFECT)
+        raise KeyboardInterrupt
+    with tttlab.track("mine", resume=True) as run:
+        run.checkpoint(250, RANDOM_POLICY)
+    (stored,) = runs_in(lab)
+    assert {step for _, step, _ in stored.points()} == {200, 250}
+    assert stored.metrics["early"] == 1
+    assert re.search(r"FINISHED +0 +58.49% +28.81%", cli("runs").out)
+
+
+def test_a_resumed_loop_with_nothing_left_to_do_finishes_whole(lab):
+    first = interrupted([10, 20])
+    with tttlab.track("mine", {"lr": 1}, resume=True):
+        pass
+    (stored,) = runs_in(lab)
+    assert (stored.status, stored.curves["episode"].tolist()) == ("FINISHED", [10, 20])
+    assert "agent-seed0.npz" in (stored.artifacts / "digests.txt").read_text()
+    assert (tttlab.load_policy(first) == RANDOM_POLICY).all()
+
+
+def test_of_two_loops_that_resume_at_once_only_one_goes_on(lab):
+    first, both = interrupted([10]), threading.Barrier(2, timeout=60)
+
+    def resume(_):
+        both.wait()
+        try:
+            with tttlab.track("mine", {"lr": 1}, resume=True) as run:
+                both.wait()
+                run.checkpoint(20, PERFECT)
+        except tttlab.InputError:
+            both.wait()
+            return "refused"
+        return run.id
+
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(resume, range(2))) == {first, "refused"}
+
+
+@pytest.mark.slow
+def test_a_checkpoint_that_has_returned_survives_a_kill(lab):
+    script = """
+        import os, tttlab
+        with tttlab.track("mine") as run:
+            for episodes in range(1, 31):
+                run.checkpoint(episodes, "random")
+            os._exit(9)
+    """
+    finish("-c", textwrap.dedent(script), program=[sys.executable], cwd=lab, code=9)
+    with tttlab.track("mine", resume=True) as run:
+        run.checkpoint(31, PERFECT)
+    assert tttlab.load_curves()["episode"].tolist() == [*range(1, 32)]
+    assert not list(lab.rglob("*.journal"))
+
+
 def test_a_loop_on_another_game_is_stored_as_one_and_takes_no_other_policy(lab):
     game = tttlab.Rules(rows=2, columns=2, line=2)  # any two marks are a line, so X always wins
     with tttlab.track("mine", {"game": "mine"}, seed=2**63 - 1, game=game) as run:
@@ -186,7 +247,7 @@ def test_a_run_that_is_deleted_while_it_trains_says_so_and_can_still_be_stored(l
     assert tttlab.load_curves()["episode"].tolist() == [1]
 
 
-def test_a_run_with_no_checkpoint_fails_and_keeps_its_config_and_source(lab, capsys):
+def test_a_run_with_no_checkpoint_fails_and_keeps_its_config_but_no_code(lab, capsys):
     with tttlab.track("mine", {"lr": 0.1}):
         pass
     (stored,) = runs_in(lab)
@@ -194,7 +255,8 @@ def test_a_run_with_no_checkpoint_fails_and_keeps_its_config_and_source(lab, cap
     assert "no checkpoint" in capsys.readouterr().err
     config = yaml.safe_load((stored.artifacts / "config.yaml").read_text())
     assert config == {"track": {"name": "mine", "seed": 0, "params": {"lr": 0.1}}}
-    assert (stored.artifacts / "source/loop/test_track.py").is_file()
+    assert not (stored.artifacts / "source").exists()  # a neighbouring file may hold secrets
+    assert stored.tags["tttlab.loop"]
 
 
 def test_a_figure_that_cannot_be_drawn_costs_neither_curves_nor_policy(lab, monkeypatch):
@@ -324,7 +386,7 @@ def test_seeds_from_two_versions_of_a_loop_are_told_apart(lab, monkeypatch):
     Path("loop.py").write_text(
         "import tttlab, my_model\n"
         "for seed in seeds:\n"
-        "    with tttlab.track('mine', seed=seed) as run:\n"
+        "    with tttlab.track('mine', seed=seed, store_code=True) as run:\n"
         "        run.checkpoint(1, policy)\n"
         "    open('my_model.py', 'w').write('WIDTH = 2')  # edited while the old code runs on\n"
     )
@@ -344,7 +406,7 @@ def test_the_stores_password_is_not_stored_with_the_script(lab, monkeypatch):
 
     monkeypatch.setattr("tttlab.tracking.recorder.open_store", refuse)
     monkeypatch.setattr(tracking, "_RETRY_SECONDS", 0)
-    tracked(uri="http://me:hunter2@127.0.0.1:1")
+    tracked(uri="http://me:hunter2@127.0.0.1:1", store_code=True)
     kept = b"".join(file.read_bytes() for file in lab.glob("unsent/**/*.*"))
     assert b"def tracked(" in kept
     assert b"hunter2" not in kept

@@ -167,7 +167,7 @@ def test_a_users_metric_takes_no_column_of_the_summary(group, analysed):
 def test_a_metric_that_has_diverged_does_not_pass_for_a_final_one(group, analysed):
     curves = ([[0.9, 0.1, np.inf]], [[0.9, 0.5, 0.3]])
     groups = [group(each, (1, 2, 3), ["loss"], a=n) for n, each in enumerate(curves)]
-    assert "For rank 1, loss is missing or not finite" in analysed(groups, "loss").notes[0]
+    assert [each.group for each in analysed(groups, "loss").ranked] == groups[1:]
 
 
 def test_an_id_that_looks_like_a_number_stays_text():
@@ -266,5 +266,5 @@ def test_moving_first_wins_no_duel(group, analysed):
     )
     _, duels = tables(analysis)
     assert duels.names == ["1. a=0", "2. a=1", "3. a=2"]
-    assert duels.columns["Beats"] == [["none"], ["none"], ["1–2"]]
+    assert duels.columns["Beats"] == [["none"], ["none"], ["a=0; a=1"]]
     assert duels.columns["vs 2"][0] == ["43.7 / 43.7"]  # (737/1260 + 121/420) / 2

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from tttlab.reporting.column import value_range
 from tttlab.reporting.curve_figures import metric_curves, outcome_shares
 from tttlab.reporting.exports import latex_table
 from tttlab.reporting.groups import Collection
+from tttlab.reporting.metrics import Metric
 from tttlab.reporting.ranking_figure import ranking_figure
 from tttlab.reporting.sensitivity import sensitivity_figure
 from tttlab.reporting.tables import results_table
@@ -25,7 +27,8 @@ NOISE = np.linspace(-0.01, 0.01, 6)
 
 
 def write(analysis, folder, experiment="tttlab"):
-    return report.write_report(Collection(experiment, [], []), [analysis], folder)
+    store = SimpleNamespace(artifact=lambda run, name: None)
+    return report.write_report(store, Collection(experiment, [], []), [analysis], folder)
 
 
 def legend(figure):
@@ -40,7 +43,7 @@ def test_a_band_says_what_it_is_and_one_seed_gets_none(group, analysed):
         ([0.5], 0, "One seed"),
         ([0.4, 0.5, 0.6], 1, "interval of the mean over 3 seeds"),
     ):
-        figure = metric_curves(analysed([group(finals)]), "win_rate")
+        figure = metric_curves(analysed([group(finals)]), Metric("win_rate"))
         assert len(figure.axes[0].collections) == bands
         assert note in legend(figure)[1]
 
@@ -48,7 +51,7 @@ def test_a_band_says_what_it_is_and_one_seed_gets_none(group, analysed):
 @pytest.mark.parametrize(("count", "named", "bands"), [(4, 4, 4), (8, 8, 1), (27, 3, 1)])
 def test_the_leaders_are_named_and_on_top_and_the_rest_faded(group, analysed, count, named, bands):
     analysis = analysed([group(0.9 + n / 1000 + NOISE, a=n) for n in range(count)])
-    figure = metric_curves(analysis, "win_rate")
+    figure = metric_curves(analysis, Metric("win_rate"))
     labels, _ = legend(figure)
     (axes,) = figure.axes
     assert (len(axes.lines), len(axes.collections)) == (count, bands)
@@ -63,7 +66,7 @@ def test_the_leaders_are_named_and_on_top_and_the_rest_faded(group, analysed, co
 def test_among_many_the_baseline_and_the_soonest_are_named_too(group, analysed):
     groups = [group([[0.1, 0.9 - n / 100]], a=n) for n in range(10)] + [group([[0.7, 0.7]], a=10)]
     groups[5].is_baseline = True
-    labels, _ = legend(metric_curves(analysed(groups), "win_rate"))
+    labels, _ = legend(metric_curves(analysed(groups), Metric("win_rate")))
     assert labels[3:] == ["6. a=5", "11. a=10", "the 6 others"]
 
 
@@ -77,7 +80,7 @@ def test_among_many_the_baseline_and_the_soonest_are_named_too(group, analysed):
     ],
 )
 def test_an_axis_makes_no_cliff_of_a_trifle_and_ends_at_100_percent(values, shown):
-    assert value_range(*values, "exact/win") == pytest.approx(shown)
+    assert value_range(*values, Metric("exact/win")) == pytest.approx(shown)
 
 
 def test_the_ranking_marks_final_results_and_areas_by_their_own_verdicts(group, analysed):
@@ -92,11 +95,11 @@ def test_the_ranking_marks_final_results_and_areas_by_their_own_verdicts(group, 
 def test_a_configuration_with_no_rates_is_named_where_it_is_missing(group, analysed):
     groups = [group([0.5]), group([0.6], (0, 5, 500), EXACT, agent="mine")]
     analysis = analysed(groups)
-    for figure in (metric_curves(analysis, "win_rate"), outcome_shares(analysis)):
+    for figure in (metric_curves(analysis, Metric("win_rate")), outcome_shares(analysis)):
         assert "Not measured for rank 1" in legend(figure)[1]
-    assert metric_curves(analysis, "exact/win").axes[0].get_xlim()[0] == 0
+    assert metric_curves(analysis, Metric("exact/win")).axes[0].get_xlim()[0] == 0
     alone = analysed(groups[1:])
-    assert metric_curves(alone, "win_rate") is outcome_shares(alone) is None
+    assert metric_curves(alone, Metric("win_rate")) is outcome_shares(alone) is None
 
 
 @pytest.mark.parametrize(
@@ -130,6 +133,15 @@ def test_one_numeric_setting_gets_a_curve_and_a_grid_heat_maps(group, analysed):
     assert [(axes.get_title("left"), len(axes.texts)) for axes in cube.axes] == [
         (f"c={c}", 9) for c in (1, 2, 3)
     ]
+    values = product((0.999, 0.9995, 0.9999, 1), (1, 2, 3, 4), (-1, -10, -3))
+    close = figure([group([0.5], a=a, b=b, c=c) for a, b, c in values]).axes
+    assert [each.get_text() for each in close[0].get_yticklabels()] == [
+        "0.999",
+        "0.9995",
+        "0.9999",
+        "1",
+    ]
+    assert [axes.get_title("left") for axes in close] == ["c=-10", "c=-3", "c=-1"]
     assert figure([group([0.5], a=name) for name in "xy"]) is None
 
 
@@ -169,7 +181,7 @@ def test_the_latex_table_compiles_within_the_page_and_holds_every_cell(group, an
     table = results_table(analysed(groups, "exact/win", 0.91))
     assert list(table.columns)[3:] == ["Area (%)", "Games to 91%", "Exploitability"]
     text = latex_table(table, ["größe\n\\undefined"])
-    cells = [line for _, row in table.rows for cell in row for line in cell]
+    cells = [line for column in table.columns.values() for cell in column for line in cell]
     assert all(line.replace("–", "--").strip("−± ") in text.replace(r"\\", " ") for line in cells)
 
     (tmp_path / "summary.tex").write_text(text, "utf-8")

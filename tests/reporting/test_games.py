@@ -53,6 +53,7 @@ def test_ranks_count_within_each_game(on_both):
         ([0.5, 0.3], "is the same on every game"),
         ([0.5, 0.501], "no pair is shown to swap"),
         ([0.3, 0.5], "does not hold: a=0 is better than a=1 on tictactoe, and worse on misere"),
+        ([0.5, 0.5], "some tie"),
         ([0.3], "no order to compare"),
     ],
 )
@@ -82,3 +83,11 @@ def test_each_game_gets_its_own_part_ceilings_and_duels(lab, cli, page):
     assert set(tttlab.load_curves()["game"]) == {"tictactoe", "misere"}
     assert "misere" not in cli("report", "--filter", "game=tictactoe").out
     assert not (lab / "report/games.pdf").exists()
+    assert not (lab / "report/misere").exists()
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.reload()
+    assert "minimax" in page.locator("dd").first.inner_text()
+    box = page.locator(".verdict").first.bounding_box()
+    assert box["x"] + box["width"] <= 360
+    page.get_by_text("play against it").first.click()
+    page.get_by_text("No game beats it").wait_for()

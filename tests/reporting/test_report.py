@@ -43,6 +43,7 @@ def test_seeds_are_pooled_repeats_count_once_and_unfinished_runs_are_named(lab, 
     figures += ("exploitability_curves",)
     expected = {f"{name}.{kind}" for name in figures for kind in ("png", "pdf")}
     assert {file.name for file in (lab / "out").iterdir()} == expected | {
+        "explorers",
         "index.html",
         "summary.csv",
         "summary.tex",
@@ -208,3 +209,18 @@ def test_runs_of_ones_own_loop_rank_beside_built_in_agents(lab, cli):
     assert own["episode"].tolist() == [0, 100, 500, 0, 130, 530]
     assert own["win_rate"].isna().tolist() == [True, False, False, True, True, False]
     assert (set(own["lr"]), set(own["params.episode"])) == ({1e-5}, {"x"})
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_loss_that_went_to_nan_is_not_ranked_and_one_seed_names_no_mean(lab, cli):
+    for seed in range(2):
+        for name, losses in {"diverges": [0.1, np.nan], "healthy": [0.9, 0.3]}.items():
+            with tttlab.track(name, seed=seed) as run:
+                for episodes, loss in enumerate(losses, 1):
+                    run.checkpoint(episodes, RANDOM_POLICY, metrics={"loss": loss})
+    query(lab, "UPDATE runs SET name = 'lucky' WHERE run_uuid = ?", run.id)
+    shown = cli("report", "--metric", "loss")
+    assert "diverges, whose loss ended as NaN" in shown.err
+    assert [row["configuration"] for row in summary(lab / "report")] == ["agent=healthy"]
+    cli("report")
+    assert {row["agent"]: row["loss"] for row in summary(lab / "report")}["diverges"] == "nan"

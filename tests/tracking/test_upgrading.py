@@ -69,10 +69,9 @@ def test_the_revisions_are_those_that_mlflow_knows():
 
 
 @pytest.mark.parametrize("release", RELEASES)
-@pytest.mark.parametrize("command", [SMALL, ["report"], ["check", "latest"], ["ui"]])
-def test_someone_elses_store_is_never_changed_unasked(cli, tmp_path, release, command):
+def test_someone_elses_store_is_never_changed_unasked(cli, tmp_path, release):
     before = their_store(tmp_path, release).read_bytes()
-    assert "upgrade --uri" in cli(*command, code=2).err
+    assert "upgrade --uri" in cli(*SMALL, code=2).err
     assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [
         ("mlflow.db", before)
     ]
@@ -97,17 +96,22 @@ def test_a_store_is_ours_only_with_our_runs_and_nothing_else(tmp_path, change):
 @pytest.mark.parametrize(
     ("release", "journal"), list(zip(RELEASES, ["delete", "wal", "delete"], strict=True))
 )
-def test_our_own_store_is_upgraded_and_the_old_file_is_kept(cli, tmp_path, release, journal):
+def test_our_own_store_is_upgraded_only_to_write_and_the_old_file_is_kept(
+    cli, tmp_path, release, journal
+):
     file = our_store(tmp_path, release)
     query(tmp_path, f"PRAGMA journal_mode = {journal}")
     before, points = file.read_bytes(), runs_in(tmp_path)[0].points()
-    said = cli("check", "latest").err
+    cli("check", "latest")
+    assert file.read_bytes() == before  # a command that only reads changes nothing
+    said = cli(*SMALL).err
+    assert "episodes=200" in cli("runs").out  # and its copy is not kept too long
     (kept,) = tmp_path.glob("mlflow.db.old-*")
     assert str(kept) in said
     assert kept.read_bytes() == before
     assert is_current(tmp_path)
     assert runs_in(tmp_path)[0].points() == points
-    assert "Upgraded" not in cli("check", "latest").err
+    assert "Upgraded" not in cli(*SMALL).err
     assert "needs no upgrade" in cli("upgrade").err
 
 
@@ -125,7 +129,7 @@ def test_the_advised_upgrade_works_as_printed(tmp_path):
     (folder := tmp_path / "it's 100%20 theirs").mkdir()
     before = their_store(folder, "2.22.0").read_bytes()
     program = {"TTTLAB_COMMAND": f"{sys.executable} -m tttlab"}
-    said = finish("ui", cwd=folder, code=2, env=os.environ | program).stderr
+    said = finish(*SMALL, cwd=folder, code=2, env=os.environ | program).stderr
     run_advice(said, "keeps a copy: ", cwd=tmp_path)
     assert [kept.read_bytes() for kept in folder.glob("mlflow.db.old-*")] == [before]
     finish(*SMALL, cwd=folder)
@@ -156,12 +160,12 @@ def test_a_kill_during_the_upgrade_harms_nothing(cli, tmp_path, moment):
 kill = lambda *_: os._exit(9)
 {moment}
 from tttlab.commands.main import run
-run(["check", "latest"])"""
+run(["upgrade"])"""
     finish("-c", code, program=[sys.executable], cwd=tmp_path, code=9)
     assert (file.read_bytes() != before) == (moment == KILLED_SWAPPING)
     assert query(tmp_path, "PRAGMA integrity_check") == [("ok",)]  # which undoes a half swap
     assert file.read_bytes() == before
-    assert "Upgraded" in cli("check", "latest").err
+    assert "Upgraded" in cli("upgrade").err
     assert is_current(tmp_path)
     assert not list(tmp_path.glob("*draft*"))
 
@@ -219,6 +223,15 @@ def test_an_older_database_is_left_alone_until_the_advice_is_followed(cli, tmp_p
     run_advice(said.replace("upgrade URI", f"upgrade {postgres}"), "full URI: ")
     cli(*SMALL, f"tracking.uri={postgres}")
     cli("check", "latest", "--uri", postgres)
+
+    (tmp_path / "own.yaml").write_text(f"tracking:\n  uri: {postgres}\nepisodes: 10")
+    cli("-cn", "own.yaml", "hydra.run.dir=kept/run")
+    (tmp_path / "own.yaml").unlink()
+    sweep = ("-m", "seed=1,2", "hydra.sweep.dir=kept/sweep", "hydra/launcher=submitit_local")
+    assert "2 finished" in cli(*sweep, *SMALL, f"tracking.uri={postgres}").out
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert {"config.yaml", "overrides.yaml", "multirun.yaml"} <= {file.name for file in files}
+    assert [file for file in files if b"hunter2" in file.read_bytes()] == []
 
     client = open_store(resolve_address(postgres), writing=True)._client
     client.create_experiment("served", "mlflow-artifacts:/7")

@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
-from tttlab.errors import InputError, LabError, suggest
+from tttlab.errors import InputError, LabError, describe, suggest
 
 COMMANDS = {
     "ui": "browse the runs in MLflow's UI",
@@ -61,8 +61,8 @@ def _dispatch(arguments: list[str]) -> int:
 def run(arguments: list[str]) -> int:
     try:
         return _dispatch(arguments)
-    except LabError as error:
-        say(f"Error: {error}")
+    except (LabError, MemoryError) as error:
+        say(f"Error: {describe(error)}")
         return BAD_INPUT if isinstance(error, InputError) else FAILURE
     except KeyboardInterrupt:
         say("Interrupted.")

@@ -1,6 +1,7 @@
 """Figures and tables from stored runs. Nothing is trained."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from tttlab.commands.main import DONE
@@ -8,28 +9,29 @@ from tttlab.commands.terminal import Parser, print_paragraph, print_table, say
 from tttlab.errors import InputError
 from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis, analyse
+from tttlab.reporting.answers import answers
 from tttlab.reporting.duels import add_duels
-from tttlab.reporting.groups import collect
+from tttlab.reporting.groups import SECONDS, collect
 from tttlab.reporting.labels import joined
-from tttlab.reporting.metrics import WINS
+from tttlab.reporting.metrics import WINS, Metric
 from tttlab.reporting.overview import overview_table
 from tttlab.reporting.settings import shared_settings
-from tttlab.reporting.tables import VERDICT, Cell, Table, tables
+from tttlab.reporting.tables import BEATS, VERDICT, Cell, Table, tables
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store, store_as_input
 
 _MOST_LINES = 20
 
 
-def _share(text: str) -> float:
-    number = text.strip().removesuffix("%")
-    try:
-        share = float(number) / (100 if "%" in text else 1)
-    except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
-        raise InputError(f"--reach takes a share from 0 to 1, such as 0.9 or 90%, not {text!r}.")
-    return share
+def _goal(text: str, metric: Metric) -> float:
+    low, high = metric.bounds
+    with suppress(ValueError):
+        goal = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+        if low <= goal <= high:
+            return goal
+    raise InputError(
+        f"--reach takes a value of {metric.curve.name}, such as 0.9 or 90%, not {text!r}."
+    )
 
 
 def _say_notes(notes: list[str]) -> None:
@@ -60,7 +62,7 @@ def _print_table(table: Table) -> None:
         pieces[-1][heading], room = texts, room - width
     for piece in pieces:
         print()
-        words = [n for n, heading in enumerate(piece) if not n or heading == VERDICT]
+        words = [n for n, heading in enumerate(piece) if not n or heading in (VERDICT, BEATS)]
         print_table(list(piece), zip(*piece.values(), strict=True), words)
     if len(table.names) > _MOST_LINES:
         print(f"… and {len(table.names) - _MOST_LINES:,} more.")
@@ -68,6 +70,9 @@ def _print_table(table: Table) -> None:
 
 
 def _print_results(analysis: Analysis) -> None:
+    print()
+    for question, answer in answers(analysis):
+        print_paragraph(f"{question}: {answer}")
     _say_notes(analysis.notes)
     for table in tables(analysis):
         _print_table(table)
@@ -88,18 +93,24 @@ def run(arguments: list[str]) -> int:
         help="keep only these runs; KEY is a config key, name, run or sweep; a,b means a or b",
     )
     add("--metric", default=WINS, help=f"rank by this, or by area/METRIC (default: {WINS})")
+    direction = parser.add_mutually_exclusive_group().add_argument
+    direction("--minimise", action="store_const", const=True, help="lower is better")
+    direction("--maximise", action="store_const", const=False, dest="minimise", help="higher is")
+    add("--x", choices=["episodes", SECONDS], help="what curves run over (default: episodes)")
     add("--baseline", metavar="RUN", help="judge against this run's configuration, not the first")
     add("--reach", metavar="VALUE", help="count the games until it first reaches, say, 0.9")
     add("--out", type=Path, default=Path("report"), metavar="DIR", help="default: report")
     parser.add_store_option()
     options = parser.parse_args(arguments)
-    goal = None if options.reach is None else _share(options.reach)
+    goal = None if options.reach is None else _goal(options.reach, Metric(options.metric))
 
     with store_as_input():
         store = open_store(resolve_address(options.uri), writing=False)
         collection = collect(store, options.experiment, options.filter, options.baseline)
-        analyses = analyse(collection, options.metric, goal)
-        for analysis in analyses:
+        if options.x == SECONDS:
+            collection = collection.over_seconds()
+        analyses = analyse(collection, options.metric, goal, options.minimise)
+        for analysis in analyses if options.x != SECONDS else ():  # saved agents cost unequal times
             add_duels(store, analysis)
     print(f"Experiment {collection.experiment}", flush=True)
     _say_notes(collection.notes)
@@ -112,5 +123,5 @@ def run(arguments: list[str]) -> int:
 
     from tttlab.reporting.report import write_report  # matplotlib is slow to import
 
-    print(f"\nReport: {write_report(collection, analyses, options.out).absolute()}")
+    print(f"\nReport: {write_report(store, collection, analyses, options.out).absolute()}")
     return DONE

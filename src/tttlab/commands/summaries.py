@@ -1,5 +1,6 @@
 """What is printed when a run or a sweep ends."""
 
+import math
 import os
 from collections import Counter
 from pathlib import Path
@@ -16,8 +17,9 @@ from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
 from tttlab.jobs.searching import confirmation
 from tttlab.jobs.session import Session
 from tttlab.reporting.labels import ceiling_text, counted, percent
+from tttlab.reporting.metrics import Metric
 from tttlab.tracking.address import Address, resolve_address
-from tttlab.tracking.recorder import UNSENT
+from tttlab.tracking.journal import UNSENT
 from tttlab.tracking.run import EXPLORER_FILE, FAILED, FIGURE_FILE, FINISHED, KILLED
 from tttlab.tracking.store import open_store
 
@@ -155,16 +157,17 @@ def print_run(job: Job, outcome: Outcome) -> None:
         _say_unsent(job.address, [outcome])
 
 
-def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
+def _print_ranking(done: list[tuple[Job, Outcome]], direction: str) -> None:
     """Of jobs on one game."""
     game, objective = done[0][0].game, done[0][0].objective
     proof = proof_name(game)
     shown = {"first": "exact/first/win", "second": "exact/second/win"}
     shown |= {proof: f"exact/{proof}", "win_rate": "win_rate"}
+    best = "lowest" if direction == "minimize" else "highest"
     if objective == "exact/win":
-        print("Ranked by exact wins against random in the first and the second seat:\n")
+        print(f"Ranked by exact wins against random in both seats, the {best} first:\n")
     else:
-        print(f"Ranked by {objective}. First and second are exact wins against random:\n")
+        print(f"Ranked by {objective}, the {best} first, beside exact wins against random:\n")
         shown = {objective: objective} | shown
     rows = [
         [
@@ -186,8 +189,8 @@ def _print_ranking(done: list[tuple[Job, Outcome]]) -> None:
     print()
 
 
-def _shown(metric: str, value: float) -> str:
-    return f"{value:.4f}" if metric.endswith("exploitability") else percent(value)
+def _shown(name: str, value: float) -> str:
+    return percent(value) if Metric(name).is_share else f"{value:.4f}"
 
 
 def _print_best_trial(session: Session, request: Request, job: Job, outcome: Outcome) -> None:
@@ -204,17 +207,21 @@ def print_sweep(session: Session, request: Request) -> None:
         print_results(*ended[0])
         print()
     done = [(job, outcome) for job, outcome in ended if outcome.is_done]
-    done.sort(key=lambda pair: sign * round(pair[1].metrics[pair[0].objective], 12))
+    scores = {id(job): sign * round(outcome.metrics[job.objective], 12) for job, outcome in done}
+    done.sort(key=lambda pair: (math.isnan(scores[id(pair[0])]), scores[id(pair[0])]))
     games = dict.fromkeys(job.game for job, _ in ended)
     by_game = [each for game in games if (each := [one for one in done if one[0].game == game])]
     for ranked in by_game:
         if len(games) > 1:
             print(f"{ranked[0][0].game}: {ranked[0][0].game.description}")
-        _print_ranking(ranked)
+        _print_ranking(ranked, session.direction)
     counts = Counter(outcome.status for _, outcome in ended)
     tally = (f"{counts[key]:,} {word}" for key, word in _STATUS_WORDS.items() if counts[key])
     print(f"Jobs: {', '.join(tally)}.")
     if request.is_search:
+        print(
+            f"{counted(session.trials, 'trial')} tried {counted(len(ended), 'distinct setting')}."
+        )
         for ranked in by_game:
             _print_best_trial(session, request, *ranked[0])
     for experiment in dict.fromkeys(job.experiment for job, _ in done):
@@ -224,7 +231,7 @@ def print_sweep(session: Session, request: Request) -> None:
             say(f"\nFailed: {job.name}\n{outcome.cause}")
     _say_unsent(address, session.outcomes)
     if request.is_search:
-        if counts[FAILED] and len(ended) < request.trials:
+        if counts[FAILED] and session.trials < request.trials:
             say("A failed trial ends a search, unless you set hydra.sweeper.max_failure_rate=1.")
     elif counts.keys() & {FAILED, KILLED, UNSTARTED}:
         say("To run only what is missing, repeat the command with resume=true.")

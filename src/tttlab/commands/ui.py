@@ -7,6 +7,7 @@ from tttlab import checks
 from tttlab.commands.main import DONE, INTERRUPTED
 from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError
+from tttlab.invocation import command_line
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.browsing import runs_page
 from tttlab.tracking.store import open_store, store_as_input
@@ -36,11 +37,14 @@ def run(arguments: list[str]) -> int:
     if address.is_server:
         say("This store is a server, with a UI of its own:")
         print(f"{address}{page}", flush=True)
-        say('For another experiment, click "Model training" at the top left, and Views.')
+        say('For another experiment, click "Model training" at the top left.')
         return DONE
 
     with _listen(options.port) as listener:
         server = web_server(store)
+        if store.is_copy:
+            upgrade = command_line("upgrade", "--uri", address.uri)
+            say(f"This store is from an older MLflow. To change runs in the UI, run: {upgrade}")
         print(f"http://{_HOST}:{listener.getsockname()[1]}{page}", flush=True)
         say(f"Open that link to browse {address}. Ctrl-C stops the UI.")
         server.run([listener])

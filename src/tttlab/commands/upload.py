@@ -7,7 +7,8 @@ from tttlab.commands.main import DONE
 from tttlab.commands.terminal import Parser
 from tttlab.errors import InputError
 from tttlab.tracking.address import resolve_address
-from tttlab.tracking.recorder import RECORD_FILE, UNSENT, upload
+from tttlab.tracking.journal import UNSENT
+from tttlab.tracking.recorder import RECORD_FILE, upload
 
 
 def run(arguments: list[str]) -> int:

@@ -103,8 +103,7 @@ class Checker:
         tracking = _section(config, "tracking", DEFAULTS["tracking"])
         if "track" in config:
             raise InputError(
-                "This run was made by tttlab.track, and has no config to run. Run its script "
-                "again, which is stored in source/loop/."
+                "This run was made by tttlab.track, and has no config to run. Run its script again."
             )
         if "experiment" in config:
             raise InputError(

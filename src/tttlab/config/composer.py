@@ -33,6 +33,7 @@ from tttlab.config.players import episodes_for
 from tttlab.config.source import FolderSource, built_in_folder, find_config
 from tttlab.errors import InputError, LabError
 from tttlab.recording.records import flattened
+from tttlab.tracking.address import resolve_address
 
 _PARAMS = "hydra.sweeper.params"
 
@@ -132,6 +133,7 @@ class Request:
         # The sweeper's params join the typed words, to be checked like them.
         own = composer.read([f"{k}={v}" for k, v in listed.items()]) if self.is_sweep else {}
         self.words = {key: word for key, word in own.items() if key not in self.typed} | self.typed
+        self.words |= self._without_password()
         self.swept = [key for key, word in self.words.items() if len(word.choices) > 1]
         if not multirun and (several := [key for key in self.swept if key in self.typed]):
             raise InputError(
@@ -147,6 +149,13 @@ class Request:
             checks.whole("hydra.sweeper.n_jobs", hydra.sweeper.get("n_jobs", 1), 1, MAX_JOBS)
         elif not self.is_search:
             grid_size(self.words)
+
+    def _without_password(self) -> Words:
+        """A word that takes it out of tracking.uri, as Hydra writes its words and configs down."""
+        uri = OmegaConf.select(self.first, "tracking.uri", throw_on_resolution_failure=False)
+        if not isinstance(uri, str) or (shown := resolve_address(uri).hidden()).file:
+            return {}
+        return self.composer.read([f"tracking.uri={shown.uri}"])
 
     def overrides(self, of_hydra: bool) -> list[str]:
         own = (key for key in self.words if key.startswith("hydra") == of_hydra)

@@ -183,7 +183,7 @@ def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> En
     try:
         with watching(target):
             built = factory(**settings)
-    except SettingError:
+    except (SettingError, MemoryError):
         raise
     except Exception as error:  # a factory may be the user's code
         raise InputError(f"{target} raised {type(error).__name__}: {error}") from error

@@ -55,7 +55,7 @@ def read_agent(content: bytes, what: str) -> Snapshot:
             if max(sizes.values()) > most or learnt > _MAX_LEARNT_BYTES:
                 raise ValueError("an array is too large")
             return _snapshot(game, dict(file))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # zipfile, zlib and NumPy each have errors of their own
         raise InputError(

@@ -1,5 +1,6 @@
 """Names runs by what tells them apart."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -28,6 +29,11 @@ def _short(key: str, value: str, *, rounded: bool) -> str:
     return f"{float(value):.4g}" if rounded and is_fraction else value
 
 
+def _compact(value: str) -> str:
+    """2e7 for 20000000, which would read as another number if its end were cut off."""
+    return re.sub(r"^([1-9]\d*?)(0{4,})$", lambda found: f"{found[1]}e{len(found[2])}", value)
+
+
 def _cut_keys(keys: list[str], length: int) -> dict[str, str]:
     """Each key's last part, cut to `length`. An opponent's setting keeps an o in front."""
     return {
@@ -43,16 +49,23 @@ def _short_names(players: Sequence[_Params], details: list[_Params], is_sweep: b
     if not is_sweep:  # it will stand among runs of any agent
         first = ["agent"]
     keys = list(dict.fromkeys(key for each in details for key in each))
+    if not is_sweep:  # single runs differ in the agent's settings more often than in their length
+        keys.sort(key=lambda key: not key.startswith("agent."))
 
     def beginnings(spelling: _Params) -> list[str]:
         prefixes = {key: f"{short}=" for key, short in spelling.items()} | {"game": ""}
         return [
-            " ".join([*(own[side] for side in first), *(prefixes[key] + each[key] for key in each)])
+            " ".join(
+                [
+                    *(own[side] for side in first),
+                    *(prefixes[key] + _compact(each[key]) for key in keys if key in each),
+                ]
+            )
             for own, each in zip(words, details, strict=True)
         ]
 
     begun = beginnings({key: key for key in keys})
-    for length in (_LONGEST, 3, 2, 1) if is_sweep else (_LONGEST,):
+    for length in (_LONGEST, 3, 2, 1):
         if len(set((spelling := _cut_keys(keys, length)).values())) < len(keys):
             break
         begun = beginnings(spelling)

@@ -8,7 +8,8 @@ from tttlab.config.job import Job, deciding
 from tttlab.errors import InputError
 from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.reading import find_run, is_whole
-from tttlab.tracking.run import FINGERPRINT_TAG, FINISHED, KILLED, RUNNING, SWEEP_TAG, Run
+from tttlab.tracking.recorder import end_dead_run
+from tttlab.tracking.run import FINGERPRINT_TAG, FINISHED, KILLED, SWEEP_TAG, Run
 from tttlab.tracking.store import open_store
 
 
@@ -26,9 +27,7 @@ def earlier_run(job: Job) -> Run | None:
         if is_alive(run):
             found = found or run
             continue
-        if run.status == RUNNING and (run := store.run(run.id)).status == RUNNING:
-            # It was read again, as it may have finished just before its process ended.
-            store.end_run(run.id, KILLED)
+        run = end_dead_run(store, run)
         if run.status == FINISHED and not (found and found.status == FINISHED):
             found = run if is_whole(store, run) else found
     return found

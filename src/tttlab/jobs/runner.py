@@ -8,10 +8,11 @@ from functools import cache
 
 from tttlab.config.checking import WORKER, with_advice
 from tttlab.config.job import Job
+from tttlab.errors import LabError
 from tttlab.jobs.objective import area_objective, wants_area
 from tttlab.jobs.resuming import earlier_run
 from tttlab.recording.records import version_tags
-from tttlab.tracking.failures import StoreError, unless_away
+from tttlab.tracking.failures import unless_away
 from tttlab.tracking.reading import load_curves
 from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
@@ -112,7 +113,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
         recorder.log(outcome.episodes, objective := area_objective(job, curves.frame()))
         outcome.metrics |= objective
     watcher.on_result(outcome)
-    with suppress(StoreError):  # a full disk: the run is set aside below
+    with suppress(LabError):  # a full disk, say: the run is set aside below
         start_recording()
 
     from tttlab.recording.results import Ending, Results, store_results  # slow to import

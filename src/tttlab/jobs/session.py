@@ -24,9 +24,9 @@ from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, run_job
 from tttlab.jobs.searching import sampler_tags
 from tttlab.jobs.tasks import JobError, RemoteTask, for_hydra, from_hydra, in_sweep
 from tttlab.reporting.labels import counted
-from tttlab.reporting.metrics import lower_is_better
+from tttlab.reporting.metrics import Metric
 from tttlab.tracking.liveness import is_alive
-from tttlab.tracking.precheck import precheck
+from tttlab.tracking.precheck import may_refuse, precheck
 from tttlab.tracking.run import (
     FAILED,
     FINGERPRINT_TAG,
@@ -61,6 +61,8 @@ class Session:
         self.direction = ""
         self._request, self._screen, self._stop = request, screen, stop
         self._planner = Planner(request, screen.warn)
+        self.trials = 0  # that a search has asked for, repeats included
+        self._returns: dict[str, Any] = {}  # what Hydra gave for each job, by its fingerprint
         self._sweep, self._total = "", 0
         self._tags: dict[str, str] = {}  # of all runs of the sweep
 
@@ -79,13 +81,14 @@ class Session:
                 screen.say(said)
             with store_as_input():
                 precheck(job.address)
-            if job.resume:
+                opens_first = job.resume or may_refuse(job.address, job.experiment)
+            if opens_first:
                 _prepare_store([job])
         screen.progress("Compiling", 0)
         watcher = replace(
             self._watcher(lambda share: screen.progress("Training", share)),
             on_result=lambda outcome: screen.result(job, outcome),
-            open_store=None if job.resume else lambda: _prepare_store([job]),
+            open_store=None if opens_first else lambda: _prepare_store([job]),
         )
 
         def task(_number: int) -> float:
@@ -106,7 +109,7 @@ class Session:
             jobs = [self._planner.checked(each) for each in configs]
             with store_as_input():
                 self._tags = sampler_tags(request, jobs[0], self._screen.warn)
-        lower = lower_is_better(jobs[0].objective)
+        lower = Metric(jobs[0].objective).lower_is_better
         self.direction = hydra_settings.direction(request.first.hydra, lower)
         try:
             with self._stop.at_once():
@@ -135,15 +138,22 @@ class Session:
             self._total = self._request.trials or len(jobs)
             self._screen.say(f"Sweep {self._sweep}: {counted(self._total, 'job')}.")
         tags = self._tags | {SWEEP_TAG: self._sweep}
-        self.planned += [(words, replace(job, tags={**job.tags, **tags})) for words, job in planned]
+        # A search may ask for one setting again and again, and a seed always gives the same.
+        is_search, self.trials = self._request.is_search, self.trials + len(jobs)
+        new = {job.fingerprint if is_search else n: n for n, job in enumerate(jobs)}
+        for words, job in (planned[n] for key, n in new.items() if key not in self._returns):
+            self.planned.append((words, replace(job, tags={**job.tags, **tags})))
 
         with self._stop.at_once(False):
             launch = self._launch_here if self._request.launcher == "basic" else self._launch_away
-            returns = launch(batch, first)
-        if self._request.is_search and self._stop.is_set():
+            returns = launch(batch, first) if self.planned[first:] else []
+        if is_search and self._stop.is_set():
             raise KeyboardInterrupt
-        # A grid's sweeper would only raise the first failure, and so skip the last callbacks.
-        return returns if self._request.is_search else []
+        if not is_search:  # its sweeper would only raise the first failure, and skip the callbacks
+            return []
+        launched = (job.fingerprint for _, job in self.planned[first:])
+        self._returns |= dict(zip(launched, returns, strict=True))
+        return [self._returns[job.fingerprint] for job in jobs]
 
     def _launch_here(self, batch: Batch, first: int) -> Sequence[Any]:
         def show(share: float) -> None:
@@ -165,19 +175,21 @@ class Session:
         jobs = {number: job for number, (_, job) in enumerate(self.planned) if number >= first}
         here = None if self._request.first.hydra.job.chdir else Path.cwd()
         paths = self._request.composer.import_paths
+        if self._request.launcher != "ray":  # others may write the task to a file
+            jobs = {n: replace(job, address=job.address.hidden()) for n, job in jobs.items()}
         task = RemoteTask(jobs, here, paths, batch.folder / "stop")
         task.stop_file.unlink(missing_ok=True)
         if self._request.launcher == "joblib":
             tie_joblib_workers()
         done = threading.Event()
-        watching = threading.Thread(target=self._watch, args=(task, done), daemon=True)
+        watching = threading.Thread(target=self._watch, args=(task, first, done), daemon=True)
         watching.start()
         try:
             returns = batch.launch(task, [words for words, _ in self.planned[first:]], first)
         except Exception as error:  # a worker was killed, or the cluster is not there
             reason = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
             cause = f"The launcher {self._request.launcher} failed: {reason}"
-            self.outcomes += self._from_store(list(jobs.values()), cause)
+            self.outcomes += self._from_store([job for _, job in self.planned[first:]], cause)
             raise JobError(cause) from error
         finally:
             done.set()
@@ -186,8 +198,8 @@ class Session:
         self.outcomes += map(from_hydra, returns)
         return returns
 
-    def _watch(self, task: RemoteTask, done: threading.Event) -> None:
-        jobs, ticks = list(task.jobs.values()), 0
+    def _watch(self, task: RemoteTask, first: int, done: threading.Event) -> None:
+        jobs, ticks = [job for _, job in self.planned[first:]], 0
         while not done.wait(_WATCH_SECONDS):
             ticks += 1
             with suppress(LabError, OSError):

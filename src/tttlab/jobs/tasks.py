@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,4 +74,5 @@ class RemoteTask:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # between jobs; the stop file will tell
         with stop_requests(second_is_forceful=False) as stop:
             watcher = Watcher(lambda: stop.is_set() or self.stop_file.exists())
-            return in_sweep(self.jobs[number], watcher)
+            job = self.jobs[number]
+            return in_sweep(replace(job, address=job.address.revealed()), watcher)

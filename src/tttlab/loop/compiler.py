@@ -3,12 +3,13 @@
 There is no registry: what a function needs is found by following the names in its code.
 """
 
+import hashlib
 import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
@@ -19,9 +20,11 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime.nrt import rtsys
+from numba.core.serialize import dumps
 from numba.extending import overload_method, register_jitable
 
-from tttlab.errors import InputError
+from tttlab.errors import InputError, LabError
+from tttlab.files import written
 from tttlab.loop import intrinsics, vectors
 from tttlab.loop.code_files import code_digest
 from tttlab.loop.ingredients import Binding, Ingredients, is_users, methods
@@ -64,6 +67,8 @@ def compiled(function: _Function, *arguments: object, check_indices: bool = Fals
             if key not in _machine_code:
                 with _checking_indices() if check_indices else nullcontext():
                     _machine_code[key] = (_load_or_compile(function, signature, made_of), made_of)
+    except MemoryError:
+        raise
     except Exception as error:  # numba raises many kinds
         raise InputError(f"The agent cannot be compiled. {_RULES}\n{_cause(error)}") from error
     # numba's own dispatch tells NamedTuples apart by name, so it would confuse a class with its
@@ -82,31 +87,60 @@ def _code_in(value: object) -> list[object]:
 
 @cache
 def _toolchain() -> str:
-    """What else shapes the machine code. numba's cache adds its own version and the processor."""
+    """What else shapes the machine code. Machines of several kinds may share one cache."""
     own = code_digest(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     settings = [vars(numba.config)[name] for name in ("BOUNDSCHECK", "OPT")]
-    return f"{own} {np.__version__} {settings}"
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    return f"{own} {np.__version__} {numba.__version__} {settings} {processor}"
 
 
 def _load_or_compile(
     function: FunctionType, signature: tuple[Any, ...], made_of: Ingredients
 ) -> Any:
-    # numba's cache watches one file only, and one unreadable entry spoils its whole index.
-    # A copy named after everything that it is made from gets an index of its own.
+    # numba's cache watches one file only. A copy that is named after everything that it is made
+    # from gets an entry of its own.
     copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     copy.__qualname__ = f"{function.__name__}_{made_of.digest}"
-    jit: Any = partial(numba.njit, nogil=True, **_OPTIONS)
-    if not made_of.opaque:
-        # A cache that is full, read-only or damaged may cost time, but must not stop a run.
-        with suppress(OSError, EOFError, pickle.UnpicklingError, RuntimeError):
+    dispatcher = cast(Any, numba.njit)(nogil=True, **_OPTIONS)(copy)
+    with suppress(RuntimeError):  # there is no folder for a cache
+        if not made_of.opaque:
+            dispatcher._cache = disk = _CheckedCache(copy)
             if not any(map(is_users, made_of.functions)) and (
-                loaded := _load_quickly(copy, signature)
+                found := disk.load_quickly(signature)
             ):
-                return loaded
-            _register(made_of)
-            return jit(signature, cache=True)(copy).overloads[signature]
+                return found
     _register(made_of)
-    return jit(signature)(copy).overloads[signature]
+    dispatcher.compile(signature)
+    return dispatcher.overloads[signature]
+
+
+class _CheckedCache(cast(Any, FunctionCache)):  # type: ignore[misc]
+    """One file with a checksum for each function. Damaged machine code would crash the process."""
+
+    def __init__(self, function: FunctionType) -> None:
+        super().__init__(function)
+        self._file = Path(self.cache_path, f"{self._impl.filename_base}.nbc")
+        self._cache_file = self
+
+    def load(self, _key: object) -> Any:
+        with suppress(OSError):
+            content = self._file.read_bytes()
+            if hashlib.sha256(content[32:]).digest() == content[:32]:
+                return pickle.loads(content[32:])
+        return None
+
+    def save(self, _key: object, entry: object) -> None:
+        content = dumps(entry)
+        with suppress(LabError), written(self._file) as draft:  # a full disk costs only time
+            draft.write_bytes(hashlib.sha256(content).digest() + content)
+
+    def load_quickly(self, signature: tuple[Any, ...]) -> Any:
+        """numba would first import all that it can compile, which is most of the cost.
+
+        Users' code may need what those imports set up. tttlab's needs the runtime alone.
+        """
+        rtsys.initialize(cpu_target.target_context)
+        return self._load_overload(signature, cpu_target.target_context)
 
 
 @contextmanager
@@ -120,16 +154,6 @@ def _checking_indices() -> Iterator[None]:
     finally:
         settings["BOUNDSCHECK"] = before
         _forget_compiled_parts()
-
-
-def _load_quickly(function: FunctionType, signature: tuple[Any, ...]) -> Any:
-    """numba's cache would first import all that numba can compile, which is most of its cost.
-
-    Users' code may need what those imports set up. tttlab's needs the runtime alone.
-    """
-    rtsys.initialize(cpu_target.target_context)
-    disk: Any = FunctionCache(function)
-    return disk._load_overload(signature, cpu_target.target_context)
 
 
 def _register(made_of: Ingredients) -> None:

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import tttlab
@@ -51,19 +52,20 @@ def require_storable(keys: Iterable[str]) -> None:
             raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
 
 
-def version_tags(game: Rules) -> dict[str, str]:
+def version_tags(game: Rules, loop_folder: Path | None = None) -> dict[str, str]:
+    """The commit is that of a user's loop, or of the tttlab checkout, or of the working folder."""
     tags = {FORMAT_TAG: str(format_of(game)), VERSION_TAG: tttlab.__version__}
-    return tags | {COMMIT_TAG: commit} if (commit := _git_commit()) else tags
+    checkout = PACKAGE.parents[1]
+    folder = loop_folder or (checkout if (checkout / ".git").exists() else Path.cwd())
+    return tags | {COMMIT_TAG: commit} if (commit := _git_commit(folder.absolute())) else tags
 
 
 @cache
-def _git_commit() -> str | None:
-    """Of the tttlab checkout, if this is one, and otherwise of the working directory."""
-    checkout = PACKAGE.parents[1]
+def _git_commit(folder: Path) -> str | None:
     try:
         return subprocess.run(
             ["git", "rev-parse", "HEAD"],
-            cwd=checkout if (checkout / ".git").exists() else None,
+            cwd=folder,
             capture_output=True,
             text=True,
             check=True,

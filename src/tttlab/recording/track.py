@@ -34,7 +34,7 @@ from tttlab.tracking.store import store_as_input
 _RETRY_SECONDS = 120
 _LONGEST_NAME = 200
 _LARGEST_SEED = 2**63 - 1
-_NO_CHECKPOINT = "The run ended with no checkpoint. Call run.checkpoint(episodes, policy)."
+_NO_CHECKPOINT = "The run has no checkpoint to save. Call run.checkpoint(episodes, policy)."
 
 
 def track(
@@ -46,12 +46,14 @@ def track(
     *,
     game: Rules | str = TICTACTOE,
     resume: bool = False,
+    store_code: bool = False,
 ) -> AbstractContextManager[TrackedRun]:
     """Store what a `with` block reports through `run.checkpoint` as a run, however it ends.
 
     Runs with one `name` and the same `params` are seeds of one configuration. `seed` only labels
     the run: seeding is left to the loop. `experiment` and `uri` default as in a config. With
     `resume`, the latest unfinished run of this name, params and seed goes on, if there is one.
+    With `store_code`, the calling file and those that it imports from beside it are stored.
     """
     name = checks.text("name", name, _LONGEST_NAME)
     seed = checks.whole("seed", seed, 0, _LARGEST_SEED)
@@ -59,22 +61,27 @@ def track(
     given = plain({} if params is None else params)
     experiment = default_experiment() if experiment is None else experiment
     address = resolve_address(uri)
-    script = _script(sys._getframe(1).f_code)
+    code = sys._getframe(1).f_code
+    script, caller = _script(code), Path(code.co_filename)
 
-    tags = version_tags(game) | {LOOP_TAG: code_digest(script.values()), NAME_TAG: name}
+    tags = version_tags(game, caller.parent) | {NAME_TAG: name}
+    tags[LOOP_TAG] = code_digest(script.values())
     tags[SHORT_NAME_TAG] = f"{name} seed={seed}"
     if len(tags[SHORT_NAME_TAG]) > SHOWN_CHARACTERS:
         tags[SHORT_NAME_TAG] = f"seed={seed} {name}"
     stored = stored_params(name, seed, game, given)
     record = Record(checks.text("experiment", experiment, 250), name, stored, tags)
+    kept = script if checks.flag("store_code", store_code) else {}
     results = Results(
         game=game,
         name=name,
         config={"track": {"name": name, "seed": seed, "params": given}},
-        sources={"loop": {file: _without_secrets(code, address) for file, code in script.items()}},
+        sources={"loop": {file: _without_secrets(each, address) for file, each in kept.items()}},
     )
     store_option = [] if uri is None else ["--uri", address.redact(address.uri)]
-    return _tracked(Recorder(address, record, _RETRY_SECONDS), results, seed, resume, store_option)
+    return _tracked(
+        Recorder(address, record, _RETRY_SECONDS, journal=True), results, seed, resume, store_option
+    )
 
 
 @contextmanager
@@ -113,7 +120,7 @@ def _store(
     recorder: Recorder, results: Results, ending: Ending, wants_stop: Callable[[], bool]
 ) -> Ending:
     """Raises nothing of the store's, as the user's program may still have a model to save."""
-    if ending.status == FINISHED and results.curves is None:
+    if ending.status == FINISHED and not results.snapshots:
         ending = Ending(FAILED, _NO_CHECKPOINT)
     try:
         return store_results(recorder, results, ending, wants_stop, say)

@@ -4,6 +4,7 @@ import reprlib
 import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -20,6 +21,7 @@ from tttlab.loop.compiler import compiled
 from tttlab.players.api import as_agent
 from tttlab.recording.records import require_storable
 from tttlab.recording.results import Results
+from tttlab.tracking.reading import load_agent
 from tttlab.tracking.recorder import Recorder
 from tttlab.training.checkpoints import EXACT, RATES
 from tttlab.training.plan import Plan
@@ -39,6 +41,7 @@ class TrackedRun:
         )
         self._metrics: dict[int, dict[str, float]] = {}  # by episodes, in rising order
         self._latest: Snapshot | None = None
+        self._earlier: Snapshot | None = None  # with which a resumed run had ended
         self._window = 0
         self._ended = False
 
@@ -78,7 +81,7 @@ class TrackedRun:
         if (reached := next(reversed(self._metrics), 0)) > episodes:
             say(
                 f"The run goes on from {episodes:,} episodes, and had reached {reached:,}. The "
-                "checkpoints after that leave its curves, but stay in MLflow's charts."
+                "checkpoints after that are void."
             )
         self._keep(episodes, measured)
         self._latest, self._window = agent, max(self._window, recent.total())
@@ -92,8 +95,15 @@ class TrackedRun:
         self._metrics.setdefault(episodes, {}).update(metrics)
 
     def _resume(self) -> None:
-        for point in self._recorder.reopen():
+        if (found := self._recorder.reopen()) is None:
+            return
+        store, run, points = found
+        for point in points:
             self._keep(point.step, {point.key: point.value})
+        self._window = Plan.window if "win_rate" in run.metrics else 0
+        with suppress(InputError):  # a process that was killed has saved none
+            agent = load_agent(store, run, "agent", self._seed)
+            self._earlier = agent if points and agent.episodes == points[-1].step else None
 
     def _grades(self, agent: Snapshot) -> dict[str, float]:
         out = np.empty(len(GRADES))
@@ -109,12 +119,13 @@ class TrackedRun:
     def _end(self, results: Results) -> Results:
         """`results` with all that was measured."""
         self._ended = True
-        if self._latest is None:
+        if not self._metrics:
             return results
         curves = pd.DataFrame(self._metrics.values()).fillna({_ESTIMATED: 0.0})
         curves.insert(0, "episode", list(self._metrics))
         curves.insert(0, "seed", self._seed)
-        snapshots = {("agent", self._seed): self._latest}
+        agent = self._latest or self._earlier
+        snapshots = {("agent", self._seed): agent} if agent else {}
         return replace(results, curves=curves, snapshots=snapshots, window=self._window)
 
 

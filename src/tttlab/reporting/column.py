@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tttlab.reporting.metrics import is_share
+from tttlab.reporting.metrics import Metric
 from tttlab.reporting.ranking import Ranked
 from tttlab.reporting.tables import seeds_text
 
@@ -33,25 +33,25 @@ def wrapped(text: str, width: int = LETTERS, lines: int = 3) -> str:
     return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder=" …"))
 
 
-def value_range(low: float, high: float, metric: str) -> tuple[float, float]:
+def value_range(low: float, high: float, metric: Metric) -> tuple[float, float]:
     """What an axis shows of these values: one point at least, and no share beyond 0 or 100%."""
-    least = _LEAST_RANGE if is_share(metric) else _LEAST_RANGE * (max(-low, high) or 1)
+    least = _LEAST_RANGE if metric.is_share else _LEAST_RANGE * (max(-low, high) or 1)
     margin = max(0.05 * (high - low), (least - (high - low)) / 2)
     bottom, top = low - margin, high + margin
     if low >= 0 > bottom:
         bottom, top = 0, max(top, least)
-    if high <= 1 < top:
+    if metric.bounds[1] == 1 < top:
         bottom, top = min(bottom, 1 - least), 1
     return bottom, top
 
 
-def value_axis(axes: Axes, name: str, metric: str) -> None:
+def value_axis(axes: Axes, name: str, metric: Metric) -> None:
     """Fit the axis of that name, x or y, to what has been drawn."""
     axis, drawn = getattr(axes, f"{name}axis"), getattr(axes.dataLim, f"interval{name}")
     if np.isfinite(drawn).all():
         axes.set(**{f"{name}lim": value_range(drawn[0], drawn[1], metric)})
     axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-    axis.set_major_formatter((lambda x, _: f"{100 * x:g}%") if is_share(metric) else "{x:g}")
+    axis.set_major_formatter((lambda x, _: f"{100 * x:g}%") if metric.is_share else "{x:g}")
 
 
 def interval_note(marks: str, ranked: Sequence[Ranked]) -> str:

@@ -12,13 +12,13 @@ from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
 from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_text, ranks_text
-from tttlab.reporting.metrics import EXPLOITABILITY, directed
-from tttlab.reporting.ranking import Ranked, scores
+from tttlab.reporting.metrics import EXPLOITABILITY, Metric
+from tttlab.reporting.ranking import Ranked, as_scores
 from tttlab.reporting.statistics import interval_of_mean
 from tttlab.reporting.style import COLOURS, FADED, OUTCOME_COLOURS
 from tttlab.reporting.tables import seeds_text
 
-SEAT_WINS = [f"exact/{seat}/win" for seat in SEATS]
+SEAT_WINS = [Metric(f"exact/{seat}/win") for seat in SEATS]
 _MOST_NAMED, _LEADERS, _MOST_BANDS, _MOST_PANELS = 8, 3, 4, 8
 _DASHES = ("-", (0, (4, 1)), (0, (1, 0.6)))  # for print without colour
 
@@ -40,20 +40,23 @@ def _named(analysis: Analysis, ranked: list[Ranked]) -> list[Ranked]:
     return [each for each in ranked if each.group in picked]
 
 
-def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> Figure | None:
+def learning_curves(analysis: Analysis, title: str, metrics: Sequence[Metric]) -> Figure | None:
     """A panel for each metric, with the leaders on top and the rest faded."""
-    ranked, lacking = _having(analysis, metrics[0])
+    ranked, lacking = _having(analysis, metrics[0].name)
     if not ranked:
         return None
     named = {each.rank: n for n, each in enumerate(_named(analysis, ranked))}
     banded = ranked
-    if len(ranked) > _MOST_BANDS or metrics[0] == EXPLOITABILITY:  # whose bands are all wide
+    if len(ranked) > _MOST_BANDS or metrics[0].name == EXPLOITABILITY:  # whose bands are all wide
         banded = [each for each in ranked if each.rank in (ranked[0].rank, analysis.reference.rank)]
     figure, panels = style.panels(len(metrics), 1, (WIDTH, 0.5 + 1.6 * len(metrics)), sharex=True)
     lines: dict[str, Artist] = {}
     for axes, metric in zip(panels, metrics, strict=True):
         for each in ranked:
-            episodes, values = each.group.episodes, scores(each.group, metric)
+            episodes, values = (
+                each.group.episodes,
+                as_scores(each.group.curves[metric.name], metric),
+            )
             marker = "." if len(episodes) < 15 else ""
             (line,) = axes.plot(episodes, values.mean(axis=0), marker=marker, ms=4)
             if (n := named.get(each.rank)) is None:
@@ -62,7 +65,7 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
                 continue
             line.set(color=COLOURS[n], ls=_DASHES[n % len(_DASHES)], zorder=4 - n / len(named))
             lines[str(each)] = line
-            if each in banded and (band := interval_of_mean(values)) is not None:
+            if each in banded and (band := interval_of_mean(values, metric.bounds)) is not None:
                 axes.fill_between(episodes, *band, color=COLOURS[n], alpha=0.2, lw=0)
         if metric in SEAT_WINS:
             seat = SEAT_WINS.index(metric)
@@ -71,7 +74,7 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
             )
             axes.set_title(wrapped(heading, 56), loc="left")
             style.draw_ceilings(axes, analysis.game, seat)
-        style.fit_episode_axis(axes, [each.group.episodes for each in ranked])
+        style.fit_episode_axis(axes, [each.group.episodes for each in ranked], analysis.axis)
         value_axis(axes, "y", metric)
         axes.spines["bottom"].set_position(("outward", 3))  # or it would hide a curve at 0
         axes.label_outer()
@@ -82,8 +85,8 @@ def learning_curves(analysis: Analysis, title: str, metrics: Sequence[str]) -> F
     return caption(figure, title, list(lines.items()), interval_note(bands, banded) + lacking)
 
 
-def metric_curves(analysis: Analysis, metric: str) -> Figure | None:
-    return learning_curves(analysis, directed(metric), [metric])
+def metric_curves(analysis: Analysis, metric: Metric) -> Figure | None:
+    return learning_curves(analysis, metric.directed, [metric])
 
 
 def outcome_shares(analysis: Analysis) -> Figure | None:
@@ -101,8 +104,8 @@ def outcome_shares(analysis: Analysis) -> Figure | None:
             x, shares = [x[0] * 0.9, x[0]], [share.repeat(2) for share in shares]
         areas = axes.stackplot(x, shares, colors=list(OUTCOME_COLOURS.values()), lw=0)
         axes.set_title(wrapped(str(each), LETTERS // columns - 6), loc="left")
-        style.fit_episode_axis(axes, [each.group.episodes])
-        value_axis(axes, "y", "win_rate")
+        style.fit_episode_axis(axes, [each.group.episodes], analysis.axis)
+        value_axis(axes, "y", Metric("win_rate"))
         if each not in shown[-columns:]:
             axes.set_xlabel("")
     for axes in panels[len(shown) :]:

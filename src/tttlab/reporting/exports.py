@@ -13,7 +13,6 @@ import numpy as np
 from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.labels import joined
-from tttlab.reporting.metrics import metric_name
 from tttlab.reporting.ranking import Estimate, Ranked
 from tttlab.reporting.settings import column_of, varied_keys
 from tttlab.reporting.tables import Cell, Table, median_of
@@ -69,7 +68,7 @@ def csv_table(analyses: Sequence[Analysis]) -> str:
             names["configuration"] = joined(group.telling)  # whole, as --filter takes them
         results = {
             "seeds": len(group.seeds),
-            "metric": metric_name(analysis.metric),
+            "metric": analysis.metric.title,
             **_cells("mean", each.result),
             **_cells("difference", each.gap),
             "verdict": each.verdict,

@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
 from tttlab.tracking.store import Store
 from tttlab.training.training import SIDES
 
+SECONDS = "seconds"
 _LONG_FRACTION = re.compile(r"(?<==)-?\d+\.\d{8,}(e-\d+)?(?!\S)")  # as a search picks them
 
 
@@ -31,7 +33,7 @@ class Part:
 
     run: Run
     seeds: Integers
-    episodes: Integers
+    episodes: Any  # at each checkpoint. After `over_seconds`, the seconds
     curves: dict[str, Floats]  # by metric, with a row per seed and a column per checkpoint
 
     def without(self, seeds: set[int]) -> "Part":
@@ -51,7 +53,25 @@ class Part:
         own, values = self.measured(metric)
         if np.array_equal(own, episodes):
             return values
-        return np.array([np.interp(episodes, own, row, left=np.nan) for row in values])
+        if not len(own):
+            return np.full((len(values), len(episodes)), np.nan)
+        beyond = np.nan if self.has_diverged(metric) else None
+        return np.array([np.interp(episodes, own, row, np.nan, beyond) for row in values])
+
+    def has_diverged(self, metric: str) -> bool:
+        """Whether the metric's last value is NaN or infinite. In a curve, NaN may be just a gap."""
+        last = self.run.metrics.get(metric, 0.0)
+        return not abs(last) < 1e308 or bool(np.isinf(self.curves[metric][:, -1]).any())
+
+    def over_seconds(self) -> "Part":
+        """Each seed's curves over its own time, read at the mean times of the checkpoints."""
+        times = self.curves[SECONDS]
+        common = np.unique(times.mean(axis=0))
+        curves = {
+            metric: np.array([np.interp(common, *each) for each in zip(times, rows, strict=True)])
+            for metric, rows in self.curves.items()
+        }
+        return Part(self.run, self.seeds, common, curves)
 
 
 @dataclass(eq=False)
@@ -61,10 +81,13 @@ class Group:
     settings: dict[str, str]
     parts: list[Part]  # the latest first
     game: Rules
-    name: str = ""  # that the user gave to one of its runs
+    name: str = ""  # that the user gave to all of its runs
     telling: dict[str, str] = field(default_factory=dict)  # the settings that tell it from others
     label: str = ""
     is_baseline: bool = False
+    budget: float | None = (
+        None  # the seconds after which its final results are read, if not its last
+    )
 
     @property
     def runs(self) -> list[Run]:
@@ -79,7 +102,7 @@ class Group:
         """The checkpoints of the longest run (of several, the sparsest), once all have begun."""
         furthest = min(self.parts, key=lambda part: (-part.episodes[-1], len(part.episodes)))
         begun = max(part.episodes[0] for part in self.parts)
-        return furthest.episodes[furthest.episodes.searchsorted(begun) :]
+        return np.asarray(furthest.episodes[furthest.episodes.searchsorted(begun) :])
 
     @cached_property
     def curves(self) -> dict[str, Floats]:
@@ -92,12 +115,18 @@ class Group:
         }
 
     def final(self, metric: str) -> Floats:
-        """Each seed's value at its own last checkpoint."""
-        return self.curves[metric][:, -1]
+        """Each seed's value at its own last checkpoint, or when the budget is spent."""
+        rows = self.curves[metric]
+        if self.budget is None:
+            return rows[:, -1]
+        return np.array([np.interp(self.budget, self.episodes, row) for row in rows])
 
     @property
     def estimated(self) -> bool:
-        return any(np.any(part.curves.get("exact/estimated", 0)) for part in self.parts)
+        return self.has("exact/estimated")
+
+    def has(self, flag: str) -> bool:
+        return any(np.any(part.curves.get(flag, 0)) for part in self.parts)
 
     @property
     def identity(self) -> str:
@@ -129,6 +158,21 @@ class Collection:
     experiment: str
     groups: list[Group]
     notes: list[str]  # on whatever was left out or pooled
+    axis: str = "episodes"  # what its curves run over
+
+    def over_seconds(self) -> "Collection":
+        """For a comparison at equal cost: on each game, at the time of the shortest run."""
+        groups, notes = [], list(self.notes)
+        for group in self.groups:
+            if SECONDS in group.curves:
+                groups.append(replace(group, parts=[part.over_seconds() for part in group.parts]))
+            else:
+                notes.append(f"Left out: {group.label}, whose time was not recorded.")
+        if not groups:
+            raise InputError("--x seconds: no run has recorded its time. Train them again.")
+        for group in groups:
+            group.budget = min(each.episodes[-1] for each in groups if each.game == group.game)
+        return Collection(self.experiment, groups, notes, SECONDS)
 
 
 def _read(store: Store, run: Run) -> Part | str:
@@ -148,7 +192,7 @@ def _read(store: Store, run: Run) -> Part | str:
     curves = {
         metric: values.reshape(len(seeds), -1)
         for metric, values in columns.items()
-        if np.isfinite(values).any()
+        if np.isfinite(values).any() or metric in run.metrics
     }
     return Part(run, seeds, episodes, curves)
 
@@ -219,8 +263,9 @@ def collect(
         pooled[_configuration(part.run)].append(part)
     groups = {}
     for (game, settings), own in reversed(pooled.items()):
-        name = next((part.run.given_name for part in own if part.run.given_name), "")
-        groups[game, settings] = Group(dict(sorted(settings)), list(_once_each(own)), game, name)
+        used = list(_once_each(own))
+        name, *others = {part.run.given_name for part in used}
+        groups[game, settings] = Group(dict(sorted(settings)), used, game, "" if others else name)
     label(list(groups.values()))
     if base and _configuration(base) not in groups:
         raise InputError(f"--baseline: run {base} is unfinished or damaged.")
@@ -228,8 +273,8 @@ def collect(
         group.is_baseline = bool(base and group.identity == groups[_configuration(base)].identity)
         notes += _remarks(group)
 
-    used = sum(len(group.seeds) for group in groups.values())
-    if repeated := sum(len(part.seeds) for part in parts) - used:
+    distinct = sum(len(group.seeds) for group in groups.values())
+    if repeated := sum(len(part.seeds) for part in parts) - distinct:
         notes.append(f"{counted(repeated, 'repeated seed')} counted once, from the latest run.")
     if len({part.run.tags[CODE_TAG] for part in parts if CODE_TAG in part.run.tags}) > 1:
         notes.append("These runs were made by different versions of tttlab's learning code.")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import permutations
 
+import numpy as np
+
 from tttlab.reporting.analysis import Analysis
-from tttlab.reporting.metrics import heading, result_name
 from tttlab.reporting.ranking import Ranked
 from tttlab.reporting.settings import varied_keys
 from tttlab.reporting.tables import Table, mean_cell
@@ -22,7 +23,7 @@ def across_games(analyses: Sequence[Analysis]) -> list[tuple[str, list[Ranked | 
 
 def _conclusion(analyses: Sequence[Analysis]) -> str:
     """A reversal counts only if each of its two gaps is beyond noise."""
-    compared = is_reordered = False
+    compared = is_reordered = is_tied = False
     for (one, ones), (other, others) in permutations(across_games(analyses), 2):
         pairs = [(a, b) for a, b in zip(ones, others, strict=True) if a and b]
         ahead = [a.group.game for a, b in pairs if a.rank in b.worse_than]
@@ -33,11 +34,14 @@ def _conclusion(analyses: Sequence[Analysis]) -> str:
                 f"on {behind[0]}."
             )
         compared |= len(pairs) > 1
-        is_reordered |= len({a.rank < b.rank for a, b in pairs}) > 1
+        gaps = {np.sign(round(a.result.value - b.result.value, 12)) for a, b in pairs}
+        is_reordered, is_tied = is_reordered or gaps >= {-1, 1}, is_tied or 0 in gaps
     if not compared:
         return "No two games share two configurations, so there is no order to compare."
     if is_reordered:
         return "The order changes, but no pair is shown to swap places: more seeds may tell."
+    if is_tied:
+        return "No pair swaps places, but some tie, and so have no order."
     return "The order is the same on every game. The verdicts say which gaps are beyond noise."
 
 
@@ -50,7 +54,7 @@ def overview_table(analyses: Sequence[Analysis]) -> Table:
         ]
         for n, analysis in enumerate(analyses)
     }
-    mean = heading("mean", metric)
+    mean = metric.heading("mean")
     notes = [
         _conclusion(analyses),
         f"A cell holds the rank in its game, the {mean} and the verdict.",
@@ -58,4 +62,4 @@ def overview_table(analyses: Sequence[Analysis]) -> Table:
     alike = [[each.group.settings for each in places if each] for _, places in rows]
     if hidden := sorted({key for settings in alike for key in varied_keys(settings)}):
         notes.append(f"From game to game, {', '.join(hidden)} also changes.")
-    return Table(f"{result_name(metric)}, on each game", [name for name, _ in rows], columns, notes)
+    return Table(f"{metric.result_title}, on each game", [name for name, _ in rows], columns, notes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tttlab.game.tables import Floats
 from tttlab.reporting.groups import Group
-from tttlab.reporting.metrics import curve_of, lower_is_better
+from tttlab.reporting.metrics import Metric
 from tttlab.reporting.statistics import ROUNDING, Scores, compare, interval_of_mean
 
 BEST, BASELINE, BETTER, WORSE = "best", "baseline", "better", "worse"
@@ -29,28 +29,29 @@ class Ranked:
     gap: Estimate  # to the baseline, or else to the first
     verdict: str
     worse_than: set[int]  # the ranks that are better beyond noise
+    doubt: str  # why it is not shown to be worse than the first
+    scores: Scores  # by seed
 
     def __str__(self) -> str:
         return f"{self.rank}. {self.group.label}"
 
 
-def scores(group: Group, metric: str) -> Scores:
-    """A metric's curves, as booleans if it is a yes or a no."""
-    values = group.curves[metric]
-    is_flag = metric.endswith(("exact/unbeatable", "exact/optimal", "exact/estimated"))
+def as_scores(values: Floats, metric: Metric) -> Scores:
+    """As booleans if the metric is a yes or a no."""
+    is_flag = metric.name.endswith(("exact/unbeatable", "exact/optimal", "exact/estimated"))
     return values == 1 if is_flag else values
 
 
-def mean_of(values: Scores) -> Estimate:
+def mean_of(values: Scores, metric: Metric) -> Estimate:
     """Seeds that all agree say nothing of how far others might differ, so they get no interval."""
-    interval = interval_of_mean(values)
+    interval = interval_of_mean(values, metric.bounds)
     has_width = interval is not None and np.ptp(interval) > ROUNDING
     return Estimate(float(values.mean()), interval if has_width else None)
 
 
-def saved_start(group: Group, metric: str) -> tuple[str, ...] | None:
+def saved_start(group: Group, metric: Metric) -> tuple[str, ...] | None:
     """The one saved agent that all seeds of the player that `metric` grades start from, if any."""
-    side = "opponent" if curve_of(metric).startswith("opponent_exact") else "agent"
+    side = "opponent" if metric.curve.name.startswith("opponent_exact") else "agent"
     key = "source" if group.settings.get(side) == "fixed" else "load"
     if group.settings.get(f"{side}.{key}", "null") == "null":
         return None
@@ -59,9 +60,9 @@ def saved_start(group: Group, metric: str) -> tuple[str, ...] | None:
     )
 
 
-def ranking(groups: Sequence[Group], results: Sequence[Scores], metric: str) -> list[Ranked]:
+def ranking(groups: Sequence[Group], results: Sequence[Scores], metric: Metric) -> list[Ranked]:
     """Best first, from each group's result for each seed. Groups that tie keep their order."""
-    sign = -1 if lower_is_better(metric) else 1
+    sign = -1 if metric.lower_is_better else 1
     order = sorted(range(len(groups)), key=lambda n: -sign * round(results[n].mean(), 12))
     groups, results = [groups[n] for n in order], [results[n] for n in order]
     comparison = compare(results)
@@ -82,11 +83,12 @@ def ranking(groups: Sequence[Group], results: Sequence[Scores], metric: str) -> 
         if is_worse[n].any() and not groups[base].is_baseline:
             # A noisy leader, or one with a single seed, must not hide what the others show.
             return f"{WORSE} than rank {is_worse[n].argmax() + 1}"
-        if gaps[n] == 0:
-            return TIED
-        if not alike[n, base]:
+        return TIED if gaps[n] == 0 else doubt(n, base)
+
+    def doubt(n: int, other: int) -> str:
+        if not alike[n, other]:
             return ONE_START
-        return TOO_FEW if np.isnan(margins[n]) else NOISE
+        return TOO_FEW if np.isnan(comparison.margins[n, other]) else NOISE
 
     verdicts = [verdict(n) for n in range(len(groups))]
     verdicts[base] = BASELINE if groups[base].is_baseline else _leaders_verdict(verdicts[1:])
@@ -95,7 +97,8 @@ def ranking(groups: Sequence[Group], results: Sequence[Scores], metric: str) -> 
         edges = gaps[n] + margins[n] * np.array([-1, 1])
         gap = Estimate(gaps[n], edges if n != base and margins[n] > 1e-9 else None)
         worse_than = {int(other) + 1 for other in np.flatnonzero(is_worse[n])}
-        ranked.append(Ranked(n + 1, group, mean_of(results[n]), gap, verdicts[n], worse_than))
+        result, judged = mean_of(results[n], metric), (verdicts[n], worse_than, doubt(n, 0))
+        ranked.append(Ranked(n + 1, group, result, gap, *judged, results[n]))
     return ranked
 
 

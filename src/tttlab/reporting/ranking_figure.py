@@ -12,7 +12,7 @@ from matplotlib.transforms import blended_transform_factory
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped
-from tttlab.reporting.metrics import curve_of, directed, is_area, result_name, value_text
+from tttlab.reporting.metrics import Metric
 from tttlab.reporting.overview import across_games
 from tttlab.reporting.ranking import BASELINE, BETTER, WORSE, Ranked
 from tttlab.reporting.style import COLOURS
@@ -32,7 +32,7 @@ def _mark(each: Ranked) -> str:
     return word if word in _MARKS else _UNDECIDED
 
 
-def _panel(axes: Axes, places: Sequence[Ranked | None], metric: str) -> None:
+def _panel(axes: Axes, places: Sequence[Ranked | None], metric: Metric) -> None:
     """The numbers stand beside the marks, as one outlier can squeeze all others together."""
     for row, each in enumerate(places):
         if each is None:
@@ -43,9 +43,7 @@ def _panel(axes: Axes, places: Sequence[Ranked | None], metric: str) -> None:
         axes.plot(value, row, clip_on=False, zorder=3, **mark)
         beside = axes.get_yaxis_transform()
         weight = "bold" if each.rank == 1 else None
-        axes.text(
-            1.04, row, value_text(metric, value), transform=beside, va="center", weight=weight
-        )
+        axes.text(1.04, row, metric.text(value), transform=beside, va="center", weight=weight)
     value_axis(axes, "x", metric)
     axes.set(yticks=[], facecolor="none")
     axes.grid(False)
@@ -53,7 +51,7 @@ def _panel(axes: Axes, places: Sequence[Ranked | None], metric: str) -> None:
 
 
 def _rows(
-    title: str, names: Sequence[str], columns: Mapping[str, Sequence[Ranked | None]], metric: str
+    title: str, names: Sequence[str], columns: Mapping[str, Sequence[Ranked | None]], metric: Metric
 ) -> Figure:
     """Each name has a line of its own, above its marks, so that long ones fit."""
     left_out = f" The first {_MOST_ROWS} of {len(names):,}." if len(names) > _MOST_ROWS else ""
@@ -87,15 +85,15 @@ def ranking_figure(analysis: Analysis) -> Figure:
     """The results, and beside final ones their areas, each with verdicts of their own."""
     ranked, metric = analysis.ranked, analysis.metric
     columns: dict[str, Sequence[Ranked | None]] = {}
-    if not is_area(metric):
+    if not metric.is_area:
         columns["At the end"] = ranked
     if analysis.by_area:
         columns["Area under the curve"] = [analysis.area_of(each) for each in ranked]
-    return _rows(directed(curve_of(metric)), list(map(str, ranked)), columns, metric)
+    return _rows(metric.directed, list(map(str, ranked)), columns, metric)
 
 
 def overview_figure(analyses: Sequence[Analysis]) -> Figure:
     """A panel for each game. Where the order holds, the marks of each step the same way."""
     rows, metric = across_games(analyses), analyses[0].metric
     columns = {str(each.game): [row[n] for _, row in rows] for n, each in enumerate(analyses)}
-    return _rows(result_name(metric), [label for label, _ in rows], columns, metric)
+    return _rows(metric.result_title, [label for label, _ in rows], columns, metric)

@@ -2,21 +2,25 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from tttlab.errors import InputError
 from tttlab.files import written
+from tttlab.game.rules import Rules
 from tttlab.reporting import column, style
 from tttlab.reporting.analysis import Analysis
+from tttlab.reporting.answers import answers
 from tttlab.reporting.curve_figures import SEAT_WINS, learning_curves, metric_curves, outcome_shares
 from tttlab.reporting.exports import csv_table, latex_table
 from tttlab.reporting.groups import Collection
 from tttlab.reporting.labels import counted
-from tttlab.reporting.metrics import EXPLOITABILITY, WINS, curve_of
+from tttlab.reporting.metrics import EXPLOITABILITY, WINS, Metric
 from tttlab.reporting.overview import overview_table
 from tttlab.reporting.pages import render
 from tttlab.reporting.ranking_figure import overview_figure, ranking_figure
@@ -24,28 +28,35 @@ from tttlab.reporting.sensitivity import sensitivity_figure
 from tttlab.reporting.settings import shared_settings
 from tttlab.reporting.statistics import FEWEST_SEEDS_TO_COMPARE
 from tttlab.reporting.tables import tables
+from tttlab.tracking.run import EXPLORER_FILE
+from tttlab.tracking.store import Store
 
 PAGE = "index.html"
-_Files = dict[str, bytes | str | None]  # by name; None for one that this report has no use for
+_EXPLORERS = "explorers"
+_OWN_FILES = re.compile(
+    r"(ranking|games|sensitivity|outcome_shares|(metric|exact|exploitability|windowed)_curves)"
+    rf"\.(png|pdf)|summary\.tex|{_EXPLORERS}/\d+\.html"
+)
+_MOST_EXPLORER_BYTES = 10**8
+_Files = dict[str, bytes | str]  # by name
 _Picture = tuple[str, str]  # a title, and a PNG in base 64
 
 
 def _figures(analysis: Analysis) -> Iterator[tuple[str, Figure | None]]:
-    curve = curve_of(analysis.metric)
-    is_shown = curve in (WINS, *SEAT_WINS, EXPLOITABILITY, "win_rate")
+    curve = analysis.metric.curve
+    is_shown = curve.name in (WINS, *(each.name for each in SEAT_WINS), EXPLOITABILITY, "win_rate")
     yield "ranking", ranking_figure(analysis)
     yield "metric_curves", None if is_shown else metric_curves(analysis, curve)
     yield "exact_curves", learning_curves(analysis, "Exact win rate against random", SEAT_WINS)
     yield "sensitivity", sensitivity_figure(analysis)
-    yield "exploitability_curves", metric_curves(analysis, EXPLOITABILITY)
+    yield "exploitability_curves", metric_curves(analysis, Metric(EXPLOITABILITY))
     # The page folds the last two away.
-    yield "windowed_curves", metric_curves(analysis, "win_rate")
+    yield "windowed_curves", metric_curves(analysis, Metric("win_rate"))
     yield "outcome_shares", outcome_shares(analysis)
 
 
 def _add_figure(files: _Files, name: str, figure: Figure | None) -> _Picture | None:
     if figure is None:
-        files |= {f"{name}.png": None, f"{name}.pdf": None}
         return None
     png, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png")
@@ -55,20 +66,30 @@ def _add_figure(files: _Files, name: str, figure: Figure | None) -> _Picture | N
     return figure.get_suptitle(), base64.b64encode(png.getvalue()).decode()
 
 
-def _files(collection: Collection, analyses: Sequence[Analysis]) -> _Files:
+def _add_explorers(files: _Files, store: Store, analysis: Analysis, folder: str) -> dict[str, str]:
+    """Copy each configuration's, of its lowest seed. Returns the links, by the rows' names."""
+    links, room = {}, _MOST_EXPLORER_BYTES
+    for each in analysis.ranked:
+        run = min(each.group.parts, key=lambda part: part.seeds[0]).run
+        with suppress(InputError):  # it is damaged
+            if room > 0 and (page := store.artifact(run, EXPLORER_FILE)):
+                links[str(each)] = name = f"{folder}{_EXPLORERS}/{each.rank}.html"
+                files[name], room = page, room - len(page)
+    return links
+
+
+def _files(store: Store, collection: Collection, analyses: Sequence[Analysis]) -> _Files:
     """One game's files lie beside the page. Of several, each has a folder."""
     files: _Files = {}
     overview, parts = overview_table(analyses) if len(analyses) > 1 else None, []
     for analysis in analyses:
-        folder = f"{analysis.game}/" if overview else ""
-        pictures = []
-        for name, figure in _figures(analysis):
-            _add_figure(files, name, None)  # an earlier report may have been on one game
-            pictures.append(_add_figure(files, folder + name, figure))
+        folder = f"{_folder_name(analysis.game)}/" if overview else ""
+        pictures = [_add_figure(files, folder + name, each) for name, each in _figures(analysis)]
         own = list(tables(analysis))
         files[f"{folder}summary.tex"] = latex_table(own[0], collection.notes + analysis.notes)
         shared = shared_settings([each.group.settings for each in analysis.ranked])
-        parts.append((analysis, own, pictures, shared))
+        links = _add_explorers(files, store, analysis, folder)
+        parts.append((analysis, list(answers(analysis)), own, links, pictures, shared))
     if overview:
         files["summary.tex"] = latex_table(overview, collection.notes)
     files["summary.csv"] = csv_table(analyses)
@@ -88,15 +109,32 @@ def _files(collection: Collection, analyses: Sequence[Analysis]) -> _Files:
     return files
 
 
-def write_report(collection: Collection, analyses: Sequence[Analysis], folder: Path) -> Path:
+def _folder_name(game: Rules) -> str:
+    return re.sub(r"[^\w=-]+", "_", game.name).strip("_")[-100:]
+
+
+def _remove_earlier(folder: Path, files: _Files) -> None:
+    """What an earlier report left there would pass for part of this one."""
+    of_games = [each.parent for each in folder.glob("*/summary.tex")]
+    for home in [folder, *(each for each in of_games if not (each / PAGE).exists())]:
+        for file in [*home.iterdir(), *home.glob(f"{_EXPLORERS}/*")]:
+            is_own = _OWN_FILES.fullmatch(file.relative_to(home).as_posix())
+            if is_own and file.relative_to(folder).as_posix() not in files:
+                file.unlink()
+        for emptied in (home / _EXPLORERS, home):
+            with suppress(OSError):
+                emptied.rmdir()
+
+
+def write_report(
+    store: Store, collection: Collection, analyses: Sequence[Analysis], folder: Path
+) -> Path:
     """Return the path of the page. An earlier report stays until all of this one is written."""
     with style.styled(), matplotlib.rc_context(column.STYLE):
-        files = _files(collection, analyses)
+        files = _files(store, collection, analyses)
     with ExitStack() as drafts:
         for name, content in files.items():
-            if content is not None:
-                data = content.encode() if isinstance(content, str) else content
-                drafts.enter_context(written(folder / name)).write_bytes(data)
-    for name in (name for name, content in files.items() if content is None):
-        (folder / name).unlink(missing_ok=True)  # or it would pass for part of this report
+            data = content.encode() if isinstance(content, str) else content
+            drafts.enter_context(written(folder / name)).write_bytes(data)
+    _remove_earlier(folder, files)
     return folder / PAGE

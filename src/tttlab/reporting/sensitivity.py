@@ -13,7 +13,6 @@ from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.column import WIDTH, caption, interval_note, value_axis, value_range, wrapped
 from tttlab.reporting.labels import brief, short_number
-from tttlab.reporting.metrics import heading, lower_is_better, result_name, value_text
 from tttlab.reporting.ranking import Ranked
 from tttlab.reporting.settings import typed
 from tttlab.reporting.style import COLOURS, FADED
@@ -35,8 +34,24 @@ def _values(ranked: Sequence[Ranked], key: str) -> list[_Value]:
     return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
-def _text(value: _Value) -> str:
-    return wrapped(value, 9) if isinstance(value, str) else short_number(float(f"{value:.3g}"))
+def _texts(values: Sequence[_Value]) -> list[str]:
+    """With as few digits as keep them apart, and keep 0.9995 from reading as 1."""
+    numbers = [value for value in values if isinstance(value, float)]
+    for digits in range(3, 18):
+        rounded = {value: float(f"{value:.{digits}g}") for value in numbers}
+        is_true = all(
+            near.is_integer() == value.is_integer() or abs(value) > 10
+            for value, near in rounded.items()
+        )
+        if is_true and len({*rounded.values()}) == len(numbers):
+            break
+    return [
+        wrapped(each, 9) if isinstance(each, str) else _number(rounded[each]) for each in values
+    ]
+
+
+def _number(value: float) -> str:
+    return short_number(value) if float(f"{value:g}") == value else str(value)
 
 
 def _series(ranked: Sequence[Ranked], keys: Sequence[str]) -> dict[str, list[Ranked]]:
@@ -73,24 +88,31 @@ def _heat_maps(analysis: Analysis, maps: dict[str, list[Ranked]], down: str, acr
     figure, panels = style.panels(len(maps), 1, size, sharex=True)
     means = [each.result.value for each in ranked]
     low, high = value_range(min(means), max(means), metric)
-    for axes, (label, members) in zip(panels, sorted(maps.items()), strict=True):
+    others = dict.fromkeys(
+        key for each in ranked for key in each.group.telling if key not in (down, across)
+    )
+
+    def place(panel: tuple[str, list[Ranked]]) -> list[int]:
+        return [_values(ranked, key).index(_value(panel[1][0], key)) for key in others]
+
+    for axes, (label, members) in zip(panels, sorted(maps.items(), key=place), strict=True):
         grid = np.full((len(rows), len(columns)), np.nan)
         for each in members:
             y, x = rows.index(_value(each, down)), columns.index(_value(each, across))
             share = (each.result.value - low) / (high - low)
-            grid[y, x] = goodness = 1 - share if lower_is_better(metric) else share
-            text = axes.text(x, y, value_text(metric, each.result.value), ha="center", va="center")
+            grid[y, x] = goodness = 1 - share if metric.lower_is_better else share
+            text = axes.text(x, y, metric.text(each.result.value), ha="center", va="center")
             text.set(color="white" if goodness > 0.6 else "black")
             text.set(weight="normal" if each.worse_than else "bold")
         axes.imshow(grid, "Blues", origin="lower", aspect="auto", vmin=0, vmax=1)
-        axes.set_xticks(range(len(columns)), map(_text, columns))
-        axes.set_yticks(range(len(rows)), map(_text, rows))
+        axes.set_xticks(range(len(columns)), _texts(columns))
+        axes.set_yticks(range(len(rows)), _texts(rows))
         axes.set(xlabel=across.removeprefix("agent."), ylabel=down.removeprefix("agent."))
         axes.set_title(wrapped(label, 50), loc="left")
         axes.grid(False)
         axes.label_outer()
-    note = f"{heading('Means', metric)} over {seeds_text(ranked)}. Darker is better, and "
-    return caption(figure, result_name(metric), [], f"{note}bold is not shown to be worse.")
+    note = f"{metric.heading('Means')} over {seeds_text(ranked)}. Darker is better, and "
+    return caption(figure, metric.result_title, [], f"{note}bold is not shown to be worse.")
 
 
 def _setting_axis(axes: Axes, values: list[_Value], key: str) -> dict[_Value, int]:
@@ -99,7 +121,7 @@ def _setting_axis(axes: Axes, values: list[_Value], key: str) -> dict[_Value, in
     step = 1 if numbers <= _MOST_TICKS else math.ceil(numbers / 5)
     places = {value: n + (step - 1) * max(n - numbers + 1, 0) for n, value in enumerate(values)}
     ticks = [*values[:numbers:step], *values[numbers:]]
-    axes.set_xticks([places[tick] for tick in ticks], map(_text, ticks))
+    axes.set_xticks([places[tick] for tick in ticks], _texts(ticks))
     axes.set_xlabel(f"{key.removeprefix('agent.')} (values evenly spaced)")
     return places
 
@@ -126,4 +148,4 @@ def _dots(analysis: Analysis, keys: list[str]) -> Figure:
             legend[label if n < _MOST_PANELS else "others, which rank lower"] = line
         value_axis(axes, "y", analysis.metric)
     entries = list(legend.items()) if len(series) > 1 else []
-    return caption(figure, result_name(analysis.metric), entries, interval_note("Bars", ranked))
+    return caption(figure, analysis.metric.result_title, entries, interval_note("Bars", ranked))

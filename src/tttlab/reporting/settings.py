@@ -1,7 +1,7 @@
 """Which settings tell configurations apart, and which they share."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tttlab.agents.qlearn import qlearn
 from tttlab.agents.traits import defaults_of
@@ -105,6 +105,16 @@ def typed(key: str, text: str) -> bool | int | float | str | None:
         except ValueError:
             continue
     return text
+
+
+def in_order(key: str, texts: Iterable[str]) -> list[str]:
+    """A setting's values: numbers by their size, and then words."""
+
+    def place(text: str) -> tuple[bool, float, str]:
+        is_number = isinstance(value := typed(key, text), int | float) and value == value
+        return not is_number, float(value) if is_number and value else 0, text
+
+    return sorted(set(texts), key=place)
 
 
 def column_of(key: str, taken: Sequence[str]) -> str:

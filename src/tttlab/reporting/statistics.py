@@ -27,11 +27,11 @@ def middle_range(values: Floats) -> Floats | None:
     return np.quantile(values, (_RISK / 2, 1 - _RISK / 2), axis=0) if len(values) > 1 else None
 
 
-def interval_of_mean(values: Scores) -> Floats | None:
+def interval_of_mean(values: Scores, bounds: tuple[float, float] = (0, 1)) -> Floats | None:
     """The 95% interval of the mean: its lower edges and its upper ones. One seed has none.
 
     It is Student's, lengthened on the side of the sample's tail by the Cornish-Fisher term for
-    skewness (Johnson, 1978). Booleans get Clopper and Pearson's.
+    skewness (Johnson, 1978). Booleans get Clopper and Pearson's. No value lies beyond `bounds`.
     """
     from scipy import special  # every run draws a `middle_range`, and should not wait for this
 
@@ -50,7 +50,7 @@ def interval_of_mean(values: Scores) -> Floats | None:
     tail = skewness * (2 * t**2 + 1) / (6 * math.sqrt(seeds))
     errors = np.array([-t + np.minimum(tail, 0), t + np.maximum(tail, 0)])
     interval: Floats = mean + errors * deviation / math.sqrt(seeds)
-    return interval if ((values < 0) | (values > 1)).any() else interval.clip(0, 1)
+    return interval.clip(*bounds)
 
 
 def first_episode(episodes: Integers, reached: NDArray[np.bool_]) -> Floats:

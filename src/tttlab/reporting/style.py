@@ -68,18 +68,23 @@ def episode_axis(axes: Axes, *, log: bool = True) -> None:
     axes.set_xlabel("episodes played (log scale)" if log else "episodes played")
 
 
-def fit_episode_axis(axes: Axes, checkpoints: Sequence[Integers]) -> None:
+def fit_episode_axis(axes: Axes, checkpoints: Sequence[Integers], unit: str = "episodes") -> None:
     """The first few games are all noise, and on a log scale they would take half of the width."""
     episodes = np.concatenate(checkpoints)
+    if unit == "seconds":
+        shortest = min(each[-1] for each in checkpoints)
+        axes.set(xscale="log", xlabel="CPU seconds in training (log scale)")
+        axes.set_xlim(max(episodes.min(), shortest / 1000) or None, 1.03 * episodes.max())
+        return
     last = max(episodes.max(), 1)
     shortest = min(max(each[-1], 1) for each in checkpoints)
     first = max(episodes[episodes > 0].min(initial=last), min(100, shortest / 100))
     is_log = last >= 20 * first
     episode_axis(axes, log=is_log)
     if is_log and episodes.min() == 0:  # which a log scale lacks
-        unit = 10 ** math.floor(math.log10(first))
-        axes.set_xscale("symlog", linthresh=unit, linscale=0.3)
-        axes.xaxis.set_major_locator(FixedLocator([0, *(unit * 10**n for n in range(13))]))
+        step = 10 ** math.floor(math.log10(first))
+        axes.set_xscale("symlog", linthresh=step, linscale=0.3)
+        axes.xaxis.set_major_locator(FixedLocator([0, *(step * 10**n for n in range(13))]))
         axes.xaxis.set_major_formatter(short_number)
     axes.set_xlim(0.9 * (first if is_log and episodes.min() else episodes.min()), 1.03 * last)
 

@@ -12,6 +12,7 @@ from filelock import FileLock
 from tttlab.errors import InputError
 
 _SQLITE = "sqlite:///"
+_WHOLE_URI = "TTTLAB_HIDDEN_URI"
 _REMOTE = re.compile(r"(https?|(postgresql|mysql|mssql)(\+\w+)?)://.")
 _USER_INFO = re.compile(r"(?<=://)[^\s'\"]*@")
 _SECRET_OPTION = re.compile(r"(?i)\b(\w*(?:password|pwd|token|secret|key))=([^&\s'\"]+)")
@@ -38,6 +39,16 @@ class Address:
     def __repr__(self) -> str:
         return str(self.file) if self.file else self.redact(self.uri)
 
+    def hidden(self) -> "Address":
+        """Without its credentials, which this process and those that it starts can still get."""
+        if (shown := self.redact(self.uri)) != self.uri:
+            os.environ[_WHOLE_URI] = self.uri
+        return Address(shown, self.file)
+
+    def revealed(self) -> "Address":
+        whole = Address(os.environ.get(_WHOLE_URI, ""))
+        return whole if whole.redact(whole.uri) == self.uri else self
+
     def redact(self, text: str) -> str:
         """`text` with no credentials, in a URI or on their own."""
         if self.file:
@@ -55,7 +66,7 @@ class Address:
 def resolve_address(uri: str | Path | None) -> Address:
     uri = str(uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlflow.db")
     if _REMOTE.match(uri):
-        return Address(uri.rstrip("/"))
+        return Address(uri.rstrip("/")).revealed()
     if uri.startswith(_SQLITE):
         typed = re.sub(r"\?\w+=[^/]*$", "", uri.removeprefix(_SQLITE))
         # People type paths as they are, and programs quote them.

@@ -37,7 +37,7 @@ def unless_away() -> Iterator[None]:
 def explained(address: Address) -> Iterator[None]:
     try:
         yield
-    except LabError:
+    except (LabError, MemoryError):
         raise
     except Exception as error:  # from MLflow, SQLAlchemy, requests, sqlite3 or the system
         raise _explain(_Causes(error, address), address) from None

@@ -1,7 +1,7 @@
 """Where an SQLite store's artifacts are. MLflow records absolute paths, and folders move."""
 
-import os
 import shutil
+import sqlite3
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -57,22 +57,19 @@ def put_beside(file: Path, run_id: str, source: Path) -> bool:
     return True
 
 
-def follow_move(file: Path) -> None:
+def follow_move(file: Path, database: sqlite3.Connection) -> None:
     """Point each run whose files are beside the store at them, for MLflow's own tools."""
-    if not os.access(file, os.W_OK) or not os.access(file.parent, os.W_OK):
-        return
     here = artifact_folder(file).as_uri()
-    with connected(file) as database:
-        elsewhere = database.execute(
-            "SELECT run_uuid, artifact_uri, experiment_id FROM runs "
-            "WHERE artifact_uri != ? || '/' || run_uuid || '/artifacts'",
-            [here],
-        )
-        for run_id, uri, experiment_id in elsewhere.fetchall():
-            if _belongs_beside(uri, run_id) and _has_files(folder := _beside(file, run_id)):
-                database.execute(_REPOINT, [folder.as_uri(), run_id])
-                database.execute(
-                    "UPDATE experiments SET artifact_location = ? "
-                    "WHERE experiment_id = ? AND artifact_location LIKE ?",
-                    [here, experiment_id, f"%/{ARTIFACTS}"],
-                )
+    elsewhere = database.execute(
+        "SELECT run_uuid, artifact_uri, experiment_id FROM runs "
+        "WHERE artifact_uri != ? || '/' || run_uuid || '/artifacts'",
+        [here],
+    )
+    for run_id, uri, experiment_id in elsewhere.fetchall():
+        if _belongs_beside(uri, run_id) and _has_files(folder := _beside(file, run_id)):
+            database.execute(_REPOINT, [folder.as_uri(), run_id])
+            database.execute(
+                "UPDATE experiments SET artifact_location = ? "
+                "WHERE experiment_id = ? AND artifact_location LIKE ?",
+                [here, experiment_id, f"%/{ARTIFACTS}"],
+            )

@@ -28,6 +28,15 @@ def precheck(address: Address, *, writing: bool = True) -> None:
             _check_database(address, writing)
 
 
+def may_refuse(address: Address, experiment: str) -> bool:
+    """Whether the store must be opened to learn if it takes runs into this experiment."""
+    if not (address.file and sqlite_file.exists(address.file)):
+        return not address.file
+    with explained(address), sqlite_file.connected(address.file) as database:
+        query = "SELECT 1 FROM experiments WHERE name = ? AND lifecycle_stage = 'deleted'"
+        return bool(database.execute(query, [experiment]).fetchall())
+
+
 def _no_store(address: Address) -> InputError:
     return InputError(
         f"There is no store at {address}. Train first, go to the folder where you did, or "
@@ -38,7 +47,8 @@ def _no_store(address: Address) -> InputError:
 def _check_file(address: Address, file: Path, writing: bool) -> None:
     if sqlite_file.exists(file):
         with sqlite_file.connected(file) as database:
-            upgrading.is_due(address, database, asked=False)
+            if upgrading.is_older(address, database) and writing:
+                upgrading.is_due(address, database, asked=False)
             # What can still be read of a damaged store may be read.
             scanning = writing and file.stat().st_size < _SCANNED_BYTES
             if scanning and database.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:

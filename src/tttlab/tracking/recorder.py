@@ -16,6 +16,7 @@ from tttlab.tracking.address import Address
 from tttlab.tracking.digests import changed_files, seal
 from tttlab.tracking.failures import StoreError, unless_away
 from tttlab.tracking.identity import canonical
+from tttlab.tracking.journal import UNSENT, Journal
 from tttlab.tracking.liveness import HEARTBEAT_SECONDS, is_alive, this_process
 from tttlab.tracking.run import (
     ATTEMPT_TAG,
@@ -25,13 +26,15 @@ from tttlab.tracking.run import (
     FINISHED,
     FORMAT_TAG,
     HEARTBEAT_TAG,
+    KILLED,
     PROCESS_TAG,
+    RESULT_TAG,
     RUNNING,
     Point,
+    Run,
 )
 from tttlab.tracking.store import Store, open_store
 
-UNSENT = "unsent"
 RECORD_FILE = "run.json"
 ARTIFACTS = "artifacts"
 _FLUSH_SECONDS = 2
@@ -66,13 +69,20 @@ class Record:
 class Recorder:
     """Every step may be repeated, as a request can succeed and still lose its answer."""
 
-    def __init__(self, address: Address, record: Record, retry_seconds: float) -> None:
+    def __init__(
+        self, address: Address, record: Record, retry_seconds: float, *, journal: bool = False
+    ) -> None:
+        """With `journal`, what is logged survives a kill even before it has been sent."""
         self.run_id: str | None = None
         self._address, self._record, self._retry_seconds = address, record, retry_seconds
         self._may_exist = ATTEMPT_TAG in record.tags
         record.tags.setdefault(ATTEMPT_TAG, uuid.uuid4().hex)
         record.tags.setdefault(PROCESS_TAG, this_process())
+        self._journal = Journal(address, record.tags[ATTEMPT_TAG]) if journal else None
         self._params_sent = False
+        self._void: tuple[int, int] | None = None  # a step and a time: later steps by then are void
+        self._has_gone_back = False
+        self._changing = threading.Lock()
         self._points_sent = 0
         self._done = threading.Event()
         # A slow store must not hold up training.
@@ -83,30 +93,53 @@ class Recorder:
             self._send()
         self._sender.start()
 
-    def reopen(self) -> list[Point]:
-        """Go on with the latest unfinished run of this name and these params. Returns its points.
+    def reopen(self) -> tuple[Store, Run, list[Point]] | None:
+        """Go on with the latest unfinished run of this name and these params, if there is one.
 
-        If there is none, `start` begins a new run.
+        Returns it as it was, with those of its points that still count.
         """
         store, record = open_store(self._address, writing=True), self._record
-        wanted = {key: canonical(value) for key, value in record.params.items()}
-        for run in store.runs_in([record.experiment]):
-            params = {key: canonical(value) for key, value in run.params.items()}
-            if run.status != FINISHED and params == wanted:
-                if is_alive(run):
-                    raise InputError(f"Run {run} cannot be resumed, as it is still running.")
-                points = store.points(run)
-                fresh = {ERROR_TAG: "", HEARTBEAT_TAG: str(time.time())}
-                store.reopen_run(run.id, record.tags | fresh)
-                self.run_id, self._params_sent = run.id, True
-                return points
-        return []
+        with self._address.locked():
+            if (run := self._unfinished(store)) is None:
+                return None
+            if is_alive(run):
+                raise _still_running(run)
+            run = end_dead_run(store, run)
+            fresh = {ERROR_TAG: "", HEARTBEAT_TAG: str(time.time())}
+            store.reopen_run(run.id, record.tags | fresh)
+        if not self._address.file:  # there is no lock, so of two that came at once the later wins
+            time.sleep(_FLUSH_SECONDS)
+            if store.run(run.id).tags[ATTEMPT_TAG] != record.tags[ATTEMPT_TAG]:
+                raise _still_running(run)
+        self.run_id, self._params_sent = run.id, True
+        for point in store.points(run):
+            self._add([point])
+        return store, run, list(record.points)
+
+    def _unfinished(self, store: Store) -> Run | None:
+        def spelt(params: Mapping[str, str]) -> dict[str, str]:
+            return {key: canonical(value) for key, value in params.items()}
+
+        runs, wanted = store.runs_in([self._record.experiment]), spelt(self._record.params)
+        return next((r for r in runs if r.status != FINISHED and spelt(r.params) == wanted), None)
 
     def log(self, episode: int, metrics: Mapping[str, float]) -> None:
-        now = _now()
-        self._record.points += [
-            Point(key, value, now, int(episode)) for key, value in metrics.items()
-        ]
+        # Points are told apart, and put in order, by their times.
+        now = max([_now(), *(point.timestamp + 1 for point in self._record.points[-1:])])
+        points = [Point(key, value, now, int(episode)) for key, value in metrics.items()]
+        if self._journal:
+            self._journal.add(points)
+        self._add(points)
+
+    def _add(self, points: list[Point]) -> None:
+        """A resumed loop may go back to its saved model, and what came after that is void."""
+        earlier, step = self._record.points, points[0].step
+        with self._changing:
+            if earlier and earlier[-1].step > step:
+                least = min(step, self._void[0]) if self._void else step
+                self._void, self._has_gone_back = (least, earlier[-1].timestamp), True
+                earlier[:] = [point for point in earlier if point.step <= step]
+            earlier += points
 
     def _send(self) -> tuple[Store, str]:
         store, record = open_store(self._address, writing=True), self._record
@@ -121,9 +154,14 @@ class Recorder:
         if not self._params_sent:
             store.log_params(self.run_id, record.params)
             self._params_sent = True
-        points = record.points[self._points_sent :]
+        with self._changing:
+            void, count = self._void, len(record.points)
+            points = record.points[0 if void else self._points_sent :]
+        if void:
+            store.void_points(self.run_id, *void)
         store.log_points(self.run_id, points)
-        self._points_sent += len(points)
+        with self._changing:
+            self._points_sent, self._void = count, None if self._void == void else self._void
         return store, self.run_id
 
     def _keep_sending(self) -> None:
@@ -140,11 +178,12 @@ class Recorder:
         store, run_id = self._send()
         if (folder / ARTIFACTS).is_dir():
             store.log_artifacts(run_id, folder / ARTIFACTS)
-        if DIGESTS_TAG in self._record.tags:
-            store.set_tag(run_id, DIGESTS_TAG, self._record.tags[DIGESTS_TAG])
+        for tag in self._record.tags.keys() & {DIGESTS_TAG, RESULT_TAG}:
+            store.set_tag(run_id, tag, self._record.tags[tag])
         if self._record.error:
             store.set_tag(run_id, ERROR_TAG, self._record.error[-4000:])
         store.end_run(run_id, self._record.status)
+        Journal(self._address, self._record.tags[ATTEMPT_TAG]).remove()
 
     def finish(
         self,
@@ -159,6 +198,9 @@ class Recorder:
         if self._sender.is_alive():
             self._sender.join()
         self._record.status, self._record.error = status, error
+        if self._has_gone_back and self._address.is_server:
+            last = {point.key: point.value for point in self._record.points}
+            self._record.tags[RESULT_TAG] = json.dumps(last)
         if digest := seal(folder / ARTIFACTS):
             self._record.tags[DIGESTS_TAG] = digest
         deadline, waiting = time.monotonic() + self._retry_seconds, False
@@ -204,6 +246,29 @@ class Recorder:
             kept = folder.rename(folder.with_name(f"tttlab-{UNSENT}-{name}"))
         shutil.rmtree(folder, ignore_errors=True)
         return UnsentError(failure, kept.absolute())
+
+
+def _still_running(run: Run) -> InputError:
+    return InputError(f"Run {run} cannot be resumed, as it is still running.")
+
+
+def end_dead_run(store: Store, run: Run) -> Run:
+    """If it was left RUNNING, store what its journal holds and mark it KILLED. Returns it anew."""
+    # It is read again, as it may have finished just before its process ended.
+    if run.status != RUNNING or (run := store.run(run.id)).status != RUNNING or is_alive(run):
+        return run
+    journal = Journal(store.address, run.tags.get(ATTEMPT_TAG, ""))
+    store.log_points(run.id, journal.points())
+    store.unrank(run.id)  # it has saved no result
+    store.end_run(run.id, KILLED)
+    journal.remove()
+    return store.run(run.id)
+
+
+def end_dead_runs(store: Store, experiment_id: str) -> None:
+    with suppress(StoreError, OSError), store.address.locked():  # it may be read-only
+        for run in list(store.runs([experiment_id], status=RUNNING)):
+            end_dead_run(store, run)
 
 
 def upload(folder: Path, address: Address) -> Record:

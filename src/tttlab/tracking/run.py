@@ -8,6 +8,7 @@ from tttlab.game.rules import Rules
 
 FINISHED, RUNNING, KILLED, FAILED = "FINISHED", "RUNNING", "KILLED", "FAILED"
 SHOWN_CHARACTERS = 19  # of a name in MLflow's table, in a wide font
+RANKING_METRIC = "exact/win"  # of that table
 
 CONFIG_FILE = "config.yaml"
 CURVES_FILE = "curves.parquet"
@@ -31,6 +32,7 @@ ATTEMPT_TAG = "tttlab.attempt"  # unique, so that a repeated request finds the r
 PROCESS_TAG = "tttlab.process"
 HEARTBEAT_TAG = "tttlab.heartbeat"
 DIGESTS_TAG = "tttlab.digests"  # the digest of DIGESTS_FILE
+RESULT_TAG = "tttlab.result"  # the last metrics, where a server still shows void ones
 ERROR_TAG = "tttlab.error"
 
 

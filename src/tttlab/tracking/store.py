@@ -1,11 +1,13 @@
 """Runs, experiments and artifacts, through MLflow's client. Its errors leave as StoreError."""
 
+import json
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from tttlab.errors import InputError
 from tttlab.files import scratch_folder
@@ -21,6 +23,8 @@ from tttlab.tracking.run import (
     DIGESTS_TAG,
     FORMAT_TAG,
     NAME_TAG,
+    RANKING_METRIC,
+    RESULT_TAG,
     RUNNING,
     SHORT_NAME_TAG,
     Point,
@@ -30,18 +34,27 @@ from tttlab.tracking.run import (
 _OURS = f"tags.`{FORMAT_TAG}` != ''"
 
 
-def _sqlite_client(address: Address, file: Path, writing: bool) -> Any:
+def _sqlite_uri(address: Address, file: Path, writing: bool) -> str:
+    """Of the file, or for a reader of an older store, of an upgraded copy."""
     if not sqlite_file.exists(file):
         empty = sqlite_file.empty_store(mlflow().MlflowClient)
         file.parent.mkdir(parents=True, exist_ok=True)
         with address.locked():
             if not sqlite_file.exists(file):
                 sqlite_file.create(file, empty)
-    upgrading.upgrade(address, file, asked=False)
     if writing:
+        upgrading.upgrade(address, file, asked=False)
         sqlite_file.artifact_folder(file).mkdir(exist_ok=True)
-    locations.follow_move(file)
-    client = mlflow().MlflowClient(f"{address.uri}?timeout={sqlite_file.BUSY_SECONDS}")
+    elif copy := upgrading.upgraded_copy(address, file):
+        return f"sqlite:///file:{quote(quote(copy.as_posix()))}?mode=ro&uri=true"
+    if os.access(file, os.W_OK) and os.access(file.parent, os.W_OK):
+        with sqlite_file.connected(file) as database:
+            locations.follow_move(file, database)
+    return f"{address.uri}?timeout={sqlite_file.BUSY_SECONDS}"
+
+
+def _sqlite_client(uri: str) -> Any:
+    client = mlflow().MlflowClient(uri)
     from sqlalchemy import event
 
     engine = client._tracking_client.store.engine
@@ -63,10 +76,18 @@ class Store:
         self.address, self._writing = address, writing
         precheck(address, writing=writing)
         with self._calling():
-            if address.file:
-                self._client = _sqlite_client(address, address.file, writing)
-            else:
-                self._client = mlflow().MlflowClient(address.uri)
+            file = address.file
+            self.backend_uri = _sqlite_uri(address, file, writing) if file else address.uri
+            self._client = (_sqlite_client if file else mlflow().MlflowClient)(self.backend_uri)
+            self._version = file and file.stat().st_mtime_ns
+        self.is_copy = self.backend_uri.endswith("mode=ro&uri=true")
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether its file was deleted, as in a notebook, or has changed since it was copied."""
+        if (file := self.address.file) is None:
+            return False
+        return not file.exists() or (self.is_copy and file.stat().st_mtime_ns != self._version)
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
@@ -134,12 +155,17 @@ class Store:
                 return
 
     def runs(
-        self, experiment_ids: Sequence[str] = (), tags: Mapping[str, str] = {}, page: int = 1000
+        self,
+        experiment_ids: Sequence[str] = (),
+        tags: Mapping[str, str] = {},
+        page: int = 1000,
+        status: str = "",
     ) -> Iterator[Run]:
         """Of these experiments or else of all, the latest first. No tag may be a user's text."""
         ids = list(experiment_ids or self.experiments().values())
         conditions = [f"tags.`{key}` = '{value}'" for key, value in tags.items()]
         query = " and ".join(conditions) or _OURS
+        query += f" and attributes.status = '{status}'" if status else ""
         return map(_as_run, self._pages(self._client.search_runs, ids, query, max_results=page))
 
     def runs_in(self, experiments: Iterable[str], tags: Mapping[str, str] = {}) -> Iterator[Run]:
@@ -180,7 +206,7 @@ class Store:
         with self._calling():
             points = [
                 Point(each.key, each.value, each.timestamp, each.step)
-                for key in run.metrics
+                for key in {*run.metrics, RANKING_METRIC}
                 for each in self._client.get_metric_history(run.id, key)
             ]
         return sorted(points, key=lambda point: (point.timestamp, point.step))
@@ -203,9 +229,23 @@ class Store:
         with self._calling():
             self._client.set_tag(run_id, key, value, synchronous=True)
 
-    def set_experiment_tag(self, experiment_id: str, key: str, value: str) -> None:
-        with self._calling():
-            self._client.set_experiment_tag(experiment_id, key, value)
+    def void_points(self, run_id: str, step: int, timestamp: int) -> None:
+        """Delete the points beyond `step` that were logged by that time."""
+        for table in ("metrics", "latest_metrics"):
+            self._delete(table, run_id, f"step > {step:d} AND timestamp <= {timestamp:d}")
+
+    def unrank(self, run_id: str) -> None:
+        """MLflow's table then lists the run last. Its charts and its history stay."""
+        self._delete("latest_metrics", run_id, f"latest_metrics.key = '{RANKING_METRIC}'")
+
+    def _delete(self, table: str, run_id: str, condition: str) -> None:
+        """MLflow has no call for that, so on a server nothing is deleted."""
+        from sqlalchemy import text
+
+        if not self.address.is_server:
+            statement = text(f"DELETE FROM {table} WHERE run_uuid = :run AND {condition}")
+            with self._calling(), self._client._tracking_client.store.engine.begin() as database:
+                database.execute(statement, {"run": run_id})
 
     def log_artifacts(self, run_id: str, folder: Path) -> None:
         with self._calling():
@@ -264,7 +304,7 @@ class Store:
 
 def _as_run(run: Any) -> Run:
     info, data = run.info, run.data
-    metrics = data.metrics
+    metrics = data.metrics | json.loads(data.tags.get(RESULT_TAG, "{}"))
     if "exact/unbeatable" in metrics:  # older runs are of a drawn game, where the two are the same
         metrics.setdefault("exact/optimal", metrics["exact/unbeatable"])
     is_shortened = info.run_name == data.tags.get(SHORT_NAME_TAG)
@@ -289,10 +329,9 @@ _opening = threading.Lock()
 def open_store(address: Address, *, writing: bool) -> Store:
     """One Store for each address in a process. A thread waits for another that is opening it."""
     with _opening:
-        if address.file and not os.access(address.file, os.F_OK):  # deleted, as in a notebook
-            for each in (False, True):
-                _opened.pop((address, each), None)
-        if (address, writing) not in _opened:
+        if (address, writing) not in _opened or _opened[address, writing].is_stale:
+            if address.file and not address.file.exists():
+                _opened.pop((address, not writing), None)
             _opened[address, writing] = Store(address, writing=writing)
         return _opened[address, writing]
 

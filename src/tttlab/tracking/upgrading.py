@@ -1,21 +1,26 @@
-"""Brings an SQLite store of an older MLflow up to date, on a copy, and keeps the old file."""
+"""An SQLite store of an older MLflow: read through a copy, and upgraded only to be written to."""
 
+import atexit
 import os
 import shutil
 import sqlite3
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from tttlab.errors import InputError
-from tttlab.files import written
+from tttlab.files import scratch_folder, written
 from tttlab.invocation import command_line
 from tttlab.tracking import schema
 from tttlab.tracking.address import Address, sqlite_uri
 from tttlab.tracking.library import migrate, mlflow
+from tttlab.tracking.locations import follow_move
 from tttlab.tracking.run import FORMAT_TAG
 from tttlab.tracking.sqlite_file import connected, remove_with_journals, table_names
+
+_COPIES = ExitStack()
+atexit.register(_COPIES.close)
 
 # Rows in any other table are models, traces or the like, which tttlab does not make.
 _USED_TABLES = schema.CORE_TABLES | {
@@ -39,11 +44,14 @@ def _is_only_ours(database: sqlite3.Connection) -> bool:
     )
 
 
+def is_older(address: Address, database: sqlite3.Connection) -> bool:
+    return schema.is_older(address, table_names(database), lambda q: database.execute(q).fetchall())
+
+
 def is_due(address: Address, database: sqlite3.Connection, *, asked: bool) -> bool:
     """Whether to upgrade. Raises InputError where that is needed, and not tttlab's to decide."""
     assert address.file is not None
-    tables = table_names(database)
-    if not schema.is_older(address, tables, lambda sql: database.execute(sql).fetchall()):
+    if not is_older(address, database):
         return False
     if not all(os.access(path, os.W_OK) for path in (address.file, address.file.parent)):
         raise InputError(
@@ -71,6 +79,21 @@ def upgrade(address: Address, file: Path, *, asked: bool) -> bool:
         with suppress(OSError):  # the terminal may have been closed
             print(said, file=sys.stderr)
     return kept is not None
+
+
+def upgraded_copy(address: Address, file: Path) -> Path | None:
+    """If the store is older, a copy to read instead, which lasts as long as this process."""
+    with connected(file) as database:
+        if not is_older(address, database):
+            return None
+        copy = _COPIES.enter_context(scratch_folder()) / "copy.db"
+        with closing(sqlite3.connect(copy)) as target:
+            database.backup(target)
+            target.execute("PRAGMA journal_mode = DELETE")
+    migrate(sqlite_uri(copy))
+    with connected(copy) as upgraded:
+        follow_move(file, upgraded)
+    return copy
 
 
 def _swap_in_upgraded(address: Address, file: Path, *, asked: bool) -> Path | None:

@@ -142,6 +142,8 @@ def serve() -> NoReturn:
             _send(RESULT, function(*args))
         except LabError as error:
             _send(ERROR, error)
+        except MemoryError as error:
+            _send(ERROR, MemoryError(str(error)))
         except BaseException as error:
             _send(ERROR, PlayerError.of(error, "Running it"))
         limits.patience = limits.timeout = float("inf")

@@ -139,7 +139,7 @@ class State:
         return (
             self._small.has_changed()
             or any(len(table) != size for table, size in self._sizes)
-            or any(len(names_in(home)) != len(names) for home, names in self._homes)
+            or any(_has_new_names(home, names) for home, names in self._homes)
         )
 
     def have_tables_changed(self) -> bool:
@@ -217,6 +217,12 @@ class State:
         for name in slots_of(thing.__class__):
             contents.variables.append(slot := variable(thing, name))
             self._save(slot.value, in_table, slot.set)
+
+
+def _has_new_names(home: Any, names: set[str]) -> bool:
+    """Python keeps notes of its own there, as `deepcopy` does in a class's `__slotnames__`."""
+    now = names_in(home)
+    return len(now) != len(names) and any(not each.startswith("__") for each in now.keys() ^ names)
 
 
 def _is_code(thing: Any) -> bool:
