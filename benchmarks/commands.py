@@ -16,7 +16,7 @@ import psutil
 from timing import medians, seconds
 
 import tttlab
-from tttlab.game.rules import as_game
+from tttlab.game.naming import as_game
 from tttlab.game.tables import tables_of
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.run import Point

@@ -11,11 +11,11 @@ from timing import medians, one_core
 import tttlab
 from tttlab.agents.estimates import Estimates
 from tttlab.agents.qlearn import QLearner
+from tttlab.course.tictactoe import LEGAL, OPEN, RANDOM_POLICY, SUCCESSOR
 from tttlab.exact.outcomes import GRADES, grade, new_reach
 from tttlab.game.fieldsets import pick
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import tables_of
-from tttlab.game.tictactoe import FREE, LEGAL, OPEN, RANDOM_POLICY, SUCCESSOR
 from tttlab.loop.compiler import compiled
 
 ALPHA, EPSILON = 0.1, 0.2
@@ -39,6 +39,9 @@ class Unteachable(NamedTuple):
 def self_play(episodes, seeds=1, rule=QLearner, game=TICTACTOE):
     agent = rule(tttlab.qlearn(alpha=ALPHA, epsilon=EPSILON, mask_illegal=True, game=game).q)
     return tttlab.train(agent, "self", episodes=episodes, seeds=seeds, checkpoints=[])
+
+
+FREE = tables_of(TICTACTOE).free
 
 
 def random_walk(games, rng):

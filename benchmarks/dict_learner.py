@@ -2,8 +2,9 @@
 
 import random
 
-from tttlab.game.tictactoe import LINES
+import tttlab
 
+LINES = tttlab.Rules().lines
 OTHERS = [[[f for f in line if f != move] for line in LINES if move in line] for move in range(9)]
 
 

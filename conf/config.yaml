@@ -12,6 +12,7 @@ defaults:
 #   window                 games in the trailing window of win_rate and its kin
 #   checkpoints            how many, or a list of episode counts; null is 100, or 10 on a large game
 #   seat, swap_every       the agent's: first, second or alternate; episodes between swaps
+#   against                further players to grade each checkpoint against: [minimax,opponent]
 #   resume                 skip a job that is finished or still being run
 #   objective              the metric that a job returns to a search
 #   timeout                the seconds that one call of your own code may take

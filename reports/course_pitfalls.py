@@ -2,7 +2,7 @@
 
 from study import COURSE, Study, main, table, with_interval
 
-from tttlab.game.rules import SEATS
+from tttlab.game.tables import SEATS
 from tttlab.reporting import style
 from tttlab.reporting.statistics import interval_of_mean
 

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from study import Study, games, games_needed, main, table, with_interval
 
 from tttlab import minimax
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting import style
 from tttlab.reporting.duels import LEGEND, duel_text, head_to_head, kept_policies
 from tttlab.reporting.groups import Group

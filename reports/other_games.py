@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from study import Study, games, games_needed, main, table
 
-from tttlab.game.rules import GAMES
+from tttlab.game.rules import MARKS_GAMES
 from tttlab.game.tables import Floats, tables_of
 from tttlab.reporting import style
 from tttlab.reporting.labels import short_number
@@ -54,7 +54,7 @@ def lessons(needed: Needed, name: str) -> list[str]:
     pairs = [(medians[learner, "true"], medians[learner, "false"]) for learner in LEARNERS]
     gains = [without / with_it for with_it, without in pairs if np.isfinite(with_it + without)]
     saving = f"{min(gains):.1f} to {max(gains):.1f}" if gains else "–"
-    positions = f"{tables_of(GAMES[name]).forfeit:,}"
+    positions = f"{tables_of(MARKS_GAMES[name]).forfeit:,}"
     return [f"`{name}`", positions, f"no: {'; '.join(swaps)}" if swaps else "yes", saving]
 
 

@@ -3,8 +3,7 @@
 from matplotlib.figure import Figure
 from study import COURSE, Study, main, table
 
-from tttlab.game.rules import SEATS
-from tttlab.game.tables import OUTCOMES
+from tttlab.game.tables import OUTCOMES, SEATS
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 from tttlab.reporting.statistics import interval_of_mean

@@ -3,8 +3,9 @@
 import numpy as np
 from study import COURSE, Study, band_note, draw_seeds, main, table, with_interval
 
-from tttlab.game.rules import SEATS, TICTACTOE
-from tttlab.game.tictactoe import FIELDS, LEGAL, OPEN
+from tttlab.course.tictactoe import FIELDS, LEGAL, OPEN
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import SEATS
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 from tttlab.reporting.labels import OUTCOME_NAMES

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 
 from tttlab.errors import InputError, LabError
 from tttlab.files import written
-from tttlab.game.rules import TICTACTOE, as_game
+from tttlab.game.naming import as_game
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Floats
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group, collect

@@ -3,12 +3,12 @@
 from matplotlib.figure import Figure
 from study import Study, at, band_note, draw_seeds, main, table, with_interval
 
-from tttlab.game.rules import GAMES, Rules
+from tttlab.game.rules import MARKS_GAMES, Rules
 from tttlab.game.tables import tables_of
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
 
-SIZES = (GAMES["tictactoe"], Rules(4, 4, 4, gravity=True), GAMES["connect_four"])
+SIZES = (MARKS_GAMES["tictactoe"], Rules(4, 4, 4, gravity=True), MARKS_GAMES["connect_four"])
 LEARNERS = {"qlearn": "table (qlearn)", "dqn": "network (dqn)"}
 
 Groups = dict[tuple[Rules, str], Group]  # by game and learner

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tttlab.agents.interface import Clock, Game
+from tttlab.agents.interface import Clock, Episode
+from tttlab.course.tictactoe import LEGAL, OUTCOME, SUCCESSOR
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tables import OUTCOMES
-from tttlab.game.tictactoe import LEGAL, OUTCOME, POSITION, START, SUCCESSOR
+from tttlab.game.tables import OUTCOMES, tables_of
 from tttlab.training.plan import Rewards
 
 ROOT = Path(__file__).parents[1]
@@ -37,15 +37,22 @@ AGENTS = (
 )
 
 
-def board_after(*moves):
-    board = START
-    for move in moves:
-        board = TICTACTOE.after(board, move)
-    return board
+START = "." * 9
+POSITION = {board: n for n, board in enumerate(TICTACTOE.texts(slice(None)))}
 
 
 def after(*moves):
-    return POSITION[board_after(*moves)]
+    position = 0
+    for move in moves:
+        position = int(SUCCESSOR[position, move])
+    return position
+
+
+def board_after(*moves, game=TICTACTOE):
+    position = 0
+    for move in moves:
+        position = int(tables_of(game).successor[position, move])
+    return game.text(position)
 
 
 def game_of(moves, seat, **rewards):
@@ -55,7 +62,7 @@ def game_of(moves, seat, **rewards):
         positions.append(int(SUCCESSOR[positions[-1], move]))
     table, outcome = Rewards(**rewards), int(OUTCOME[positions[-1], seat])
     reward = getattr(table, OUTCOMES[outcome])
-    return Game(
+    return Episode(
         np.array(positions),
         np.array(moves),
         len(moves),

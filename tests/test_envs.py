@@ -10,8 +10,8 @@ from pettingzoo.classic.tictactoe import tictactoe
 from support import after
 
 import tttlab
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.envs import MASKS, OBSERVATIONS
-from tttlab.game.tictactoe import RANDOM_POLICY
 
 ID = "tttlab/TicTacToe-v0"
 LOWEST_FREE = MASKS.argmax(axis=1)

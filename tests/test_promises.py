@@ -51,8 +51,8 @@ def test_the_python_api():
     assert set(tttlab.__all__) >= words(others) | set(AGENT_KEYS)
     assert "check_agent" in testing.__all__
     assert set(toolkit.__all__) >= words(
-        "Agent Clock Estimates Game Step Table new_table pick q_settings spread FIELDS FREE OPEN "
-        "SUCCESSOR WIN DRAW LOSS INVALID OPPONENT_INVALID"
+        "Agent Clock Estimates Game Step Table new_table pick q_settings spread tables_of "
+        "WIN DRAW LOSS INVALID OPPONENT_INVALID"
     )
     for name, keys in AGENT_KEYS.items():
         assert set(parameters(getattr(tttlab, name))) >= words(keys)

@@ -14,7 +14,7 @@ class MonteCarlo(NamedTuple):
     def learn(self, game, rng):
         future = 0.0
         for turn in range(game.length - 1, -1, -1):
-            if turn % 2 == game.seat:
+            if game.mover(turn) == game.seat:
                 step = game.step(turn)
                 self.q.update(step, future)
                 future = step.reward + self.q.gamma * future

@@ -1,4 +1,4 @@
-"""Reinforcement learning on tic-tac-toe, with exact answers.
+"""Reinforcement learning on tic-tac-toe and other small games, with exact answers.
 
 The public API is the names below, `tttlab.envs`, `tttlab.toolkit` and `tttlab.testing`.
 All else may change.
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 __version__ = "1.0.0"
 
 _RULES = (
-    "alphazero double_q dqn expected_sarsa mcts menace minimax negamax proof_numbers qlearn random "
-    "sarsa score td"
+    "alphazero double_q dqn expected_sarsa mcts menace minimax negamax ppo proof_numbers qlearn "
+    "random sarsa score td"
 )
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from tttlab.agents.menace import menace as menace
     from tttlab.agents.minimax import minimax as minimax
     from tttlab.agents.negamax import negamax as negamax
+    from tttlab.agents.pool import past as past
+    from tttlab.agents.ppo import ppo as ppo
     from tttlab.agents.proof_numbers import proof_numbers as proof_numbers
     from tttlab.agents.qlearn import qlearn as qlearn
     from tttlab.agents.random import random as random
@@ -36,8 +38,11 @@ if TYPE_CHECKING:
     from tttlab.course.protocol import Player as Player
     from tttlab.course.recipe import python as python
     from tttlab.errors import InputError as InputError
+    from tttlab.game.naming import as_game as as_game
+    from tttlab.game.naming import openspiel as openspiel
     from tttlab.game.rules import Rules as Rules
     from tttlab.players.api import as_policy as as_policy
+    from tttlab.players.api import best_response as best_response
     from tttlab.players.api import evaluate as evaluate
     from tttlab.players.api import load_policy as load_policy
     from tttlab.recording.track import track as track
@@ -53,7 +58,11 @@ else:
         "Player": "course.protocol",
         "Rewards": "training.plan",
         "Rules": "game.rules",
+        "as_game": "game.naming",
+        "openspiel": "game.naming",
         "as_policy": "players.api",
+        "best_response": "players.api",
+        "past": "agents.pool",
         "evaluate": "players.api",
         "load_curves": "reporting.tidy",
         "load_policy": "players.api",

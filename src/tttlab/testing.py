@@ -7,11 +7,13 @@ from tttlab.agents.random import random
 from tttlab.agents.table import rank_all, tables_in
 from tttlab.api import train
 from tttlab.exact.outcomes import is_policy
+from tttlab.game.rules import TICTACTOE
 from tttlab.training.checkpoints import EXACT, RATES, play_segment
-from tttlab.training.own_rules import vetted
+from tttlab.training.entrant import as_entrant
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
 from tttlab.training.snapshot import new_policy
+from tttlab.training.training import metrics_of
 
 __all__ = ["check_agent"]
 
@@ -23,12 +25,10 @@ def _require(kept: object, complaint: str) -> None:
 
 def check_agent(agent: Agent) -> None:
     """Raise AssertionError, with the reason, if `agent` breaks the contract."""
-    episodes, game = 200, game_of(agent)
-
-    vetted(agent)
+    episodes, game = 200, game_of(agent) or TICTACTOE
 
     # Uncompiled first: there an index out of range is an exception and not a crash.
-    uncompiled = np.zeros((1, len(RATES + EXACT)))
+    uncompiled = np.zeros((1, len(metrics_of(as_entrant(agent), None))))
     replicate = Replicate(agent, random(game=game), Plan(game=game, episodes=episodes), 1)
     replicate.advance(play_segment, np.array([episodes]), uncompiled, episodes)
     replicate.agent.policy(policy := new_policy(game) * np.nan)
@@ -50,6 +50,6 @@ def check_agent(agent: Agent) -> None:
     )
     _require(alone == final(1, 1, [1, 7, 50]), "policy() must not change the agent.")
     _require(
-        np.allclose(alone, uncompiled[0], rtol=0, atol=1e-9),
+        np.allclose(alone, uncompiled[0, : len(alone)], rtol=0, atol=1e-9),
         "The agent must do the same compiled and uncompiled. Draw only from `rng`.",
     )

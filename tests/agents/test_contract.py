@@ -6,7 +6,9 @@ from support import AGENTS
 
 import tttlab
 from tttlab.testing import check_agent
-from tttlab.toolkit import FREE, pick, spread
+from tttlab.toolkit import pick, spread, tables_of
+
+FREE = tables_of("tictactoe").free
 
 
 @pytest.mark.parametrize("name", AGENTS)

@@ -9,16 +9,16 @@ from support import AGENTS, ROOT
 
 import tttlab
 from tttlab import toolkit
-from tttlab.game.rules import GAMES, Rules
+from tttlab.game.rules import MARKS_GAMES, Rules
 from tttlab.testing import check_agent
-from tttlab.toolkit import FIELDS, Estimates, new_table, pick, q_settings
-from tttlab.toolkit import FREE as UNTAKEN
+from tttlab.toolkit import Estimates, new_table, pick, q_settings
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", AGENTS)
-def test_every_agent_keeps_the_contract_with_gravity_and_misere(name):
-    check_agent(getattr(tttlab, name)(game=Rules(3, 4, 3, gravity=True, misere=True)))
+@pytest.mark.parametrize("game", [Rules(3, 4, 3, True, True), "dots_and_boxes(rows=1)"], ids=str)
+def test_every_agent_keeps_the_contract_on_other_games(game, name):
+    check_agent(getattr(tttlab, name)(game=game))
 
 
 @pytest.mark.slow
@@ -31,7 +31,7 @@ def test_every_agent_keeps_the_contract_with_gravity_and_misere(name):
         ("qlearn", {"symmetry": True, "mask_illegal": True}, 1_000_000),
     ],
 )
-@pytest.mark.parametrize("game", ["misere", "three_by_four", "3x4_line3_misere"])
+@pytest.mark.parametrize("game", ["misere", "3x4_line3_misere", "nim", "dots_and_boxes"])
 def test_self_play_finds_the_value_of_a_drawn_a_won_and_a_lost_game(game, name, settings, episodes):
     agent = getattr(tttlab, name)(game=game, **settings)
     last = tttlab.train(agent, "self", episodes=episodes, checkpoints=[]).iloc[-1]
@@ -52,7 +52,7 @@ def test_the_example_rule_plays_another_game_unchanged(monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     from monte_carlo import monte_carlo
 
-    agent = monte_carlo(game=GAMES["connect_three"], mask_illegal=True)
+    agent = monte_carlo(game=MARKS_GAMES["connect_three"], mask_illegal=True)
     assert tttlab.train(agent, episodes=50_000, checkpoints=[])["exact/first/win"].iloc[-1] > 0.98
 
 
@@ -74,10 +74,7 @@ def rule(act, extra=None):
 @pytest.mark.parametrize(
     ("factory", "cause"),
     [
-        (rule(lambda self, at, clock, rng: int(FIELDS * rng.random())), "reads FIELDS"),
-        (rule(lambda self, at, clock, rng: pick(UNTAKEN[at], rng)), "reads FREE"),
-        (rule(lambda self, at, clock, rng: toolkit.SUCCESSOR[at, 0] % 2), "reads SUCCESSOR"),
-        (rule(lambda self, at, clock, rng: 0, np.zeros(toolkit.OPEN)), "Mine.extra has OPEN rows"),
+        (rule(lambda self, at, clock, rng: 0, toolkit.tables_of("misere").free), "plays misere"),
         (rule(lambda self, at, clock, rng: 0, new_table()), "another plays tictactoe"),
     ],
 )

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from support import after
+from support import after, board_after
 
 import tttlab
 from tttlab.agents.interface import Clock
 from tttlab.agents.tree import ROOT
 from tttlab.exact.search import turns_reached
-from tttlab.game.boards import position_of
 from tttlab.game.rules import Rules
 from tttlab.loop.compiler import compiled
 from tttlab.training import sampling
@@ -75,11 +74,10 @@ def test_the_search_agrees_with_openspiels(game, name, lines):
         return pyspiel.MCTSBot(theirs, play_out, 2.0, simulations, 1000, False, 0, False)
 
     for moves, right in lines.items():
-        state, board = theirs.new_initial_state(), game.start
+        state = theirs.new_initial_state()
         for move in moves:
             state.apply_action(move)
-            board = game.after(board, move)
-        position = position_of(game, board)
+        position = game.position_of(board_after(*state.history(), game=game))
         assert {fast(ours, position, rng), bot(50_000).step(state)} <= right
 
     # A short search spreads its visits as theirs does, whose count includes the root's. That holds

@@ -14,7 +14,7 @@ from tttlab.agents.interface import Clock
 from tttlab.agents.proof_numbers import SAFE, WINS
 from tttlab.agents.schedules import new_alpha, new_epsilon
 from tttlab.agents.table import rank_all
-from tttlab.game.tictactoe import LEGAL
+from tttlab.course.tictactoe import LEGAL
 
 X_WINS = [0, 3, 1, 4, 2]
 DRAWN = [4, 0, 8, 2, 1, 7, 6, 3, 5]

@@ -7,16 +7,16 @@ import yaml
 from support import SMALL, planned, runs_in
 
 import tttlab
-from tttlab.game.rules import GAMES
+from tttlab.game.rules import MARKS_GAMES
 from tttlab.jobs.needs import needs
 
 LOST = ("game.rows=2", "game.columns=5", "game.line=2")  # the second seat cannot help losing
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", MARKS_GAMES)
 def test_every_game_has_its_file(cli, name):
     shown = cli(f"game={name}", "--cfg", "job", "--package", "game").out
-    assert tttlab.Rules(**yaml.safe_load(shown)) == GAMES[name]
+    assert tttlab.Rules(**yaml.safe_load(shown)) == MARKS_GAMES[name]
 
 
 def test_a_game_is_the_same_however_it_is_spelt_and_the_default_leaves_no_trace():

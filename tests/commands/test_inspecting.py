@@ -5,9 +5,9 @@ import pytest
 from support import SMALL, query, runs_in
 
 import tttlab
+from tttlab.course.tictactoe import ALL_BOARDS, LEGAL
 from tttlab.exact.search import turns_reached
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import ALL_BOARDS, LEGAL
 
 
 def write_moves(path, moves, seats=(0, 1)):

@@ -10,9 +10,9 @@ from tttlab.course.loading import find_source
 from tttlab.course.probes.examination import examine
 from tttlab.course.probes.instance import Setup
 from tttlab.course.probes.memory import ATTRIBUTE, changes, leaves, spelled
+from tttlab.course.tictactoe import LEGAL, SUCCESSOR
 from tttlab.exact.faults import CODES, hardly_explores
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import LEGAL, SUCCESSOR
 from tttlab.players.course_class import REWARDS
 
 LEARNERS = Path(__file__).with_name("learners.py")

@@ -10,8 +10,8 @@ import tttlab
 from tttlab.agents.fixed import fixed
 from tttlab.agents.interface import Clock
 from tttlab.course.adapter import PythonAgent
+from tttlab.course.tictactoe import LEGAL
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import LEGAL
 from tttlab.training.plan import Plan
 from tttlab.training.replicate import Replicate
 

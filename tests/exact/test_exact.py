@@ -8,12 +8,12 @@ import pytest
 from support import after, board_after, needs, random_policy
 
 import tttlab
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.exact.ceilings import best_response, ceilings
 from tttlab.exact.mistakes import losing_turn, mistakes
 from tttlab.exact.outcomes import GRADES, chances, exploitability, grade, new_reach
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import tables_of
-from tttlab.game.tictactoe import RANDOM_POLICY
 
 close = partial(pytest.approx, abs=1e-12)
 BEST_FIRST = (F(191, 192), F(1, 192), 0)

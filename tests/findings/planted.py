@@ -6,7 +6,7 @@ import numpy as np
 
 import tttlab
 from tttlab.game.rules import TICTACTOE as GAME
-from tttlab.game.rules import turn
+from tttlab.game.rules import free_fields, turn
 
 RANDOM = tttlab.as_policy("random")
 ORDERS = [(4, 0, 2, 6, 8, 1, 3, 5, 7), (0, 2, 6, 8, 4, 1, 3, 5, 7), None]
@@ -14,6 +14,18 @@ ORDERS = [(4, 0, 2, 6, 8, 1, 3, 5, 7), (0, 2, 6, 8, 4, 1, 3, 5, 7), None]
 
 def marks(board):
     return ("XO", "OX")[turn(board) % 2]
+
+
+def after(board, field, mark=None):
+    return board[:field] + (mark or marks(board)[0]) + board[field + 1 :]
+
+
+def is_won(board):
+    return any(board[a] == board[b] == board[c] != "." for a, b, c in GAME.lines)
+
+
+def threats(board, mark):
+    return [field for field in free_fields(board) if is_won(after(board, field, mark))]
 
 
 def policy_of(choices):
@@ -28,8 +40,8 @@ def policy_of(choices):
 def rules(order, wins=True, blocks=True, blocks_first=False, looks_at_taken=False):
     def choices(board):
         own, other = marks(board)
-        steps = [GAME.threats(board, own) * wins, GAME.threats(board, other) * blocks]
-        free = GAME.legal_moves(board)
+        steps = [threats(board, own) * wins, threats(board, other) * blocks]
+        free = free_fields(board)
         rest = free if order is None else [next(n for n in order if n in free)]
         rest = [4] if looks_at_taken else rest
         return next(moves for moves in [*steps[:: -1 if blocks_first else 1], rest] if moves)
@@ -41,16 +53,14 @@ def search(depth=9, discount=0.9, sign=1, scores_for=None, ties="lowest"):
     @cache
     def value(board, left):
         """For the player who has just moved."""
-        if GAME.is_over(board) or not left:
-            return float(GAME.winner(board) is not None)
-        return -discount * max(
-            value(GAME.after(board, n), left - 1) for n in GAME.legal_moves(board)
-        )
+        if is_won(board) or "." not in board or not left:
+            return float(is_won(board))
+        return -discount * max(value(after(board, n), left - 1) for n in free_fields(board))
 
     def choices(board):
         side = -1 if scores_for not in (None, marks(board)[0]) else sign
         left = depth - 1 if depth < 9 else 9 - turn(board)
-        values = {n: side * value(GAME.after(board, n), left) for n in GAME.legal_moves(board)}
+        values = {n: side * value(after(board, n), left) for n in free_fields(board)}
         best = [n for n in values if values[n] == max(values.values())]
         return best[:1] if ties == "lowest" else best
 
@@ -60,7 +70,7 @@ def search(depth=9, discount=0.9, sign=1, scores_for=None, ties="lowest"):
 def cases():
     """A name, what makes the policy, and the code that should come first."""
     yield "random", lambda: RANDOM, "learns_nothing"
-    yield "highest field", lambda: policy_of(lambda b: GAME.legal_moves(b)[-1:]), "learns_nothing"
+    yield "highest field", lambda: policy_of(lambda b: free_fields(b)[-1:]), "learns_nothing"
     yield "scores all alike", lambda: search(sign=0), "learns_nothing"
     for ties in ("lowest", "random"):
         for name, settings, code in [

@@ -8,9 +8,9 @@ from support import runs_in
 
 import tttlab.course_examples
 from tttlab.commands.diagnosis import print_diagnosis
+from tttlab.course.tictactoe import LEGAL
 from tttlab.findings import diagnose
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import LEGAL
 from tttlab.players import Target, resolve
 from tttlab.players.target import Reading
 from tttlab.training.snapshot import Snapshot

@@ -6,7 +6,8 @@ import pytest
 import tttlab
 from tttlab.exact.faults import CODES
 from tttlab.findings.tactics import from_policy
-from tttlab.game.rules import TICTACTOE, as_game
+from tttlab.game.naming import as_game
+from tttlab.game.rules import TICTACTOE
 from tttlab.players import Target
 from tttlab.training.snapshot import Snapshot
 

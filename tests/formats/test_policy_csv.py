@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from support import random_policy
 
 import tttlab
+from tttlab.course.tictactoe import ALL_BOARDS
 from tttlab.exact.search import turns_reached
 from tttlab.formats.policy_csv import policy_csv, read_policy
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import ALL_BOARDS
 
 POLICY = random_policy(0)
 PLAIN = policy_csv(TICTACTOE, POLICY)

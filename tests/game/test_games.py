@@ -15,9 +15,9 @@ from tttlab.exact.ceilings import ceilings
 from tttlab.exact.mistakes import losing_turn, mistakes
 from tttlab.exact.outcomes import GRADES, chances, grade, new_reach
 from tttlab.exact.search import losing_line, refutation
-from tttlab.game.boards import board_of, boards_of, observations_of, position_of
 from tttlab.game.fieldsets import chance, pick, random_policy
-from tttlab.game.rules import GAMES, Rules, as_game
+from tttlab.game.naming import as_game
+from tttlab.game.rules import MARKS_GAMES, Rules
 from tttlab.game.solver import seat_value
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import ALL, DRAW, LOSS, WIN, legal, tables_of
@@ -32,11 +32,15 @@ RESULTS = {WIN: 1, DRAW: 0, LOSS: -1}
     ("name", "counts", "shares"),
     [
         ("misere", (5478, 4520, 0), (28.8095, 12.6984, 90.1042, 99.8942)),
+        ("nim", (752, 750, -1), (50, 0, 99.9999, 100)),
+        ("hex", (5514, 4520, 1), (66.6667, 0, 100, 97.7778)),
+        ("dots_and_boxes", (5547, 5531, 1), (42.0491, 15.8865, 100, 95.3479)),
         ("connect_three", (41_750, 23_930, 1), (62.3237, 0.4168, 100, 98.2639)),
         *(
             pytest.param(*row, marks=slow)
             for row in [
                 ("three_by_four", (111_973, 79_563, 1), (58.7090, 3.0303, 100, 98.8281)),
+                ("hex(rows=3,columns=4)", (126_003, 101_243, 1), (69.9134, 0, 100, 96.7014)),
                 ("3x4_line3_misere", (111_973, 79_563, -1), (38.2607, 3.0303, 99.8557, 100)),
                 ("4x4_line4_gravity", (161_029, 134_289, 0), (28.0788, 48.3309, 95.7682, 96.6887)),
                 ("connect_four", (3_945_711, 3_100_379, 0), (42.4053, 24.5834, 99.7583, 99.9605)),
@@ -68,7 +72,7 @@ def test_known_values(request, name, counts, shares):
 def test_openspiel_agrees_in_every_position(name, theirs):
     pyspiel = pytest.importorskip("pyspiel")
     game = as_game(name)
-    ours, boards, masks = tables_of(game), boards_of(game, ALL), legal(game)
+    ours, boards, masks = tables_of(game), game.texts(ALL), legal(game)
     seen, pending = {0}, [(pyspiel.load_game(theirs).new_initial_state(), 0)]
     while pending:
         state, position = pending.pop()
@@ -154,17 +158,15 @@ def mean(_, by_move):
 def test_the_tables_agree_with_brute_force(game):
     ours, brute = tables_of(game), BruteForce(game)
     worths = brute.solved(best, worst, 0)
-    assert dict(zip(boards_of(game, ALL), ours.worth.tolist(), strict=False)) == worths
+    assert dict(zip(game.texts(ALL), ours.worth.tolist(), strict=False)) == worths
     for board in worths:
-        position, result = position_of(game, board), brute.result(board)
-        assert board_of(game, position) == board
-        assert (position >= ours.open) == game.is_over(board) == (result is not None)
-        assert game.winner(board) == {1: "X", -1: "O"}.get(result)
+        position, result = game.position_of(board), brute.result(board)
+        assert game.text(position) == board
+        assert (position >= ours.open) == (result is not None)
         if result is None:
-            moves = game.legal_moves(board)
-            assert moves == np.flatnonzero(game.masks[position]).tolist()
-            by_table = {move: board_of(game, ours.successor[position, move]) for move in moves}
-            assert by_table == {m: game.after(board, m) for m in moves} == brute.children(board)
+            moves = np.flatnonzero(game.masks[position]).tolist()
+            by_table = {move: game.text(ours.successor[position, move]) for move in moves}
+            assert by_table == brute.children(board)
 
 
 @slow
@@ -212,7 +214,7 @@ def test_boards_are_alike_exactly_if_one_is_the_other_turned_or_mirrored(game):
         return min("".join(each.flat) for each in images)
 
     classes = position_classes(game)
-    assert boards_of(game, classes) == [least(board) for board in boards_of(game, ALL)]
+    assert game.texts(classes) == [least(board) for board in game.texts(ALL)]
     masks = legal(game)
     made = classes[tables_of(game).successor[:, :-1][masks]]
     labels = move_classes(game)[masks]
@@ -222,7 +224,7 @@ def test_boards_are_alike_exactly_if_one_is_the_other_turned_or_mirrored(game):
 def test_a_board_that_cannot_occur_has_no_position():
     floating, doubled = "X" + "." * 15, "." * 14 + "XX"
     for board in (floating, doubled, "." * 9, "." * 15 + "?"):
-        assert position_of(GAMES["connect_three"], board) is None
+        assert MARKS_GAMES["connect_three"].position_of(board) is None
 
 
 def test_observations_show_the_mover_its_own_marks_first():
@@ -232,15 +234,16 @@ def test_observations_show_the_mover_its_own_marks_first():
         [[1, 0, 0], [0, 0, 0]],
         [[0, 0, 0], [1, 0, 1]],
     ]
-    assert (observations_of(game, position, seat=0) == game.observations[position][..., ::-1]).all()
     assert game.masks[position].tolist() == [False, True, True]
 
 
-@pytest.mark.parametrize("moves", [(0, 8), (8, 9), (9, 15), (1, 4, 8, 9, 12, 15)])
-def test_a_pick_is_uniform_over_sixteen_moves(moves):
+@pytest.mark.parametrize(
+    "moves", [(0, 8), (8, 9), (9, 15), (1, 4, 8, 9, 12, 15), (3, 20, 41, 62, 63)]
+)
+def test_a_pick_is_uniform_over_all_moves(moves):
     fields, rng = sum(1 << move for move in moves), np.random.default_rng(0)
     counts = Counter(pick(fields, rng) for _ in range(3000))
-    for move in range(16):
+    for move in range(64):
         assert chance(fields, move) == (move in moves) / len(moves)
         assert counts[move] / 3000 == pytest.approx(
             chance(fields, move), abs=0.04 * (move in moves)
@@ -278,7 +281,7 @@ def test_the_losing_move_of_a_won_game_is_the_one_that_gave_up_the_win():
 
 def test_every_game_has_a_name_that_gives_it_back():
     assert Rules(2, 5, 3, misere=True).name == "2x5_line3_misere"
-    for game in (*GAMES.values(), Rules(2, 5, 3, True, True)):
+    for game in (*MARKS_GAMES.values(), Rules(2, 5, 3, True, True)):
         assert as_game(game.name) == game == pickle.loads(pickle.dumps(game))
 
 

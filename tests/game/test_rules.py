@@ -3,11 +3,11 @@ from functools import cache
 
 import numpy as np
 
+from tttlab.course.tictactoe import ALL_BOARDS, LEGAL, MOVER, OPEN, OUTCOME, SUCCESSOR
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import DRAW, LOSS, WIN
-from tttlab.game.tictactoe import ALL_BOARDS, LEGAL, MOVER, OPEN, OUTCOME, SUCCESSOR, TURN
 
 
 def test_positions():
@@ -51,6 +51,7 @@ def test_symmetry():
 
 def test_menace_has_304_and_289_boxes():
     boxes = [
-        set(position_classes(TICTACTOE)[:OPEN][(seat == MOVER) & (TURN < 8)]) for seat in (0, 1)
+        set(position_classes(TICTACTOE)[:OPEN][(seat == MOVER) & (LEGAL.sum(axis=1) > 1)])
+        for seat in (0, 1)
     ]
     assert [len(each) for each in boxes] == [304, 289]

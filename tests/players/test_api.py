@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tttlab
-from tttlab.game.tictactoe import RANDOM_POLICY
+from tttlab.course.tictactoe import RANDOM_POLICY
 
 MOVES = tttlab.minimax().chances.argmax(axis=1)
 POLICY = np.eye(9)[MOVES]

@@ -20,7 +20,7 @@ from omegaconf import OmegaConf
 from support import ROOT, SMALL, finish, query, runs_in
 
 import tttlab
-from tttlab.game.tictactoe import RANDOM_POLICY
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.recording import track as tracking
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.failures import StoreError

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import tttlab
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import RANDOM_POLICY
 from tttlab.reporting.analysis import analyse
 from tttlab.reporting.duels import duel_text, head_to_head
 from tttlab.reporting.exports import csv_table

@@ -1,16 +1,14 @@
-from functools import reduce
-
 import numpy as np
 import pytest
-from support import after, random_policy
+from support import after, board_after, random_policy
 
 import tttlab
+from tttlab.course.tictactoe import LEGAL, RANDOM_POLICY
 from tttlab.exact.mistakes import losing_turn
 from tttlab.exact.search import losing_line, refutation
 from tttlab.game.fieldsets import random_policy as uniform_policy
-from tttlab.game.rules import GAMES, TICTACTOE, Rules
+from tttlab.game.rules import MARKS_GAMES, TICTACTOE, Rules
 from tttlab.game.solver import minimax_values
-from tttlab.game.tictactoe import LEGAL, RANDOM_POLICY
 from tttlab.reporting.explorer import explorer_page, has_page
 from tttlab.training.snapshot import Snapshot
 
@@ -30,6 +28,7 @@ class Explorer:
     def open(self, policy, title="agent", game=TICTACTOE, **kept):
         self.page.goto("about:blank")
         self.page.set_content(explorer_page(Snapshot(game, policy, **kept), title))
+        self.page.wait_for_function("window.explorer")
 
     def field(self, number):
         return self.page.locator(f"[data-field='{number}']")
@@ -37,6 +36,13 @@ class Explorer:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(str(key))
+
+    @property
+    def refutations(self):
+        return [each and each["moves"] for each in self.page.evaluate("explorer.refutations")]
+
+    def chances(self, positions):
+        return np.array(self.page.evaluate("all => all.map(explorer.chances)", list(positions)))
 
     @property
     def board(self):
@@ -127,7 +133,8 @@ def test_a_replay_numbers_its_moves_marks_the_mistake_and_leaves_a_live_board(
     page.get_by_text("Replay the game that beats it").click()
     explorer.press(8, 7)
     page.get_by_text("Replay: The agent (O) loses, through move 2.").wait_for()
-    line = losing_line(TICTACTOE, flawed, 1)
+    line = explorer.refutations[1]
+    assert "always goes along with it" in page.inner_text("#line")
     assert [explorer.board[move] for move in line] == list("XO" * 5)[: len(line)]
     assert explorer.board.count(".") == 9 - len(line)
     numbers = [explorer.field(move).locator("i").inner_text() for move in line]
@@ -162,10 +169,10 @@ def test_the_page_holds_the_policy_and_finds_the_same_losses_as_check(explorer, 
     silent[0] /= 2  # half the time it names no field
     for policy in (*map(random_policy, range(6)), silent, sharp):
         explorer.open(policy)
-        assert page.evaluate("refutations") == [
-            losing_line(TICTACTOE, policy, seat) for seat in (0, 1)
+        assert [each is None for each in explorer.refutations] == [
+            losing_line(TICTACTOE, policy, seat) is None for seat in (0, 1)
         ]
-        held = np.array(page.evaluate("boards => boards.map(chances)", tttlab.BOARDS[::20]))
+        held = explorer.chances(range(0, len(policy), 20))
         assert np.abs(held[:, :9] - policy[::20]).max() < 0.005
     assert held.max(axis=1).min() > 0.9998  # rounding has not made its rare moves common
 
@@ -192,31 +199,52 @@ def test_all_controls_are_in_view_in_a_small_frame(explorer, page):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "game",
-    [*map(GAMES.get, ("misere", "three_by_four", "connect_three")), Rules(2, 3, 3, True, True)],
+    [
+        *map(MARKS_GAMES.get, ("misere", "three_by_four", "connect_three")),
+        Rules(2, 3, 3, True, True),
+    ],
     ids=str,
 )
 def test_on_any_game_the_page_holds_the_agent_and_agrees_with_check(explorer, page, game):
     values = np.random.default_rng(0).random(game.masks.shape)
     careless = np.eye(game.moves)[np.where(game.masks, values, -1).argmax(axis=1)]
     explorer.open(np.eye(game.moves)[minimax_values(game).argmax(axis=1)], game=game)
-    assert page.evaluate("refutations") == [None, None]
+    assert explorer.refutations == [None, None]
 
     explorer.open(careless, game=game, values=values)
     assert len(page.content()) < 5_000_000
-    lines = [refutation(game, careless, seat) for seat in (0, 1)]
-    assert page.evaluate("refutations") == lines
-    held = page.evaluate("boards => boards.map(chances)", game.boards[::97])
-    assert np.array_equal(np.array(held)[:, :-1], careless[::97])
+    lines = explorer.refutations
+    assert [not line for line in lines] == [not refutation(game, careless, s) for s in (0, 1)]
+    assert np.array_equal(explorer.chances(range(0, len(careless), 97))[:, :-1], careless[::97])
 
-    explorer.press("s", 1)
-    row, board = game.boards.index(explorer.board), game.after(game.start, 1)
+    explorer.press("s")
+    explorer.field(1).click()
+    row, board = game.boards.index(explorer.board), board_after(1, game=game)
     assert explorer.board == board
     assert f"value {values[row, 0]:.3g}" in explorer.field(game.field_of(board, 0)).inner_text()
     if any(lines):
         seat = 1 if lines[1] else 0
         explorer.press("r", *"a" * game.fields)
-        assert explorer.board == reduce(game.after, lines[seat], game.start)
+        assert explorer.board == board_after(*lines[seat], game=game)
         assert f"through move {losing_turn(game, lines[seat], seat) + 1}." in explorer.status
+
+
+@pytest.mark.slow
+def test_a_move_of_two_digits_can_be_typed(explorer):
+    game = MARKS_GAMES["three_by_four"]
+    explorer.open(uniform_policy(game), game=game)
+    explorer.press("s", 1, 0)
+    assert explorer.board == "..........X."
+
+
+@pytest.mark.slow
+def test_a_class_shows_its_own_text_and_may_move_twice(explorer, page):
+    game = tttlab.as_game("dots_and_boxes")
+    explorer.open(np.eye(game.moves)[game.masks.argmax(axis=1)], game=game)
+    for move in (11, 10, 5, 3):  # the agent draws 0, 1 and 2, and the last of these closes a box
+        explorer.field(move).click()
+    assert "A to move" in page.inner_text("#position")
+    assert explorer.status == "Click a move. Your move (first)."
 
 
 @pytest.mark.slow

@@ -8,14 +8,14 @@ import pytest
 from support import SMALL, runs_in
 
 import tttlab
-from tttlab.game.rules import GAMES, TICTACTOE
+from tttlab.game.rules import MARKS_GAMES, TICTACTOE
 from tttlab.reporting.analysis import analyse
 from tttlab.reporting.exports import csv_table
 from tttlab.reporting.groups import Collection, label
 from tttlab.reporting.overview import overview_table
 
 NOISE = np.linspace(-0.05, 0.05, 20)
-MISERE = GAMES["misere"]
+MISERE = MARKS_GAMES["misere"]
 
 
 @pytest.fixture

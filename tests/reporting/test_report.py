@@ -8,7 +8,7 @@ import pytest
 from support import SMALL, query, runs_in
 
 import tttlab
-from tttlab.game.tictactoe import RANDOM_POLICY
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.reporting.groups import collect
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store

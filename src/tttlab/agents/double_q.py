@@ -6,7 +6,7 @@ A(s, a) += alpha (r + gamma B(s', argmax A(s', .)) - A(s, a)), or by a coin with
 from typing import NamedTuple
 
 from tttlab.agents.estimates import Estimates, q_settings
-from tttlab.agents.interface import Clock, Game, Rng, copied
+from tttlab.agents.interface import Clock, Episode, Rng, copied
 from tttlab.agents.table import Table
 from tttlab.game.fieldsets import pick
 from tttlab.game.tables import Policy
@@ -20,9 +20,9 @@ class DoubleQ(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return self.q.act(position, clock, rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        for turn in game.turns():
-            step = game.step(turn)
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        for turn in episode.turns():
+            step = episode.step(turn)
             learner, judge = (self.a, self.b) if rng.random() < 0.5 else (self.b, self.a)
             future = judge.values[step.next_position, pick(learner.greedy[step.next_position], rng)]
             value = self.q.moved(learner.values[step.position, step.move], step, future)

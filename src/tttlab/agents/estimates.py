@@ -22,7 +22,8 @@ from tttlab.agents.schedules import (
 from tttlab.agents.table import INITIAL_VALUE, TIES, Table, new_table
 from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import pick, spread
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.naming import GameLike
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Policy
 
 GAMMA = 1.0  # the discount for each of the agent's own moves
@@ -76,7 +77,7 @@ def action_values(
     mask_illegal: bool = False,  # true: choices and targets skip taken fields
     ties: str = TIES,
     symmetry: bool = False,  # share values between rotated and mirrored boards
-    game: Rules | str = TICTACTOE,
+    game: GameLike = TICTACTOE,
 ) -> Estimates:
     """A Q table, with the schedules by which it learns and explores."""
     return Estimates(

@@ -6,8 +6,8 @@ Q(s, a) += alpha (r + gamma ((1 - epsilon) max Q(s', .) + epsilon mean Q(s', .))
 from typing import NamedTuple
 
 from tttlab.agents.estimates import Estimates, q_settings
-from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.game.fieldsets import first, share_of
+from tttlab.agents.interface import Clock, Episode, Rng
+from tttlab.game.fieldsets import bits, first, share_of
 from tttlab.game.tables import Policy
 
 
@@ -17,11 +17,11 @@ class ExpectedSarsa(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return self.q.act(position, clock, rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        table, epsilon = self.q.table, self.q.epsilon.at(game.clock)
-        for turn in game.turns():
-            step = game.step(turn)
-            allowed = int(table.allowed[step.next_position])
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        table, epsilon = self.q.table, self.q.epsilon.at(episode.clock)
+        for turn in episode.turns():
+            step = episode.step(turn)
+            allowed = bits(table.allowed[step.next_position])
             mean, weight = 0.0, share_of(allowed)
             while allowed:
                 mean += weight * table.values[step.next_position, first(allowed)]

@@ -1,44 +1,55 @@
 """A position as numbers that a learner can generalise over."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tttlab.game.fieldsets import first
-from tttlab.game.rules import TICTACTOE, Rules, as_game
-from tttlab.game.tables import Integers, tables_of
+from tttlab.game.fieldsets import bits, first
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game, Integers, batches, read_only, tables_of
+
+_WORD = 32
 
 
 class Features(NamedTuple):
-    """Two for each field: it holds the mover's mark, or the other's. A last one is always 1."""
+    """The game's observation, flattened, and a last one that is always 1."""
 
-    rules: Rules
+    rules: Game
     size: int  # how many there are
     free: Integers  # [position]: the set of its legal moves
-    keys: Integers
-    turn: Integers
+    words: Integers  # [position, word]: a bit for each but that one, the last first
 
     def at(self, position: int, feature: int) -> int:
         """A feature's value, which is 0 or 1."""
         if feature == self.size - 1:
             return 1
-        return int(self.keys[position]) >> self._bit(position, feature) & 1
+        bit = self.size - 2 - feature
+        return int(self.words[position, bit // _WORD]) >> bit % _WORD & 1
 
     def list_present(self, position: int, out: Integers) -> int:
         """Write the features that are 1 to `out`, and return their number."""
-        key, marks = int(self.keys[position]), int(self.turn[position])
-        for n in range(marks):
-            out[n] = self._bit(position, first(key))
-            key &= key - 1
-        out[marks] = self.size - 1
-        return marks + 1
+        count = 0
+        for number in range(self.words.shape[1]):
+            word = bits(self.words[position, number])
+            while word:
+                out[count] = self.size - 2 - _WORD * number - first(word)
+                count += 1
+                word &= word - 1
+        out[count] = self.size - 1
+        return count + 1
 
-    def _bit(self, position: int, feature: int) -> int:
-        """The bit of a board's key that holds a feature, or the feature that a bit holds."""
-        return (self.size - 2 - feature) ^ (int(self.turn[position]) & 1)
+
+@cache
+def _features(game: Game) -> Features:
+    tables, size = tables_of(game), game.observe(0).size
+    packed = np.zeros((tables.forfeit, -(-size // _WORD) * 4), np.uint8)
+    for rows in [*batches(game), slice(tables.open, tables.forfeit)]:
+        backwards = game.observe(rows).reshape(-1, size)[:, ::-1]
+        packed[rows, : -(-size // 8)] = np.packbits(backwards, axis=1, bitorder="little")
+    return Features(game, size + 1, tables.free, read_only(packed.view("<u4")))
 
 
-def new_features(game: Rules | str = TICTACTOE) -> Features:
-    tables = tables_of(game := as_game(game))
-    keys = tables.keys.view(np.int64)  # numba makes floats of sums of signed and unsigned numbers
-    return Features(game, 2 * game.fields + 1, tables.free, keys, tables.turn)
+def new_features(game: GameLike = TICTACTOE) -> Features:
+    return _features(as_game(game))

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tttlab.agents.interface import Clock, Game, Rng
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Policy, read_only
+from tttlab.agents.interface import Clock, Episode, Rng
+from tttlab.game.fieldsets import random_policy
+from tttlab.game.tables import Floats, Game, Policy, read_only
 
 
 class Fixed(NamedTuple):
-    rules: Rules
+    rules: Game
     chances: Policy
     cumulative: Floats
 
@@ -24,7 +24,7 @@ class Fixed(NamedTuple):
             move += int(self.cumulative[position, field] <= drawn)
         return move
 
-    def learn(self, game: Game, rng: Rng) -> None:
+    def learn(self, episode: Episode, rng: Rng) -> None:
         pass
 
     def policy(self, out: Policy) -> None:
@@ -33,7 +33,12 @@ class Fixed(NamedTuple):
                 out[position, field] = self.chances[position, field]
 
 
-def fixed(game: Rules, policy: Policy) -> Fixed:
+def fixed(game: Game, policy: Policy) -> Fixed:
     cumulative = policy.cumsum(axis=1)
     cumulative[cumulative > 1 - 1e-12] = 1.0  # rounding must not leave room for another move
     return Fixed(game, read_only(np.array(policy, order="C")), read_only(cumulative))
+
+
+def with_noise(game: Game, policy: Policy, noise: float) -> Policy:
+    """The policy of making a random legal move instead, with probability `noise`."""
+    return (1 - noise) * policy + noise * random_policy(game) if noise else policy

@@ -12,7 +12,8 @@ from tttlab.agents.interface import Clock, Rng
 from tttlab.agents.traits import Traits, having
 from tttlab.agents.tree import ROOT, Tree, new_tree
 from tttlab.game.fieldsets import pick
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Floats
 
 C = 2.0  # for results from -1 to 1, as in OpenSpiel's examples
@@ -47,7 +48,7 @@ class MCTS(NamedTuple):
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def mcts(*, simulations: int = 100, game: Rules | str = TICTACTOE) -> MCTS:
+def mcts(*, simulations: int = 100, game: GameLike = TICTACTOE) -> MCTS:
     """A player that searches anew before each move."""
     return MCTS(
         new_tree(

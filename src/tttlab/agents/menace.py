@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.agents.table import Table, new_table, rank_all
 from tttlab.agents.traits import Traits, having
-from tttlab.game.rules import TICTACTOE, Rules, as_game
-from tttlab.game.symmetry import move_classes
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.symmetry import move_classes, wherever_possible
 from tttlab.game.tables import DRAW, LOSS, WIN, Floats, Policy, batches, read_only, tables_of
 
 
@@ -36,10 +37,10 @@ class Menace(NamedTuple):
             move += int(passed <= drawn)
         return move
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        gain = 3 * (game.outcome == WIN) + (game.outcome == DRAW) - (game.outcome == LOSS)
-        for turn in game.turns():
-            step = game.step(turn)
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        gain = 3 * (episode.outcome == WIN) + (episode.outcome == DRAW) - (episode.outcome == LOSS)
+        for turn in episode.turns():
+            step = episode.step(turn)
             beads = self.beads.values[step.position, step.move] + gain
             self.beads.store(step.position, step.move, beads, 1)
             if self.beads.best[step.position] == 0:
@@ -55,9 +56,10 @@ class Menace(NamedTuple):
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def menace(*, symmetry: bool = True, game: Rules | str = TICTACTOE) -> Menace:
+def menace(*, symmetry: bool = True, game: GameLike = TICTACTOE) -> Menace:
     """Michie's matchboxes, which start with 4, 3, 2 and 1 beads a move from first to fourth."""
     game = as_game(game)
+    symmetry = wherever_possible(symmetry, game)
     beads = new_table(symmetry=symmetry, game=game)
     share = np.ones_like(beads.values)
     for rows in batches(game):

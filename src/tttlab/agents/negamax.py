@@ -10,11 +10,13 @@ It knows the legal moves and where they lead, and learns who wins only from game
 
 from typing import NamedTuple
 
-from tttlab.agents.interface import Clock, Game, Rng, last_result
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.agents.table import TIES, Table, new_table
 from tttlab.agents.traits import Traits, having
 from tttlab.game.fieldsets import pick, spread
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.symmetry import wherever_possible
 from tttlab.game.tables import INVALID, OPPONENT_INVALID, Policy
 
 
@@ -34,24 +36,27 @@ class Negamax(NamedTuple):
                 fields |= int(bonus == best) << field
         return pick(fields, rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        if game.outcome == INVALID or game.outcome == OPPONENT_INVALID:
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        if episode.outcome == INVALID or episode.outcome == OPPONENT_INVALID:
             return  # a forfeit says nothing about who would have won
-        least = most = float(last_result(game))
-        for turn in range(game.length - 1, -1, -1):
-            position, move = int(game.positions[turn]), int(game.moves[turn])
+        least = most = float(episode.result(episode.mover(episode.length - 1)))
+        for turn in range(episode.length - 1, -1, -1):
+            position, move = int(episode.positions[turn]), int(episode.moves[turn])
             least = max(least, self.least.values[position, move])  # a loaded table may know more
-            self.least.store(position, move, least, int(turn % 2 == game.seat))
+            self.least.store(position, move, least, int(episode.mover(turn) == episode.seat))
             self.most.store(position, move, most, 0)
-            least, most = 0.0 - self.most.best[position], 0.0 - self.least.best[position]
+            least, most = self.least.best[position], self.most.best[position]
+            if episode.mover(turn - 1) != episode.mover(turn):
+                least, most = 0.0 - most, 0.0 - least
 
     def policy(self, out: Policy) -> None:
         spread(self.least.greedy, out)
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def negamax(*, ties: str = TIES, symmetry: bool = True, game: Rules | str = TICTACTOE) -> Negamax:
+def negamax(*, ties: str = TIES, symmetry: bool = True, game: GameLike = TICTACTOE) -> Negamax:
     """A learner that solves the game from the games that it plays, fastest against itself."""
+    symmetry = wherever_possible(symmetry, game := as_game(game))
     return Negamax(
         least=new_table(-1.0, ties=ties, symmetry=symmetry, afterstates=True, game=game),
         most=new_table(1.0, symmetry=symmetry, afterstates=True, game=game),

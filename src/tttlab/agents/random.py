@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.agents.traits import Traits, having
 from tttlab.game.fieldsets import pick, spread
-from tttlab.game.rules import TICTACTOE, Rules, as_game
-from tttlab.game.tables import Integers, Policy, tables_of
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game, Integers, Policy, tables_of
 
 
 class RandomPlayer(NamedTuple):
-    rules: Rules
+    rules: Game
     free: Integers
 
     @property
@@ -20,7 +21,7 @@ class RandomPlayer(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return pick(self.free[position], rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
+    def learn(self, episode: Episode, rng: Rng) -> None:
         pass
 
     def policy(self, out: Policy) -> None:
@@ -28,7 +29,7 @@ class RandomPlayer(NamedTuple):
 
 
 @having(Traits(hears_rewards=False, may_err=False))
-def random(*, game: Rules | str = TICTACTOE) -> RandomPlayer:
+def random(*, game: GameLike = TICTACTOE) -> RandomPlayer:
     """A player that makes a legal move at random."""
     game = as_game(game)
     return RandomPlayer(game, tables_of(game).free)

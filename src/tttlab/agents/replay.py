@@ -31,10 +31,12 @@ class Replay(NamedTuple):
         return {}  # the next run may have other rewards, or another opponent
 
 
-def new_replay(batch_size: int, **fields: Any) -> Replay:
+def new_replay(batch_size: int, size: int = REPLAY_SIZE, **fields: Any) -> Replay:
     """`fields` are a sample's names and NumPy types."""
     return Replay(
-        np.zeros(REPLAY_SIZE, np.dtype(list(fields.items()), align=True)),
+        np.zeros(
+            checks.whole("replay_size", size, 1, 10**7), np.dtype(list(fields.items()), align=True)
+        ),
         np.zeros(1, np.int64),
         checks.whole("batch_size", batch_size, 1, MAX_BATCH_SIZE),
     )

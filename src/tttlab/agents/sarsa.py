@@ -6,7 +6,7 @@ Q(s, a) += alpha (r + gamma Q(s', a') - Q(s, a))
 from typing import NamedTuple
 
 from tttlab.agents.estimates import Estimates, q_settings
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.game.tables import Policy
 
 
@@ -16,9 +16,9 @@ class Sarsa(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return self.q.act(position, clock, rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        for turn in game.turns():
-            step = game.step(turn)
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        for turn in episode.turns():
+            step = episode.step(turn)
             self.q.update(step, self.q.table.values[step.next_position, step.next_move])
 
     def policy(self, out: Policy) -> None:

@@ -6,12 +6,13 @@ Every position that it made in a game gains that game's final reward. It plays t
 from typing import NamedTuple
 
 from tttlab.agents.estimates import epsilon_greedy
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.agents.schedules import EPSILON_END, EPSILON_START, Epsilon, idle_settings, new_epsilon
 from tttlab.agents.table import INITIAL_VALUE, Table, new_table
 from tttlab.agents.traits import Settings, Traits, having
 from tttlab.game.fieldsets import spread
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.naming import GameLike
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Policy
 
 
@@ -22,10 +23,10 @@ class ScoreLearner(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return epsilon_greedy(self.scores, position, self.epsilon.at(clock), rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        for turn in game.turns():
-            step = game.step(turn)
-            total = self.scores.values[step.position, step.move] + game.reward
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        for turn in episode.turns():
+            step = episode.step(turn)
+            total = self.scores.values[step.position, step.move] + episode.reward
             self.scores.store(step.position, step.move, total, 1)
 
     def policy(self, out: Policy) -> None:
@@ -47,7 +48,7 @@ def score(
     initial_value: float = INITIAL_VALUE,
     ties: str = "lowest",
     symmetry: bool = False,
-    game: Rules | str = TICTACTOE,
+    game: GameLike = TICTACTOE,
 ) -> ScoreLearner:
     """A learner that adds up the results of the games in which it made a position."""
     return ScoreLearner(

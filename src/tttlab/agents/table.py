@@ -9,16 +9,17 @@ from tttlab import checks
 from tttlab.agents.interface import parts
 from tttlab.errors import InputError
 from tttlab.game.fieldsets import as_sets, lowest
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.symmetry import move_classes, position_classes
 from tttlab.game.tables import (
     Floats,
+    Game,
     Integers,
     assume_width,
     batches,
     index_type,
     legal,
-    levels,
     policy_shape,
     prefetch,
     read_only,
@@ -44,7 +45,7 @@ class Table(NamedTuple):
     next_twin: Integers  # [position * moves + field]: links twins into rings, if it has any
     lowest_tie: bool
     has_twins: bool = True
-    rules: Rules = TICTACTOE
+    rules: Game = TICTACTOE
 
     def store(self, position: int, move: int, value: float, visits: int) -> None:
         """Set a move's value, and add `visits` to its count."""
@@ -79,7 +80,7 @@ class Table(NamedTuple):
 
 
 def write_and_rank(
-    game: Rules, values: Floats, position: int, move: int, value: float
+    game: Game, values: Floats, position: int, move: int, value: float
 ) -> tuple[float, int]:
     """Set one value. Return the position's highest, and the set of fields that have it."""
     values[position, move] = value
@@ -93,19 +94,21 @@ def write_and_rank(
 
 
 @cache
-def _twin_rings(game: Rules, afterstates: bool, symmetry: bool) -> Integers:
+def _twin_rings(game: Game, afterstates: bool, symmetry: bool) -> Integers:
     tables = tables_of(game)
     count = tables.open * game.moves
     if not (afterstates or symmetry):
         return read_only(np.empty(0, index_type(count)))
     rings = np.empty(count, index_type(count))
-    for rows in levels(game):  # twins have the same number of marks
+    for rows in game.layers():
         entries = np.arange(rows.start * game.moves, rows.stop * game.moves, dtype=np.int32)
         labels = move_classes(game, rows).ravel() if symmetry else entries
         if afterstates:
             made = tables.successor[rows, : game.moves].ravel()
             made = position_classes(game).take(made, mode="clip") if symmetry else made
-            labels = np.where(legal(game, rows).ravel(), -made.astype(np.int32), labels)
+            # Either seat may be able to make a position, and it is not worth the same to both.
+            made = 2 * made.astype(np.int32) + tables.mover[rows].repeat(game.moves)
+            labels = np.where(legal(game, rows).ravel(), -made, labels)
         order = np.argsort(labels, kind="stable")
         ring, labels = entries[order], labels[order]
         lasts = np.flatnonzero(np.append(labels[1:] != labels[:-1], True))
@@ -121,7 +124,7 @@ def new_table(
     mask_illegal: bool = True,
     symmetry: bool = False,
     afterstates: bool = False,
-    game: Rules | str = TICTACTOE,
+    game: GameLike = TICTACTOE,
 ) -> Table:
     """With `afterstates`, a value belongs to the position that a move leads to."""
     game = as_game(game)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tttlab import checks
 from tttlab.agents.estimates import GAMMA, Estimates
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.agents.schedules import (
     ALPHA,
     ALPHA_POWER,
@@ -20,7 +20,8 @@ from tttlab.agents.schedules import (
 )
 from tttlab.agents.table import INITIAL_VALUE, TIES, new_table
 from tttlab.agents.traits import Traits, having
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.naming import GameLike
+from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Policy
 
 
@@ -30,9 +31,9 @@ class TD(NamedTuple):
     def act(self, position: int, clock: Clock, rng: Rng) -> int:
         return self.v.act(position, clock, rng)
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        for turn in game.turns():
-            step = game.step(turn)
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        for turn in episode.turns():
+            step = episode.step(turn)
             future = self.v.table.values[step.next_position, step.next_move]
             if step.last or future == self.v.table.best[step.next_position]:
                 self.v.update(step, future)
@@ -54,7 +55,7 @@ def td(
     initial_value: float = INITIAL_VALUE,
     ties: str = TIES,
     symmetry: bool = False,
-    game: Rules | str = TICTACTOE,
+    game: GameLike = TICTACTOE,
 ) -> TD:
     """Temporal-difference learning of the values of positions after a move."""
     return TD(

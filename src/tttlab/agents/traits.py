@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from tttlab.errors import naming_typos
-from tttlab.game.rules import Rules
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game
 
 Settings = Mapping[str, Any]
 _Factory = TypeVar("_Factory", bound=Callable[..., object])
@@ -34,7 +35,10 @@ def having(traits: Traits | Callable[[Settings], Traits]) -> Callable[[_Factory]
 
 def takes_game(factory: Callable[..., object]) -> bool:
     parameter = inspect.signature(factory).parameters.get("game")
-    return parameter is not None and isinstance(parameter.default, Rules)
+    return parameter is not None and (
+        parameter.default in (parameter.empty, None, TICTACTOE.name)
+        or isinstance(parameter.default, Game)
+    )
 
 
 def defaults_of(factory: Callable[..., object]) -> dict[str, Any]:

@@ -7,22 +7,21 @@ position's value and priors P. UCT and AlphaZero's search differ in the guide an
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tttlab import checks
 from tttlab.agents.interface import Rng
-from tttlab.game.fieldsets import pick
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Integers, Tables, read_only, tables_of
+from tttlab.game.fieldsets import first, pick
+from tttlab.game.tables import Floats, Game, Integers, Tables, read_only, tables_of
 
 MAX_SIMULATIONS = 100_000
 ROOT = 0
 
 
 class Guide(Protocol):
-    def evaluate(self, position: int, priors: Floats, is_root: bool, rng: Rng) -> float:
+    def evaluate(self, position: int, priors: Floats, is_root: bool, rng: Any) -> float:
         """Fill `priors`, and return what the position is worth to its mover, from -1 to 1."""
 
 
@@ -38,20 +37,21 @@ class Tree(NamedTuple):
     mean: Floats  # Q, for the mover; -inf for an illegal move
     prior: Floats
     bonus: Floats  # prior * by_child[visits], kept so that a choice needs no look-up
-    path: Integers  # [depth]: the node and the move of the simulation in progress
+    path: Integers  # [depth]: the node, the move and the mover of the simulation in progress
 
     def result(self, ended: int, seat: int) -> float:
         """1, 0 or -1 for a seat, once the game is over."""
         return float(-self.tables.worth[ended] if seat else self.tables.worth[ended])
 
-    def search(self, guide: Guide, root: int, rng: Rng) -> None:
-        """Grow a new tree. `visits[ROOT]` then counts the simulations of each move."""
+    def search(self, guide: Guide, root: int, rng: Rng | None) -> None:
+        """Grow a new tree, whose `visits[ROOT]` count the simulations. `rng` breaks ties."""
         tables, nodes = self.tables, 0
         for simulation in range(self.simulations + 1):  # the first only adds the root
             position, node, visits, depth = root, ROOT, simulation, 0
             while visits and position < tables.open:
                 move = self._select(node, visits, rng)
                 self.path[depth, 0], self.path[depth, 1] = node, move
+                self.path[depth, 2] = tables.mover[position]
                 depth += 1
                 position = int(tables.successor[position, move])
                 visits = self.visits[node, move]
@@ -60,15 +60,16 @@ class Tree(NamedTuple):
                 node = self.child[node, move]
             if position < tables.open:
                 value = guide.evaluate(position, self.prior[nodes], depth == 0, rng)
+                value *= 1.0 - 2.0 * tables.mover[position]
                 self._add(nodes, position)
                 nodes += 1
             else:
-                value = self.result(position, (tables.mover[root] + depth) % 2)
-            for step in range(depth - 1, -1, -1):
-                value = -value
-                self._back_up(self.path[step, 0], self.path[step, 1], value)
+                value = self.result(position, 0)
+            for step in range(depth):  # the value is the first seat's
+                sign = 1 - 2 * self.path[step, 2]
+                self._back_up(self.path[step, 0], self.path[step, 1], sign * value)
 
-    def _select(self, node: int, visits: int, rng: Rng) -> int:
+    def _select(self, node: int, visits: int, rng: Rng | None) -> int:
         weight, highest, moves = self.by_parent[visits], -np.inf, 0
         for move in range(self.tables.rules.moves):
             score = self.mean[node, move] + weight * self.bonus[node, move]
@@ -76,7 +77,7 @@ class Tree(NamedTuple):
         for move in range(self.tables.rules.moves):
             score = self.mean[node, move] + weight * self.bonus[node, move]
             moves |= int(score == highest) << move
-        return pick(moves, rng)
+        return first(moves) if rng is None else pick(moves, rng)
 
     def _add(self, node: int, position: int) -> None:
         free = self.tables.free[position]
@@ -96,7 +97,7 @@ class Tree(NamedTuple):
 
 
 def new_tree(
-    game: Rules,
+    game: Game,
     simulations: int,
     by_parent: Callable[[Floats], Floats],
     by_child: Callable[[Floats], Floats],
@@ -113,5 +114,5 @@ def new_tree(
         mean=np.zeros(shape),
         prior=np.zeros(shape),
         bonus=np.zeros(shape),
-        path=np.zeros((game.fields, 2), np.int64),
+        path=np.zeros((game.longest, 3), np.int64),
     )

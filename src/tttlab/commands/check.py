@@ -18,7 +18,7 @@ from tttlab.files import written
 from tttlab.findings import diagnose
 from tttlab.findings.results import Diagnosis
 from tttlab.findings.standings import standings
-from tttlab.game.rules import SEATS
+from tttlab.game.tables import SEATS
 from tttlab.players import Target, program, resolve
 from tttlab.players.course_class import trained
 from tttlab.players.resolver import TIMEOUT

@@ -5,9 +5,8 @@ from tttlab.commands.terminal import print_paragraph, print_table
 from tttlab.exact.faults import either
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.findings.results import Diagnosis, Judgement, SeatGrade, ShownMistake
-from tttlab.game import rules
-from tttlab.game.rules import TICTACTOE, Rules
-from tttlab.game.tables import OUTCOMES
+from tttlab.game.rules import MARKS, TICTACTOE, Rules
+from tttlab.game.tables import OUTCOMES, SEATS, Game, legal_moves, tables_of
 from tttlab.reporting.labels import ceiling_note, ceiling_text, counted, percent
 
 _BOARDS_PER_ROW = 5
@@ -26,7 +25,8 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
             "So all of this is an estimate." if diagnosis.notes else "All of this is an estimate."
         )
     for seat, grade in enumerate(diagnosis.seats):
-        print(f"\n== {rules.SEATS[seat].capitalize()} seat ({rules.MARKS[seat]}) ==\n")
+        mark = f"({MARKS[seat]}) " if isinstance(game, Rules) else ""
+        print(f"\n== {SEATS[seat].capitalize()} seat {mark}==\n")
         if grade is None:
             print("This seat is left out.")
         else:
@@ -67,7 +67,7 @@ def _print_exploitability(diagnosis: Diagnosis) -> None:
     print("It is the wins minus losses of the best response, beyond those against perfect play.")
 
 
-def _print_results(game: Rules, grade: SeatGrade, seat: int, opponent: str | None) -> None:
+def _print_results(game: Game, grade: SeatGrade, seat: int, opponent: str | None) -> None:
     rows = [
         [f"against {name}", *(percent(results[each]) for each in SEAT_OUTCOMES), ceiling]
         for name, results, ceiling in (
@@ -85,7 +85,7 @@ def _print_results(game: Rules, grade: SeatGrade, seat: int, opponent: str | Non
         print(f"\nIt cannot meet {opponent} here, which does not cover the other seat.")
 
 
-def _print_proof(game: Rules, grade: SeatGrade, samples: int | None) -> None:
+def _print_proof(game: Game, grade: SeatGrade, samples: int | None) -> None:
     reachable = f"the {counted(grade.reachable_positions, 'position')} it can be led into"
     fault = "loss or draw" if grade.value > 0 else "loss"
     if grade.value < 0:
@@ -103,40 +103,47 @@ def _print_proof(game: Rules, grade: SeatGrade, samples: int | None) -> None:
         print(f"\nNever visited in training: {grade.unvisited_positions:,} of {reachable}.")
 
 
-def _print_refutation(game: Rules, grade: SeatGrade, line: list[int]) -> None:
+def _print_refutation(game: Game, grade: SeatGrade, line: list[int]) -> None:
     claim, move_name, fault = "It can be beaten", "losing move", "loses"
     if grade.value > 0:
         claim = "This seat wins by force, but it can be stopped"
         move_name, fault = "mistake", "errs"
-    moves = " ".join(map(str, line))
-    print(f"\n{claim}. A shortest such game is {moves}, with its {move_name} in [ ]:")
-    board, blocks = game.start, []
+    moves = " ".join(str(game.move_names[move]) for move in line)
+    where = "in [ ]" if isinstance(game, Rules) else "marked"
+    print(f"\n{claim}. A shortest such game is {moves}, with its {move_name} {where}:")
+    tables, position, blocks = tables_of(game), 0, []
     for turn, move in enumerate(line):
-        is_valid = move in game.legal_moves(board)
+        is_valid = move in legal_moves(game, position)
         remark = "invalid" if not is_valid else fault if turn == grade.losing_turn else ""
-        picture = boards.with_move(game, board, move, "[]" if remark else "  ")
-        blocks.append([f"{rules.MARKS[turn % 2]} {move} {remark}".strip(), *picture])
-        board = game.after(board, move) if is_valid else board
+        heading = f"{boards.seat_name(game, tables.mover.item(position))} {game.move_names[move]}"
+        picture = boards.with_move(game, position, move, "[]" if remark else "  ")
+        blocks.append([f"{heading} {remark}".strip(), *picture])
+        position = tables.successor.item(position, move)
     for start in range(0, len(blocks), _BOARDS_PER_ROW):
         print("\n" + boards.side_by_side(blocks[start : start + _BOARDS_PER_ROW], gap=5))
 
 
-def _print_mistakes(game: Rules, grade: SeatGrade) -> None:
+def _print_mistakes(game: Game, grade: SeatGrade) -> None:
     if grade.mistake_count:
         print(f"\nIts costliest mistakes, of {grade.mistake_count:,}:")
     for rank, mistake in enumerate(grade.mistakes, 1):
         _print_mistake(game, rank, mistake)
 
 
-def _print_mistake(game: Rules, rank: int, mistake: ShownMistake) -> None:
-    board, move = mistake.board, mistake.move
-    taken = f"takes {move}" if move < game.moves else f"names no {boards.move_noun(game)}"
+def _print_mistake(game: Game, rank: int, mistake: ShownMistake) -> None:
+    position, move = mistake.position, mistake.move
+    taken = (
+        f"takes {either([move], game)}"
+        if move < game.moves
+        else f"names no {boards.move_noun(game)}"
+    )
     print(
         f"\n{rank}. {mistake.kind.capitalize()}, in {percent(mistake.chance)} of games "
-        f"against random: it {taken}; right is {either(mistake.right_moves)}.\n"
+        f"against random: it {taken}; right is {either(mistake.right_moves, game)}.\n"
     )
     blocks = [
-        ["its move", *boards.with_move(game, board, move)],
-        *boards.preferences(game, board, mistake.policy, mistake.values),
+        *([] if isinstance(game, Rules) else [["the position", *boards.drawn(game, position)]]),
+        ["its move", *boards.with_move(game, position, move)],
+        *boards.preferences(game, position, mistake.policy, mistake.values),
     ]
     print(boards.side_by_side(blocks))

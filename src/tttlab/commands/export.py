@@ -9,6 +9,7 @@ from tttlab.errors import InputError
 from tttlab.files import written
 from tttlab.formats.policy_csv import policy_csv
 from tttlab.game.rules import TICTACTOE
+from tttlab.invocation import quoted
 
 
 def run(arguments: list[str]) -> int:
@@ -26,5 +27,6 @@ def run(arguments: list[str]) -> int:
         warn("This policy is an estimate, and the table will not say so.")
     say(f"Wrote {options.out}: {target.title}.")
     if target.game != TICTACTOE:
-        say(f"A table does not name its game, so read it with --game {target.game}.")
+        option = quoted(["--game", target.game.name])
+        say(f"A table does not name its game, so read it with {option}.")
     return DONE

@@ -15,7 +15,7 @@ from tttlab.commands.terminal import print_table, progress_bar
 from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.files import written
 from tttlab.findings.results import Diagnosis, SeatGrade
-from tttlab.game.rules import SEATS
+from tttlab.game.tables import SEATS
 from tttlab.reporting.labels import percent
 
 _LONGEST_STEM = 200  # bytes: most file systems allow a name 255

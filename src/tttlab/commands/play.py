@@ -2,8 +2,8 @@
 
 import random
 import sys
+import textwrap
 from collections import Counter
-from collections.abc import Sequence
 
 from tttlab.commands import boards
 from tttlab.commands.main import DONE, INTERRUPTED
@@ -12,10 +12,11 @@ from tttlab.commands.terminal import Parser, say
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.findings.seats import own_values
-from tttlab.game import rules
-from tttlab.game.boards import position_of
-from tttlab.game.rules import TICTACTOE
+from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import DRAW, LOSS, SEATS, WIN, legal_moves, tables_of
 from tttlab.training.snapshot import Snapshot
+
+_ENDINGS = {WIN: ("you", "You win."), DRAW: ("draw", "A draw."), LOSS: ("agent", "The agent wins.")}
 
 
 class _Match:
@@ -24,7 +25,7 @@ class _Match:
     def __init__(self, agent: Snapshot, seat: int, show_values: bool) -> None:
         self._agent, self._seat, self._show_values = agent, seat, show_values
         self._game, self._noun = agent.game, boards.move_noun(agent.game)
-        self._taken = "full" if agent.game.gravity else "taken"
+        self._illegal = boards.illegal_word(agent.game)
         self._results: Counter[str] = Counter()
 
     def score(self) -> str:
@@ -33,53 +34,45 @@ class _Match:
         return f"Score: you {you}, agent {agent}, draws {draws}{forfeits}."
 
     def play_game(self) -> None:
-        print(f"\nGame {self._results.total() + 1}. You are {rules.MARKS[self._seat]}.")
-        board = self._game.start
-        while not self._game.is_over(board):
-            own_turn = rules.turn(board) % 2 == self._seat
-            move = self._ask(board) if own_turn else self._agent_move(board)
-            if move not in self._game.legal_moves(board):
+        game, tables = self._game, tables_of(self._game)
+        print(f"\nGame {self._results.total() + 1}. You are {boards.seat_name(game, self._seat)}.")
+        position = 0
+        while position < tables.open:
+            own_turn = tables.mover[position] == self._seat
+            move = self._ask(position) if own_turn else self._agent_move(position)
+            if move not in legal_moves(game, position):
                 chosen = f"no {self._noun}"
-                if move < self._game.moves:
-                    chosen = f"{self._noun} {move}, which is {self._taken}"
-                self._end(board, "invalid", f"Invalid move: the agent chose {chosen}.")
+                if move < game.moves:
+                    chosen = f"{self._noun} {game.move_names[move]}, which is {self._illegal}"
+                self._end(position, "invalid", f"Invalid move: the agent chose {chosen}.")
                 return
             if not own_turn:
-                print(f"The agent takes {move}.")
-            board = self._game.after(board, move)
-        if self._game.winner(board) is None:
-            self._end(board, "draw", "A draw.")
-        elif self._game.winner(board) == rules.MARKS[self._seat]:
-            self._end(board, "you", "You win.")
-        else:
-            self._end(board, "agent", "The agent wins.")
+                print(f"The agent takes {game.move_names[move]}.")
+            position = tables.successor.item(position, move)
+        self._end(position, *_ENDINGS[tables.outcome.item(position, self._seat)])
 
-    def _end(self, board: str, result: str, message: str) -> None:
+    def _end(self, position: int, result: str, message: str) -> None:
         self._results[result] += 1
-        print(f"\n{self._drawn(board)}\n\n{message} {self.score()}")
+        picture = boards.side_by_side([boards.drawn(self._game, position)])
+        print(f"\n{picture}\n\n{message} {self.score()}")
 
-    def _drawn(self, *grids: Sequence[str]) -> str:
-        return boards.side_by_side([boards.drawn(self._game, cells) for cells in grids], gap=6)
-
-    def _agent_move(self, board: str) -> int:
-        position = position_of(self._game, board)
-        assert position is not None
+    def _agent_move(self, position: int) -> int:
         chances = self._agent.policy[position].tolist()
         if self._show_values:
-            blocks = boards.preferences(
-                self._game, board, chances, own_values(self._agent, position)
-            )
+            values = own_values(self._agent, position)
+            blocks = boards.preferences(self._game, position, chances, values)
             print(f"\n{boards.side_by_side(blocks)}\n")
         no_move = opening_forfeit(self._agent.policy) if position == 0 else 0.0
         return random.choices(range(len(chances) + 1), [*chances, no_move])[0]
 
-    def _ask(self, board: str) -> int:
+    def _ask(self, position: int) -> int:
         """Raise EOFError when the person leaves."""
-        free = [str(field) for field in self._game.legal_moves(board)]
-        fields = [" "] * len(board)
-        for move in free:
-            fields[self._game.field_of(board, int(move))] = move
-        print(f"\n{self._drawn(board, fields)}\n")
+        game = self._game
+        free = {str(game.move_names[move]): move for move in legal_moves(game, position)}
+        options = textwrap.wrap(f"moves: {' '.join(free)}", 40)
+        if isinstance(game, Rules):
+            options = boards.by_move(game, position, {n: name for name, n in free.items()}, False)
+        print(f"\n{boards.side_by_side([boards.drawn(game, position), options], gap=6)}\n")
         while True:
             print(f"Your {self._noun}: ", end="", flush=True, file=sys.stderr)
             line = sys.stdin.readline()
@@ -89,29 +82,28 @@ class _Match:
             if not line or answer in ("q", "quit", "exit"):
                 raise EOFError
             if answer in free:
-                return int(answer)
+                return free[answer]
             if answer == "v":
                 self._show_values = not self._show_values
                 say(f"The agent's values are now {'shown' if self._show_values else 'hidden'}.")
             else:
                 problem = f"That is no {self._noun}."
-                if answer in map(str, range(self._game.moves)):
-                    problem = f"{self._noun.capitalize()} {answer} is {self._taken}."
+                if answer in map(str, game.move_names[:-1]):
+                    problem = f"{self._noun.capitalize()} {answer} is {self._illegal}."
                 say(f"{problem} Type one of {', '.join(free)}, or v for values, or q to quit.")
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("play", __doc__)
     add_target_arguments(parser)
-    parser.add_argument("--seat", choices=rules.SEATS, help="yours (default: first)")
+    parser.add_argument("--seat", choices=SEATS, help="yours (default: first)")
     parser.add_argument("--values", action="store_true", help="show the agent's values as it moves")
     options = parser.parse_args(arguments)
     target = load_target(options.target, **resolving(options, [options.target]))
-    seat = rules.SEATS.index(options.seat) if options.seat else 1 - target.seats[-1]
+    seat = SEATS.index(options.seat) if options.seat else 1 - target.seats[-1]
     if 1 - seat not in target.seats:
         raise InputError(
-            f"{target.title} covers only the {rules.SEATS[seat]} seat. "
-            f"Use --seat {rules.SEATS[1 - seat]}."
+            f"{target.title} covers only the {SEATS[seat]} seat. Use --seat {SEATS[1 - seat]}."
         )
 
     estimate = " Its moves follow an estimate of its policy." if target.agent.estimated else ""
@@ -124,7 +116,7 @@ def run(arguments: list[str]) -> int:
     try:
         while True:
             match.play_game()
-            if seat == 1 and not target.agent.policy[0].any():
+            if seat != tables_of(target.game).mover[0] and not target.agent.policy[0].any():
                 raise EOFError  # it forfeits at once, so the person would never get a turn
     except (EOFError, KeyboardInterrupt) as leaving:
         print(f"\n{match.score()}")

@@ -11,7 +11,7 @@ from tttlab.game.rules import TICTACTOE
 from tttlab.reporting.analysis import Analysis, analyse
 from tttlab.reporting.answers import answers
 from tttlab.reporting.duels import add_duels
-from tttlab.reporting.groups import SECONDS, collect
+from tttlab.reporting.groups import collect
 from tttlab.reporting.labels import joined
 from tttlab.reporting.metrics import WINS, Metric
 from tttlab.reporting.overview import overview_table
@@ -19,6 +19,7 @@ from tttlab.reporting.settings import shared_settings
 from tttlab.reporting.tables import BEATS, VERDICT, Cell, Table, tables
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.store import open_store, store_as_input
+from tttlab.training.checkpoints import SECONDS
 
 _MOST_LINES = 20
 
@@ -106,7 +107,8 @@ def run(arguments: list[str]) -> int:
 
     with store_as_input():
         store = open_store(resolve_address(options.uri), writing=False)
-        collection = collect(store, options.experiment, options.filter, options.baseline)
+        needed = [Metric(options.metric).curve.name, *[SECONDS] * (options.x == SECONDS)]
+        collection = collect(store, options.experiment, options.filter, options.baseline, needed)
         if options.x == SECONDS:
             collection = collection.over_seconds()
         analyses = analyse(collection, options.metric, goal, options.minimise)

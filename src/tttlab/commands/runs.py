@@ -5,7 +5,8 @@ from itertools import islice
 from tttlab.commands.main import DONE
 from tttlab.commands.terminal import Parser, print_table
 from tttlab.errors import InputError
-from tttlab.game.rules import SEATS, TICTACTOE
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import SEATS
 from tttlab.reporting.labels import percent
 from tttlab.reporting.selection import experiment_runs
 from tttlab.tracking.address import resolve_address

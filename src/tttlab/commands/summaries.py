@@ -10,8 +10,8 @@ from tttlab.commands.terminal import print_table, say
 from tttlab.config.composer import Request
 from tttlab.config.job import Job
 from tttlab.exact.outcomes import SEAT_OUTCOMES
-from tttlab.game.rules import SEATS, Rules
 from tttlab.game.solver import seat_value
+from tttlab.game.tables import SEATS, Game
 from tttlab.invocation import command_line
 from tttlab.jobs.runner import ELSEWHERE, SKIPPED, UNSTARTED, Outcome
 from tttlab.jobs.searching import confirmation
@@ -22,6 +22,7 @@ from tttlab.tracking.address import Address, resolve_address
 from tttlab.tracking.journal import UNSENT
 from tttlab.tracking.run import EXPLORER_FILE, FAILED, FIGURE_FILE, FINISHED, KILLED
 from tttlab.tracking.store import open_store
+from tttlab.training.rivals import RESULTS
 
 _MOST_ROWS = 30
 _ONLY_SAMPLED = "in the sampled answers, which proves nothing"
@@ -56,7 +57,7 @@ def _beatable(metrics: dict[str, float], seeds: int) -> str:
     return f"yes, {where}; {percent(share)} of the seeds are proven unbeatable"
 
 
-def _verdict(game: Rules, metrics: dict[str, float], seeds: int) -> str:
+def _verdict(game: Game, metrics: dict[str, float], seeds: int) -> str:
     if not seat_value(game, 0):
         return f"Can be beaten: {_beatable(metrics, seeds)}"
     won, lost = SEATS[:: seat_value(game, 0)]
@@ -85,6 +86,10 @@ def _result_rows(job: Job, outcome: Outcome) -> list[list[str]]:
         for seat, name in enumerate(SEATS):
             results = (percent(metrics[f"{prefix}/{name}/{each}"]) for each in SEAT_OUTCOMES)
             rows.append([f" {kind}, {name} seat", *results, ceiling_text(job.game, seat)])
+    for name in job.rivals.names:
+        kind = "estimate" if metrics.get(f"vs/{name}/estimated") else "exact"
+        results = (percent(metrics[f"vs/{name}/{each}"]) for each in RESULTS[:3])
+        rows += [[f"Against {name}"], [f" {kind}, both seats", *results]]
     return rows
 
 

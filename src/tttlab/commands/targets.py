@@ -9,7 +9,9 @@ from typing import Any
 from tttlab import checks
 from tttlab.commands.terminal import Parser, progress_bar, say, warn
 from tttlab.errors import InputError, SettingError
-from tttlab.game.rules import GAMES, TICTACTOE, Rules, as_game
+from tttlab.game.naming import NAMES, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game
 from tttlab.players import Target, resolve
 from tttlab.players.convention import CHOICES, Convention
 from tttlab.players.program import command_words
@@ -39,7 +41,7 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     parser.add_argument(
         "--game",
         metavar="NAME",
-        help=f"{', '.join(GAMES)}, or a run whose game it is (default: a run's own, or tictactoe)",
+        help=f"{', '.join(NAMES)}, FILE.py:CLASS, or a run (default: a run's own, or tictactoe)",
     )
     parser.add_argument(
         "--exec",
@@ -76,7 +78,7 @@ def add_target_arguments(parser: Parser, **how_many: Any) -> None:
     )
 
 
-def _game(options: argparse.Namespace, names: list[str]) -> Rules:
+def _game(options: argparse.Namespace, names: list[str]) -> Game:
     """That of --game, or else of the first target that knows its own."""
     if options.game is not None:
         try:
@@ -123,7 +125,7 @@ def load_target(name: str, *, says_reading: bool = True, **how: Any) -> Target:
     reading, flags = target.reading, replace(how.get("convention", Convention()), seats="both")
     if target.run is None and (how.get("seed") is not None or how.get("side") == "opponent"):
         warn("--seed and --side have no effect: they choose within a run.")
-    if reading and reading.class_name:
+    if (reading and reading.class_name) or (not reading and "eval_simulations" in flags.set):
         flags = replace(flags, set={})
     if flags.flags() and not (reading and reading.convention):
         warn(f"{flags.flags()} has no effect: it is for a function of the board.")

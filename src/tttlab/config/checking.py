@@ -10,14 +10,16 @@ from typing import Any
 
 from tttlab import checks
 from tttlab.config.composer import Composed
+from tttlab.config.games import GameSpec, checked_game, game_defaults
 from tttlab.config.job import Job
 from tttlab.config.players import SELF, PlayerSpec, checked_player, doubts_about, is_users
 from tttlab.config.source import DEFAULTS
 from tttlab.errors import InputError, describe, suggest
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import Game
 from tttlab.recording.records import default_experiment, flattened, require_storable
 from tttlab.tracking.address import resolve_address
 from tttlab.training.plan import Plan, Rewards
+from tttlab.training.rivals import rival_names
 from tttlab.training.training import SIDES
 from tttlab.usercode import OverdueError, PlayerError, Worker
 
@@ -79,6 +81,15 @@ def _checkpoints(config: _Config, typed: bool) -> object:
     return listed if typed else [n for n in listed if not n > episodes]
 
 
+def _against(given: object) -> dict[str, str]:
+    """Each rival's TARGET, by its name in the metrics."""
+    targets = [*given.values()] if isinstance(given, dict) else given or []
+    targets = targets if isinstance(targets, list) else [targets]
+    targets = [checks.text("against", each, 4096) for each in targets]
+    names = rival_names(map(str, given if isinstance(given, dict) else targets))
+    return dict(zip(names, targets, strict=True))
+
+
 def _tags(given: object) -> dict[str, str]:
     if not isinstance(given, dict):
         raise InputError("tracking.tags holds names and values: set tracking.tags.KEY=VALUE.")
@@ -95,6 +106,7 @@ class Checker:
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
+        self._games: dict[str, GameSpec] = {}
         self._players: dict[str, PlayerSpec] = {}
 
     def job(self, composed: Composed) -> Job:
@@ -111,12 +123,15 @@ class Checker:
                 "tracking.experiment."
             )
         timeout = checks.number("timeout", config["timeout"], 1, 86_400)
-        game = config["game"] = Rules(**_section(config, "game", asdict(TICTACTOE)))
+        section = _section(config, "game", game_defaults(config.get("game")))
+        if (known_as := json.dumps(section, default=str)) not in self._games:
+            self._games[known_as] = checked_game(section, composed.stored("game"))
+        game = config["game"] = self._games[known_as].game
         agent, opponent = (self._player(game, composed, side, timeout) for side in SIDES)
         if agent is None:
             raise InputError("agent cannot be self. Only the opponent can.")
         nested = {"agent": agent.section, "rewards": rewards, "tracking": tracking}
-        nested["game"] = asdict(game)
+        nested["game"] = section
         known = ["game", *SIDES, "rewards", *DEFAULTS, "experiment", "sweep"]
         _refuse_unknown(config, known, "", flattened(nested))
 
@@ -129,6 +144,7 @@ class Checker:
             experiment = composed.study or default_experiment()
         name = tracking["run_name"]
         job = Job(
+            self._games[known_as],
             agent,
             opponent,
             Plan(**{each.name: config[each.name] for each in fields(Plan)}),
@@ -140,12 +156,14 @@ class Checker:
             timeout,
             "" if name is None else checks.text("tracking.run_name", str(name), 250),
             _tags(tracking["tags"]),
+            _against(config["against"]),
+            composed.stored("against"),
         )
         require_storable([*job.params, *job.tags])
         return job
 
     def _player(
-        self, game: Rules, composed: Composed, side: str, timeout: float
+        self, game: Game, composed: Composed, side: str, timeout: float
     ) -> PlayerSpec | None:
         section = composed.config.get(side, {})
         if not isinstance(section, dict):
@@ -158,13 +176,13 @@ class Checker:
             if key := next((key for key in section if key != "_target_"), None):
                 raise InputError(f"{side}.{key} cannot be set with {side}=self. Set agent.{key}.")
             return None
-        key = json.dumps([game, side, section], default=str)
+        key = json.dumps([hash(game), side, section], default=str)
         if key not in self._players:
             self._players[key] = self._checked(game, side, section, composed.stored(side), timeout)
         return self._players[key]
 
     def _checked(
-        self, game: Rules, side: str, section: _Config, stored: Path | None, timeout: float
+        self, game: Game, side: str, section: _Config, stored: Path | None, timeout: float
     ) -> PlayerSpec:
         if not is_users(section):
             return checked_player(game, side, section, stored)

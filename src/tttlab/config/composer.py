@@ -49,7 +49,7 @@ class Composed:
     def stored(self, side: str) -> Path | None:
         """The files that a run has stored beside its config.yaml, unless others are asked for."""
         folder = self.folder and self.folder / "source" / side
-        replaced = {f"{side}.source", f"{side}._target_"} & set(self.typed)
+        replaced = {side, f"{side}.source", f"{side}.sources", f"{side}._target_"} & set(self.typed)
         return folder if folder and folder.is_dir() and not replaced else None
 
 

@@ -11,10 +11,12 @@ def _idle_setting(player: PlayerSpec, key: str) -> str | None:
         if key in ("load_seed", "load_side"):
             return None if loading.load else "nothing is loaded"
         unused = key.startswith(_OF_LEARNING) or (loading.load and key in player.settings)
-        if loading.frozen and unused and key != "source":
+        if loading.frozen and unused and key not in ("source", "eval_simulations"):
             return "a frozen agent plays a fixed policy"
         if loading.load and key == "initial_value":
             return "the values are loaded"
+    if key == "symmetry" and player.settings.get(key) and player.game.symmetries() is None:
+        return f"{player.game} has no symmetries"
     return player.traits.idle.get(key)
 
 

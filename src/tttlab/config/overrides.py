@@ -22,7 +22,7 @@ MAX_JOBS = 10_000
 
 # Hydra's grammar would refuse a path with an accent, and read the run id 12e45 as a number.
 _ONE_TEXT = re.compile(r"tracking\.(uri|experiment|run_name|tags\..*)|hydra\.(run|sweep)\.dir")
-_TEXTS = re.compile(r"(agent|opponent)\.(source|load)")
+_TEXTS = re.compile(r"(agent|opponent|game)\.(source|load)")
 _EXTRAS = {"ray": "ray", "submitit": "slurm", "optuna": "optuna"}
 
 

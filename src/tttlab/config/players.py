@@ -14,22 +14,25 @@ import numpy as np
 
 import tttlab
 from tttlab import checks
-from tttlab.agents.fixed import fixed
+from tttlab.agents.features import Features
+from tttlab.agents.fixed import fixed, with_noise
 from tttlab.agents.interface import copied, parts
+from tttlab.agents.pool import checked_weights, pool
 from tttlab.agents.traits import Traits, defaults_of, takes_game, traits_of
 from tttlab.agents.weights import drawing_parts, shared_start
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, SettingError, suggest
 from tttlab.game.rules import TICTACTOE, Rules
-from tttlab.game.tables import tables_of
-from tttlab.loop.code_files import outside_files
+from tttlab.game.tables import Game, tables_of
+from tttlab.loop.code_files import digest, outside_files
 from tttlab.training.entrant import Entrant, Rule, as_entrant
 from tttlab.training.plan import MAX_SEED, MAX_SEEDS, default_episodes
+from tttlab.training.sampling import grading_simulations
 from tttlab.training.snapshot import Snapshot, new_policy, start_from
 from tttlab.training.training import SIDES
 from tttlab.usercode import watching
 
-SELF, FIXED = "self", "fixed"  # the two targets that name no function
+SELF, FIXED, POOL = "self", "fixed", "pool"  # the targets that name no function
 _ONLY_3X3 = (
     "A Python class always does. A compiled rule plays other games if its function has "
     "@q_settings, or the keyword game=tttlab.Rules()."
@@ -61,7 +64,7 @@ class Loading:
 
 @dataclass(frozen=True)
 class PlayerSpec:
-    game: Rules
+    game: Game
     side: str
     target: str
     settings: Mapping[str, Any]
@@ -72,6 +75,10 @@ class PlayerSpec:
     stored_in: Path | None = None  # the copies of those that came with a run's config.yaml
     recipe: PythonClass | None = None  # kept, as building one runs the user's file
     start: Snapshot | None = None  # what it has loaded
+    members: tuple[Snapshot, ...] = ()  # what a pool has loaded
+    own_numbers: tuple[str, ...] = ()  # those that it reports while it learns
+    searches: int = 0  # the simulations that grading it takes at a checkpoint
+    sees: str = ""  # a digest of the observations and symmetries that it uses, of a class's game
     nbytes: int = 0  # of the arrays that each seed copies
 
     @property
@@ -81,6 +88,10 @@ class PlayerSpec:
     @property
     def learns(self) -> bool:
         return self.loading is not None and not self.loading.frozen
+
+    @property
+    def reports(self) -> tuple[str, ...]:
+        return () if self.loading and self.loading.frozen else self.own_numbers
 
     @property
     def reference_key(self) -> str:
@@ -102,8 +113,13 @@ class PlayerSpec:
         return _built(self.game, self.target, json.dumps(self.settings), self.stored_in)
 
     def entrant(self) -> Entrant:
+        if self.members:
+            policies = [each.policy for each in self.members]
+            return Rule(pool(self.game, policies, self.settings["weights"]), self.estimates)
         if self.start and not self.learns:
-            return Rule(fixed(self.game, self.start.policy), self.estimates)
+            noise = self.settings["noise"] if self.target == FIXED else 0.0
+            policy = with_noise(self.game, self.start.policy, noise)
+            return Rule(fixed(self.game, policy), self.estimates)
         built = self.recipe or self.built()
         if self.files and _files_of(built, self) != self.files:
             raise InputError(f"{', '.join(self.files)} changed after the check. Run this again.")
@@ -132,7 +148,7 @@ class PlayerSpec:
 def is_users(section: Mapping[str, Any]) -> bool:
     """Whether building this section runs a user's code."""
     target = str(section["_target_"])
-    return target != FIXED and (not target.startswith("tttlab.") or "source" in section)
+    return target not in (FIXED, POOL) and (not target.startswith("tttlab.") or "source" in section)
 
 
 @cache
@@ -169,7 +185,7 @@ def as_stored(source: str, stored_in: Path | None) -> str:
 
 
 @lru_cache(maxsize=2)  # so that a single run builds each side once
-def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> Entrant:
+def _built(game: Game, target: str, as_json: str, stored_in: Path | None) -> Entrant:
     factory, settings = factory_of(target, stored_in), json.loads(as_json)
     if isinstance(settings.get("source"), str):
         settings["source"] = as_stored(settings["source"], stored_in)
@@ -183,7 +199,7 @@ def _built(game: Rules, target: str, as_json: str, stored_in: Path | None) -> En
     try:
         with watching(target):
             built = factory(**settings)
-    except (SettingError, MemoryError):
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # a factory may be the user's code
         raise InputError(f"{target} raised {type(error).__name__}: {error}") from error
@@ -203,6 +219,15 @@ def _files_of(entrant: Entrant, player: PlayerSpec) -> dict[str, bytes]:
     classes = map(type, parts(getattr(entrant, "agent", None)))
     files = outside_files(*classes, inspect.unwrap(factory))
     return {file.name: _as_imported(file) for file in files}
+
+
+def _sees(game: Game, agent: object, settings: Mapping[str, Any]) -> str:
+    """A game's key covers its moves. An edit to what else a learner uses changes results too."""
+    if isinstance(game, Rules):
+        return ""
+    arrays = [part.words for part in parts(agent) if isinstance(part, Features)][:1]
+    arrays += (settings.get("symmetry") and game.symmetries()) or ()
+    return digest(array.tobytes() for array in arrays)[:7] if arrays else ""
 
 
 def _nbytes(agent: object) -> int:
@@ -228,20 +253,31 @@ def _refuse_unknown(side: str, section: Mapping[str, Any], known: list[str]) -> 
     )
 
 
+def _fixed_settings(side: str, section: Mapping[str, Any]) -> dict[str, Any]:
+    _refuse_unknown(side, section, ["source", "noise"])
+    if section.get("source") is None:
+        raise SettingError("source is needed: name a run, a file, minimax or random.")
+    noise = checks.number("noise", section.get("noise", 0.0), 0, 1)
+    return {"source": checks.text("source", section["source"], 4096), "noise": noise}
+
+
+def _pool_settings(side: str, section: Mapping[str, Any]) -> dict[str, Any]:
+    _refuse_unknown(side, section, ["sources", "weights"])
+    sources = listed if isinstance(listed := section.get("sources"), list) else []
+    weights = checked_weights(section.get("weights"), len(sources))
+    return {"sources": [checks.text("sources", each, 4096) for each in sources], "weights": weights}
+
+
 def checked_player(
-    game: Rules, side: str, section: Mapping[str, Any], stored_in: Path | None
+    game: Game, side: str, section: Mapping[str, Any], stored_in: Path | None
 ) -> PlayerSpec:
     """The section with every default filled in, once an entrant has been built from it."""
     target = str(section["_target_"])
     try:
-        if target == FIXED:
-            _refuse_unknown(side, section, ["source"])
-            if section.get("source") is None:
-                raise SettingError("source is needed: name a run, a file, minimax or random.")
-            settings: dict[str, Any] = {"source": checks.text("source", section["source"], 4096)}
-            return PlayerSpec(
-                game, side, target, settings, Traits(hears_rewards=False), stored_in=stored_in
-            )
+        if target in (FIXED, POOL):
+            settings = (_fixed_settings if target == FIXED else _pool_settings)(side, section)
+            traits = Traits(hears_rewards=False)
+            return PlayerSpec(game, side, target, settings, traits, stored_in=stored_in)
         factory = factory_of(target, stored_in)
         defaults, loading = defaults_of(factory), asdict(Loading())
         _refuse_unknown(side, section, [*defaults, *loading])
@@ -262,6 +298,9 @@ def checked_player(
         entrant.estimates,
         stored_in=stored_in,
         recipe=entrant if isinstance(entrant, PythonClass) else None,
+        own_numbers=entrant.reports,
+        searches=grading_simulations(getattr(entrant, "agent", None)),
+        sees=_sees(game, getattr(entrant, "agent", None), settings),
         nbytes=_nbytes(getattr(entrant, "agent", None)),
     )
     return replace(player, files=_files_of(entrant, player))

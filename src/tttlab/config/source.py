@@ -17,7 +17,8 @@ from tttlab.config.numbers import refuse_ambiguous_in_yaml
 from tttlab.config.players import Loading, factory_of
 from tttlab.errors import InputError
 from tttlab.formats.text import read_text
-from tttlab.game.rules import GAMES
+from tttlab.game.naming import CLASS_GAMES
+from tttlab.game.rules import MARKS_GAMES
 from tttlab.loop.code_files import PACKAGE
 from tttlab.training.plan import Plan, Rewards
 
@@ -25,6 +26,7 @@ DEFAULTS: dict[str, Any] = {
     **{key: value for key, value in asdict(Plan()).items() if key not in ("game", "rewards")},
     "episodes": None,
     "checkpoints": None,
+    "against": [],
     "resume": False,
     "objective": "exact/win",
     "timeout": 20,
@@ -44,7 +46,8 @@ _DEFAULTS_BY_FILE = {
     "config.yaml": DEFAULTS,
     "win_loss.yaml": asdict(Rewards()),
     "loading.yaml": asdict(Loading()),
-    **{f"{name}.yaml": asdict(game) for name, game in GAMES.items()},
+    **{f"{name}.yaml": asdict(game) for name, game in MARKS_GAMES.items()},
+    **{f"{name}.yaml": {"source": each, "args": {}} for name, each in CLASS_GAMES.items()},
 }
 _SECTIONS = ("game", "agent", "opponent", "rewards", "tracking")
 _SUFFIXES = (".yaml", ".yml")

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tttlab.agents.interface import Clock, Game, Rng
+from tttlab.agents.interface import Clock, Episode, Rng
 from tttlab.course.asking import read_policy
 from tttlab.course.calls import Calls, Payments
 from tttlab.course.protocol import as_move
+from tttlab.course.tictactoe import FIELDS, MOVER, OFF_BOARD, OPEN, SUCCESSOR
 from tttlab.game.tables import Policy
-from tttlab.game.tictactoe import FIELDS, MOVER, OFF_BOARD, OPEN, SUCCESSOR
 
 
 class PythonAgent:
@@ -45,13 +45,13 @@ class PythonAgent:
         self._calls.reward(MOVER.item(position), position, reached, self._payments)
         return move
 
-    def learn(self, game: Game, rng: Rng) -> None:
-        position, end = map(int, game.positions[game.length - 1 : game.length + 1])
+    def learn(self, episode: Episode, rng: Rng) -> None:
+        position, end = map(int, episode.positions[episode.length - 1 : episode.length + 1])
         # The player who moved last has had the result already, as the reward for that move.
-        if self._tell_result and game.seat != MOVER[position]:
+        if self._tell_result and episode.seat != MOVER[position]:
             self._last_read = None
-            self._calls.reward(game.seat, position, end, self._payments)
-        self._calls.end_game(self._calls.board(game.seat, position, end))
+            self._calls.reward(episode.seat, position, end, self._payments)
+        self._calls.end_game(self._calls.board(episode.seat, position, end))
 
     def policy(self, out: Policy) -> None:
         if self._last_read is None:

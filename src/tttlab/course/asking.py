@@ -13,10 +13,10 @@ import numpy as np
 
 from tttlab.course.calls import Calls
 from tttlab.course.protocol import as_move
+from tttlab.course.tictactoe import FIELDS, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR
 from tttlab.exact.search import losing_line
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import Floats, Policy
-from tttlab.game.tictactoe import FIELDS, LEGAL, MOVER, OFF_BOARD, OPEN, OUTCOME, SUCCESSOR
 from tttlab.usercode.reach import Reach
 from tttlab.usercode.rng_state import Generators
 from tttlab.usercode.state import State

@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 from tttlab.course.protocol import BLANK
+from tttlab.course.tictactoe import ALL_BOARDS, FORFEIT, MOVER, OPEN, OUTCOME
 from tttlab.game.rules import EMPTY, MARKS
 from tttlab.game.tables import OUTCOMES
-from tttlab.game.tictactoe import ALL_BOARDS, FORFEIT, MOVER, OPEN, OUTCOME
 from tttlab.usercode import attempt
 
 Payments = Mapping[str, float | None]

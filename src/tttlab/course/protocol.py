@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from tttlab.game import rules
+from tttlab.course.tictactoe import FIELDS, OFF_BOARD, SIDE
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import FIELDS, OFF_BOARD, SIDE
 
 BLANK = " "
 
@@ -46,11 +45,13 @@ class Board:
     def take(self, field: Any) -> int:
         """Mark a field for the next player, and return OKAY, INVALID, WIN or DRAW."""
         move = as_move(field)
-        if self.game_over or move not in rules.free_fields(self._text()):
+        if self.game_over or move == OFF_BOARD or self.board[move] != BLANK:
             return Board.INVALID
         self.board[move] = (self.symbol1, self.symbol2)[self.next_player - 1]
-        self.game_over = TICTACTOE.is_over(self._text())
-        if TICTACTOE.winner(self._text()):
+        lines = (line for line in TICTACTOE.lines if move in line)
+        is_won = any(len({self.board[field] for field in line}) == 1 for line in lines)
+        self.game_over = is_won or BLANK not in self.board
+        if is_won:
             return Board.WIN
         self.next_player = 3 - self.next_player
         return Board.DRAW if self.game_over else Board.OKAY
@@ -61,7 +62,3 @@ class Board:
         for row in TICTACTOE.grid(self.board):
             print("|", " | ".join(row), "|")
             print(edge)
-
-    def _text(self) -> str:
-        marks = {self.symbol1: "X", self.symbol2: "O", BLANK: rules.EMPTY}
-        return "".join(marks[symbol] for symbol in self.board)

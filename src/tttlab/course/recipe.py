@@ -17,10 +17,10 @@ from tttlab.agents.traits import Settings, Traits, having
 from tttlab.course.adapter import PythonAgent
 from tttlab.course.loading import Source, find_source, load_class
 from tttlab.course.protocol import BLANK, as_move
+from tttlab.course.tictactoe import FIELDS, OFF_BOARD
 from tttlab.errors import SettingError, suggest
 from tttlab.game.rules import MARKS, TICTACTOE
 from tttlab.game.tables import OUTCOMES, Floats, Integers
-from tttlab.game.tictactoe import FIELDS, OFF_BOARD
 from tttlab.usercode import PlayerError, watching
 
 SAMPLES = 16
@@ -40,7 +40,7 @@ class PythonClass:
     trial: Any = field(default=None, compare=False, repr=False)  # the player that was tried out
 
     game = TICTACTOE
-    learns, compiles, estimates = True, False, True
+    learns, compiles, estimates, reports = True, False, True, ()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"trial": None}

@@ -1,4 +1,4 @@
-"""The best that any policy can do against a random player."""
+"""The best that any policy can do against a random player, or against another."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tttlab.game.fieldsets import random_policy
-from tttlab.game.rules import Rules
 from tttlab.game.solver import minimax_values, seat_value
-from tttlab.game.tables import LOSS, WIN, Integers, batches, tables_of
+from tttlab.game.tables import LOSS, WIN, Game, Integers, Policy, batches, tables_of
 
 
 class Ceilings(NamedTuple):
@@ -18,17 +17,19 @@ class Ceilings(NamedTuple):
 
 
 def best_response(
-    game: Rules, seat: int, *, loss: float, unbeaten: bool = False
+    game: Game, seat: int, *, loss: float, unbeaten: bool = False, opponent: Policy | None = None
 ) -> tuple[float, Integers]:
     """The highest mean result, with a win worth 1 and a loss `loss`, and the moves that get it."""
     tables = tables_of(game)
     worth = 1.0 * (tables.outcome[:, seat] == WIN) + loss * (tables.outcome[:, seat] == LOSS)
     worth[tables.forfeit + seat] = -1e9  # so that no invalid move is ever the best
+    worth[tables.forfeit + 1 - seat] = 1.0
     moves = np.zeros(tables.open, np.uint8)
     for rows in reversed(list(batches(game))):
         following = worth.take(tables.successor[rows, : game.moves])
         if tables.mover[rows.start] != seat:
-            worth[rows] = (following * random_policy(game, rows)).sum(axis=1)
+            chances = random_policy(game, rows) if opponent is None else opponent[rows]
+            worth[rows] = (following * chances).sum(axis=1)
             continue
         if unbeaten:
             # Positions with no such move get a low value; the other moves never lead to them.
@@ -39,7 +40,7 @@ def best_response(
 
 
 @cache
-def ceilings(game: Rules, seat: int) -> Ceilings:
+def ceilings(game: Game, seat: int) -> Ceilings:
     return Ceilings(
         most_wins=best_response(game, seat, loss=0.0)[0],
         most_wins_unbeaten=best_response(game, seat, loss=0.0, unbeaten=True)[0],

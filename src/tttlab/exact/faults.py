@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tttlab.game.rules import EMPTY, TICTACTOE, Rules
-from tttlab.game.tables import Integers, legal, tables_of
+from tttlab.game.tables import Game, Integers, legal, tables_of
 
 CODES = (
     "move_format",
@@ -36,16 +36,18 @@ class Finding(NamedTuple):
     fix: str
 
 
-def inline(board: str, game: Rules = TICTACTOE) -> str:
-    """A board for use in a sentence, such as X.O/.X./..."""
+def inline(board: str, game: Game = TICTACTOE) -> str:
+    """A position's text for use in a sentence, such as X.O/.X./..."""
+    if not isinstance(game, Rules):
+        return f"`{board}`"
     return "/".join("".join(row) for row in game.grid(board.replace(" ", EMPTY)))
 
 
-def either(moves: list[int]) -> str:
-    return " or ".join(map(str, moves))
+def either(moves: list[int], game: Game = TICTACTOE) -> str:
+    return " or ".join(str(game.move_names[move]) for move in moves)
 
 
-def hardly_explores(game: Rules, visits: Integers) -> bool:
+def hardly_explores(game: Game, visits: Integers) -> bool:
     """Whether, where it has been most, a typical move can have been chosen only by exploring."""
     # Its first two moves, as the first may be fixed on purpose, and later ones often tie.
     early = np.flatnonzero(tables_of(game).turn < 4)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tttlab.exact.outcomes import opening_forfeit, reach_against_random
-from tttlab.game.boards import board_of
-from tttlab.game.rules import MARKS, Rules
+from tttlab.game.rules import Rules
 from tttlab.game.solver import minimax_values, seat_value
-from tttlab.game.tables import LOSS, WIN, Floats, Policy, Rows, batches, tables_of
+from tttlab.game.tables import LOSS, WIN, Floats, Game, Policy, Rows, batches, tables_of
 
 
 class Mistake(NamedTuple):
@@ -25,7 +24,7 @@ class Mistakes(NamedTuple):
     costliest: list[Mistake]  # by chance times cost
 
 
-def _costs(game: Rules, rows: Rows) -> Floats:
+def _costs(game: Game, rows: Rows) -> Floats:
     """Per position and move, with a last column for naming no move."""
     values = minimax_values(game, rows)
     best = values.max(axis=-1, keepdims=True)
@@ -33,44 +32,51 @@ def _costs(game: Rules, rows: Rows) -> Floats:
     return np.concatenate([np.where(values > -np.inf, best - values, invalid), invalid], axis=-1)
 
 
-def cost(game: Rules, position: int, move: int) -> float:
+def cost(game: Game, position: int, move: int) -> float:
     return float(_costs(game, position)[move])
 
 
-def _wins_at_once(game: Rules, position: int) -> list[int]:
+def _wins_at_once(game: Game, position: int) -> list[int]:
     tables = tables_of(game)
     outcomes = tables.outcome[tables.successor[position], tables.mover[position]].tolist()
     return [move for move, outcome in enumerate(outcomes) if outcome == WIN]
 
 
-def _kind(game: Rules, position: int, move: int) -> str:
-    tables = tables_of(game)
+def _kind(game: Game, position: int, move: int) -> str:
+    tables, marks = tables_of(game), game if isinstance(game, Rules) else None
     seat, following = int(tables.mover[position]), int(tables.successor[position, move])
-    if move == game.moves:
-        return "no field"
     if following >= tables.forfeit:
-        return "full column" if game.gravity else "taken field"
+        return _invalid_kind(marks, move) if marks else "invalid move"
     if _wins_at_once(game, position):
         return "missed win"
     if tables.worth[following] == 0:
         return "missed forced win"
     if tables.outcome[following, seat] == LOSS:
-        return "completed a line"
-    if not _wins_at_once(game, following):
-        # Only where every move is open and lines win must a forced win end in two threats.
-        return "allowed forced loss" if game.gravity or game.misere else "allowed fork"
+        return "completed a line" if marks else "lost at once"
+    if tables.mover[following] == seat or not (wins := _wins_at_once(game, following)):
+        return "allowed fork" if has_forks(game) else "allowed forced loss"
+    if not marks:
+        return "allowed a win"
     # With gravity, a move can give the opponent the field above it.
-    threatened = not game.gravity or game.threats(board_of(game, position), MARKS[1 - seat])
-    return "missed block" if threatened else "opened a line"
+    return "opened a line" if wins == [move] else "missed block"
 
 
-def right_moves(game: Rules, position: int) -> list[int]:
+def _invalid_kind(game: Rules, move: int) -> str:
+    return "no field" if move == game.moves else "full column" if game.gravity else "taken field"
+
+
+def has_forks(game: Game) -> bool:
+    """Only where every field is open and lines win must a forced win end in two threats."""
+    return isinstance(game, Rules) and not (game.gravity or game.misere)
+
+
+def right_moves(game: Game, position: int) -> list[int]:
     values = minimax_values(game, position)
     best: list[int] = np.flatnonzero(values == values.max()).tolist()
     return _wins_at_once(game, position) or best
 
 
-def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) -> Mistakes:
+def mistakes(game: Game, policy: Policy, seat: int, most: int | None = None) -> Mistakes:
     """Those that the policy can be led into. All are counted, and up to `most` are listed."""
     tables, reach = tables_of(game), reach_against_random(game, policy, seat)
     total, found = 0, np.empty((0, 4))  # position, move, chance and cost
@@ -95,13 +101,13 @@ def mistakes(game: Rules, policy: Policy, seat: int, most: int | None = None) ->
     return Mistakes(total, costliest)
 
 
-def losing_turn(game: Rules, line: list[int], seat: int) -> int:
+def losing_turn(game: Game, line: list[int], seat: int) -> int:
     """The turn of a bad game after which `seat` could no longer hold a draw, or its forced win."""
     tables, aim = tables_of(game), max(seat_value(game, seat), 0)
     position, culprit = 0, 0
     for turn, move in enumerate(line):
         following = int(tables.successor[position, move])
-        if turn % 2 == seat:
+        if tables.mover[position] == seat:
             values = minimax_values(game, position)
             if following >= tables.forfeit or values[move] < aim <= values.max():
                 culprit = turn

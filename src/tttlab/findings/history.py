@@ -8,9 +8,7 @@ import numpy as np
 from tttlab.agents.traits import Traits, traits_of
 from tttlab.exact.faults import LEAST_EXPLORATION, Finding, either, hardly_explores, inline
 from tttlab.exact.mistakes import Mistake
-from tttlab.game import rules
-from tttlab.game.boards import board_of
-from tttlab.game.tables import Integers, legal, tables_of
+from tttlab.game.tables import SEATS, Integers, legal, tables_of
 from tttlab.players import Target
 from tttlab.reporting.labels import counted
 
@@ -24,7 +22,7 @@ def share(mistakes: Sequence[Mistake], holds: Callable[[Mistake], object]) -> fl
 
 
 def _board(target: Target, position: int) -> str:
-    return inline(board_of(target.game, position), target.game)
+    return inline(target.game.text(position), target.game)
 
 
 def _traits(target: Target) -> Traits:
@@ -54,7 +52,7 @@ def _one_seat(target: Target, seat: int) -> Finding | None:
     else:
         return None
     evidence = (
-        f"It never trained in the {rules.SEATS[seat]} seat: none of its "
+        f"It never trained in the {SEATS[seat]} seat: none of its "
         f"{counted(target.agent.episodes, 'game')} visited a position of that seat."
     )
     return Finding("one_seat", evidence, fix)
@@ -62,6 +60,8 @@ def _one_seat(target: Target, seat: int) -> Finding | None:
 
 def _exploration_fix(target: Target) -> str:
     key = f"{target.side}.epsilon"
+    if (entropy := f"{target.side}.entropy") in target.params:
+        return f"Raise {entropy}, to 0.2 for example."
     if key not in target.params:
         return "While it trains, let it take a random field about one time in ten."
     if target.params[key] == "linear":
@@ -93,7 +93,7 @@ def _too_little_exploration(
         f"{int(tries.max()):,} of {total:,} visits. {damage:.0%} of the damage is done where "
         f"training never tried a right move, as on {_board(target, worst.position)}: "
         f"it was there {counted(int(visits[worst.position].sum()), 'time')}, and never took "
-        f"{either(worst.right_moves)}."
+        f"{either(worst.right_moves, target.game)}."
     )
     if target.params["opponent"] == "self":
         evidence += (
@@ -112,6 +112,8 @@ def _narrow_opponent(
     for position, move in zip(*np.nonzero(visits >= _OFTEN), strict=True):
         if (after := tables.successor[position, move]) >= tables.open:
             continue
+        if tables.mover[after] == tables.mover[position]:
+            continue
         for reply in np.flatnonzero(legal(target.game, after)):
             if (reached := tables.successor[after, reply]) < tables.open and not seen[reached]:
                 other = "opponent" if target.side == "agent" else "agent"
@@ -119,7 +121,8 @@ def _narrow_opponent(
                     "narrow_opponent",
                     f"Its opponent showed it too little of the game. It made "
                     f"{_board(target, after)} {visits[position, move]:,} times, and never saw "
-                    f"the reply {reply}. {damage:.0%} of the damage is done in positions "
+                    f"the reply {either([int(reply)], target.game)}. "
+                    f"{damage:.0%} of the damage is done in positions "
                     "that it never visited.",
                     f"Train against a player that tries everything, such as {other}=random, or "
                     f"{other}=minimax with {other}.noise=0.3.",

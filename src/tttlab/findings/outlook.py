@@ -11,7 +11,7 @@ from tttlab.exact.outcomes import SEAT_OUTCOMES
 from tttlab.findings.history import share
 from tttlab.findings.results import SeatGrade
 from tttlab.findings.seats import wins_minus_losses
-from tttlab.game.rules import SEATS
+from tttlab.game.tables import SEATS
 from tttlab.players import Target
 from tttlab.reporting.labels import counted, percent
 from tttlab.tracking.reading import load_curves

@@ -5,7 +5,7 @@ from typing import Any
 
 from tttlab.exact.ceilings import Ceilings
 from tttlab.exact.faults import Finding
-from tttlab.game.rules import SEATS, Rules
+from tttlab.game.tables import SEATS, Game
 from tttlab.players.target import Proofs, Reading
 
 Chances = dict[str, float]
@@ -14,7 +14,7 @@ Chances = dict[str, float]
 
 @dataclass(frozen=True)
 class ShownMistake:
-    board: str
+    position: int
     move: int
     kind: str
     chance: float  # that a game against random contains it
@@ -60,7 +60,7 @@ class Standing:
 @dataclass(frozen=True)
 class Diagnosis:
     target: str
-    game: Rules
+    game: Game
     seats: tuple[SeatGrade | None, ...] = (None, None)  # None for a seat that is left out
     opponent: str | None = None
     reading: Reading | None = None
@@ -106,7 +106,14 @@ class Diagnosis:
         rest: dict[str, Any] = asdict(grade) | {"ceilings": grade.ceilings._asdict()}
         if not self.opponent:
             del rest["against"]
-        return {**rest.pop("against_random"), **rest.pop("proofs")._asdict(), **rest}
+        found = {**rest.pop("against_random"), **rest.pop("proofs")._asdict(), **rest}
+        for key in ("losing_line", "refutation"):
+            found[key] = self.game.named(found[key])
+        for mistake in found["mistakes"]:
+            mistake["board"] = self.game.text(mistake.pop("position"))
+            mistake["move"] = self.game.move_names[mistake["move"]]
+            mistake["right_moves"] = self.game.named(mistake["right_moves"])
+        return found
 
     def _reading(self) -> dict[str, Any] | None:
         if (reading := self.reading) is None:

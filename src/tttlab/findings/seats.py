@@ -10,7 +10,6 @@ from tttlab.exact.mistakes import Mistakes, losing_turn
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances
 from tttlab.exact.search import turns_reached
 from tttlab.findings.results import Chances, SeatGrade, ShownMistake
-from tttlab.game.boards import board_of
 from tttlab.game.solver import seat_value
 from tttlab.game.tables import Policy
 from tttlab.players import Target
@@ -45,8 +44,7 @@ def seat_grade(
     other = against.agent.policy if against and 1 - seat in against.seats else None
     shown = [
         ShownMistake(
-            board_of(game, each.position),
-            *each[1:],
+            *each,
             own_values(agent, each.position),
             agent.policy[each.position].tolist(),
         )

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from tttlab.exact.ceilings import ceilings
 from tttlab.exact.faults import Finding, either, inline
+from tttlab.exact.mistakes import has_forks
 from tttlab.exact.outcomes import chances, reach_against_random
 from tttlab.findings.seats import wins_minus_losses
-from tttlab.game.boards import board_of
 from tttlab.game.fieldsets import random_policy
-from tttlab.game.rules import SEATS, Rules
+from tttlab.game.rules import Rules
 from tttlab.game.solver import minimax_values
-from tttlab.game.tables import WIN, Policy, legal, tables_of
+from tttlab.game.tables import SEATS, WIN, Game, Policy, legal, tables_of
 from tttlab.players import Target
 from tttlab.reporting.labels import percent
 from tttlab.training.sizes import is_large
@@ -68,7 +68,7 @@ class _Fault(NamedTuple):
 
 
 class _Seat:
-    def __init__(self, game: Rules, policy: Policy, seat: int) -> None:
+    def __init__(self, game: Game, policy: Policy, seat: int) -> None:
         tables, reach = tables_of(game), reach_against_random(game, policy, seat)
         self._game, self._whole_policy, self._seat = game, policy, seat
         self._rows = rows = np.flatnonzero(reach[: tables.open] * (tables.mover == seat))
@@ -79,6 +79,7 @@ class _Seat:
         self._errs = self._legal & (values < values.max(axis=1, keepdims=True))
         self._can_win = self._wins.any(axis=1, keepdims=True)
         other_can_win = (tables.outcome[tables.successor, 1 - seat] == WIN).any(axis=1)
+        other_can_win &= tables.mover != seat
         self._lets_win = (after < tables.open) & other_can_win[after.clip(max=tables.open - 1)]
         self._loses = self._errs & (values < 0) & ~self._can_win
 
@@ -90,11 +91,12 @@ class _Seat:
         at_random = could @ (moves.sum(axis=1) / self._legal.sum(axis=1))
         row, move = np.unravel_index(made.argmax(), made.shape)
         better = (self._legal & ~self._errs & ~moves if right is None else right)[row]
-        board = inline(board_of(self._game, int(self._rows[row])), self._game)
-        takes = "takes" if self._policy[row, move] == 1 else "may take"
-        example = (
-            f"On {board} it {takes} {move}, and not {either(np.flatnonzero(better).tolist())}."
+        board = inline(self._game.text(int(self._rows[row])), self._game)
+        taken, others = (
+            either(each, self._game) for each in ([int(move)], np.flatnonzero(better).tolist())
         )
+        takes = "takes" if self._policy[row, move] == 1 else "may take"
+        example = f"On {board} it {takes} {taken}, and not {others}."
         top = self._policy.max(axis=1, keepdims=True)
         return _Rate(
             made.sum() / could.sum(),
@@ -109,7 +111,11 @@ class _Seat:
         order = np.cumsum(self._legal, axis=1)
         has_choice = self._reach * (order[:, -1] > 1)
         for name, moves in (("lowest", order == 1), ("highest", order == order[:, -1:])):
-            same = has_choice @ (self._policy * moves * self._legal).sum(axis=1) / has_choice.sum()
+            same = (
+                has_choice
+                @ (self._policy * moves * self._legal).sum(axis=1)
+                / (has_choice.sum() or 1)
+            )
             if same > 0.97:
                 return f"takes the {name} legal move {same:.0%} of the time"
         if abs(lead) < 0.05 and all(abs(r.own - r.at_random) < 0.05 for r in rates):
@@ -145,7 +151,7 @@ class _Seat:
             if unblocked.own > _SOMETIMES:
                 habit = f"takes wins, but ignores {unblocked.own:.0%} of the threats"
                 return _Fault("ignores_threats", habit, unblocked)
-            if unblocked.example and forked.own:
+            if has_forks(self._game) and unblocked.example and forked.own:
                 habit = f"blocks, but allows {percent(forked.own)} of the forks that it could avoid"
                 return _Fault("allows_forks", habit, forked)
         if slow.own > _SOMETIMES:
@@ -154,7 +160,7 @@ class _Seat:
         return None
 
 
-def _findings(game: Rules, policy: Policy, seats: list[int]) -> list[Finding]:
+def _findings(game: Game, policy: Policy, seats: list[int]) -> list[Finding]:
     faults = {seat: found for seat in seats if (found := _Seat(game, policy, seat).fault())}
     gross = [seat for seat, fault in faults.items() if fault.code in _GROSS]
     findings = []
@@ -164,6 +170,8 @@ def _findings(game: Rules, policy: Policy, seats: list[int]) -> list[Finding]:
         if len(seats) > 1 and gross == [seat] and code in ("learns_nothing", "prefers_worse"):
             code, cause = "one_seat", _CAUSES["one_seat"]
             evidence = f"It plays with sense in the {SEATS[1 - seat]} seat only. {evidence}"
+        if not isinstance(game, Rules) or game.misere:
+            cause = cause.replace(", or its list of lines has a gap", "")
         findings.append(Finding(code, evidence, f"Look first for the usual cause: {cause}"))
     return findings
 

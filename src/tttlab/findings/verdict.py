@@ -112,6 +112,14 @@ def _judgement(
     return Judgement(_ranked(found.findings), verdict, found.more_games_help, failure)
 
 
+def _on_search(target: Target) -> tuple[str, ...]:
+    if target.params.get(f"{target.side}._target_") != "tttlab.alphazero":
+        return ()
+    if float(count := target.params.get(f"{target.side}.eval_simulations", "0")):
+        return (f"It is graded with a search of {count} simulations.",)
+    return ("It is graded without its search. To add that, pass --set eval_simulations=100.",)
+
+
 def diagnose(
     target: Target, against: Target | None = None, *, timeout: float = TIMEOUT
 ) -> Diagnosis:
@@ -128,7 +136,7 @@ def diagnose(
         seats=(grades.get(0), grades.get(1)),
         opponent=against.title if against else None,
         reading=target.reading,
-        notes=target.notes if target.reading else (),
+        notes=target.notes if target.reading else _on_search(target),
         estimated=target.estimated,
         samples=_samples(target),
         judgement=_judgement(target, list(grades.values()), by_seat, timeout),

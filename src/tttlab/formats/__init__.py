@@ -1,12 +1,14 @@
 """The files that tttlab reads and writes."""
 
-from collections.abc import Mapping
+import re
 from dataclasses import asdict
 
 from tttlab.errors import InputError
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.game.naming import as_game
+from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.tables import Game
 
-FORMAT = 2
+FORMAT = 3
 """The version of all that a run stores. A change needs a new number and a reader for the old."""
 
 
@@ -18,18 +20,21 @@ def require_known_format(version: int, what: str) -> None:
         )
 
 
-def format_of(game: Rules) -> int:
-    """Releases that know only format 1 would take any other game for tic-tac-toe."""
-    return 1 if game == TICTACTOE else 2
+def format_of(game: Game) -> int:
+    """The oldest that can hold it: 1 for tic-tac-toe, and 2 for other marks in a row."""
+    return 1 if game == TICTACTOE else 2 if isinstance(game, Rules) else 3
 
 
-def game_params(game: Rules) -> dict[str, str]:
+def game_params(game: Game) -> dict[str, str]:
     """The params that say which game a run plays."""
     if format_of(game) == 1:
         return {}
-    return {"game": game.name} | {f"game.{key}": str(each) for key, each in asdict(game).items()}
+    keys = asdict(game) if isinstance(game, Rules) else {"key": game.key}
+    return {"game": game.name} | {f"game.{key}": str(each) for key, each in keys.items()}
 
 
-def stored_game(version: int, params: Mapping[str, str]) -> Rules:
-    """The game of a stored run. In format 1, a param of that name is one of the user's own."""
-    return TICTACTOE if version == 1 else as_game(params.get("game"))
+def game_by_name(version: int, name: object) -> Game:
+    """That of format 1 or 2. In format 1, a param called game is one of the user's own."""
+    if version > 1 and not re.fullmatch(r"\w+", str(name)):
+        raise InputError(f"{str(name)[:40]!r} is no game of marks in a row.")
+    return TICTACTOE if version == 1 else as_game(name)

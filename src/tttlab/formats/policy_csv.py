@@ -16,9 +16,16 @@ from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.formats.text import read_text
-from tttlab.game.boards import board_of, boards_of, position_of
-from tttlab.game.rules import EMPTY, MAX_MOVES, SEATS, Rules
-from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
+from tttlab.game.rules import EMPTY, Rules
+from tttlab.game.tables import (
+    SEATS,
+    Floats,
+    Game,
+    Policy,
+    legal,
+    policy_shape,
+    tables_of,
+)
 
 MAX_MEGABYTES = 5
 """For tic-tac-toe. A larger game's limit leaves room for every number at full length."""
@@ -26,9 +33,8 @@ TOLERANCE = 0.05
 """How far from 1 a row may add up: nine numbers rounded to two decimals stay within it."""
 
 _LINES_BEFORE_HEADER = 60
-_CHANCES = [f"p{field}" for field in range(MAX_MOVES)]
 _OFF_BOARD = "offboard"
-_COLUMNS = ("board", "move", *_CHANCES, _OFF_BOARD)
+_FORMULAS = tuple("=+-@'")  # a spreadsheet takes a text that starts with ' as it is
 _COMMENTS = ("# ", "```")
 _OTHER_TABLES = "Any other table is graded through a function that plays it: see docs/adapters.md."
 _TO_BOARD = str.maketrans("xo-_ \u00a0", "XO" + EMPTY * 4, "/|")
@@ -40,22 +46,35 @@ class PolicyTable(NamedTuple):
     gaps: dict[int, str]  # why a seat that has rows is left out
 
 
-def policy_csv(game: Rules, policy: Policy, known: NDArray[np.bool_] | None = None) -> str:
+def _chance_columns(game: Game) -> list[str]:
+    return [f"p{name}" for name in game.move_names[:-1]]
+
+
+def policy_csv(game: Game, policy: Policy, known: NDArray[np.bool_] | None = None) -> str:
     """With `known`, only the rows of those positions."""
     positions = np.arange(len(policy)) if known is None else np.flatnonzero(known)
     forfeit = opening_forfeit(policy)
+    game.position_of("")  # which refuses a game whose texts are not all different
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["board", *_CHANCES[: game.moves], *(["off_board"] if forfeit else [])])
-    for position, board in zip(positions, boards_of(game, positions), strict=True):
+    writer.writerow(["board", *_chance_columns(game), *(["off_board"] if forfeit else [])])
+    for position, board in zip(positions, game.texts(positions), strict=True):
         off_board = [0 if position else forfeit] if forfeit else []
-        writer.writerow([board, *policy[position].tolist(), *off_board])
+        writer.writerow(
+            [
+                f"'{board}" if board.startswith(_FORMULAS) else board,
+                *policy[position].tolist(),
+                *off_board,
+            ]
+        )
     return text.getvalue()
 
 
-def read_policy(game: Rules, path: Path) -> PolicyTable:
+def read_policy(game: Game, path: Path) -> PolicyTable:
     tables = tables_of(game)
-    megabytes = max(MAX_MEGABYTES, 30 * tables.open * (game.moves + 1) // 10**6)
+    megabytes = max(
+        MAX_MEGABYTES, tables.open * (30 * game.moves + 30 + 4 * len(game.text(0))) // 10**6
+    )
     rows = []
     for number, cells in _records(game, read_text(path, megabytes), path):
         with _in_row(path, number):
@@ -77,7 +96,7 @@ def read_policy(game: Rules, path: Path) -> PolicyTable:
             chances = _chances(game, cells, position)
             if position in first_row and np.abs(chances - policy[position]).max() > 1e-5:
                 raise ValueError(
-                    f"board {board_of(game, position)} has other moves in row "
+                    f"board {game.text(position)} has other moves in row "
                     f"{first_row[position]}. Keep one row for each board. {_OTHER_TABLES[:-1]}"
                 )
         first_row.setdefault(position, number)
@@ -92,7 +111,7 @@ def read_policy(game: Rules, path: Path) -> PolicyTable:
         if lacking := [at for at in turns_reached(game, policy, seat) if silent[at]]:
             others = f", nor for {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
             gaps[seat] = (
-                f"no row for board {board_of(game, lacking[0])}{others}, which its own play "
+                f"no row for board {game.text(lacking[0])}{others}, which its own play "
                 f"can reach in the {SEATS[seat]} seat"
             )
     if len(gaps) == len(seats):
@@ -108,12 +127,12 @@ def _in_row(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, row {number}: {error}.") from error
 
 
-def _counts_from_1(game: Rules, moves: list[tuple[int, float]]) -> bool:
+def _counts_from_1(game: Game, moves: list[tuple[int, float]]) -> bool:
     """Whether only so all moves are legal."""
 
     def are_legal(first: int) -> bool:
-        named = range(first, first + game.moves)
-        return all(move in named and legal(game, at)[int(move) - first] for at, move in moves)
+        named = {name + first: move for move, name in enumerate(game.move_names[:-1])}
+        return all(name in named and legal(game, at)[named[int(name)]] for at, name in moves)
 
     return are_legal(1) and not are_legal(0)
 
@@ -122,33 +141,38 @@ def _column_name(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell).lower()
 
 
-def _header(game: Rules, lines: list[str], path: Path) -> tuple[int, str, list[str]]:
+def _header(game: Game, lines: list[str], path: Path) -> tuple[int, str, list[str]]:
     """Its line's index, the delimiter and the columns' names. A title may come before it."""
     for number, line in enumerate(lines[:_LINES_BEFORE_HEADER]):
         with suppress(csv.Error):
             delimiter = csv.Sniffer().sniff(line, ",;\t|").delimiter
             names = list(map(_column_name, next(csv.reader([line], delimiter=delimiter))))
-            if "board" in names and ("move" in names or {*names} >= {*_CHANCES[: game.moves]}):
+            if "board" in names and ("move" in names or {*names} >= {*_chance_columns(game)}):
                 _refuse_twins(names, path)
                 return number, delimiter, names
     raise InputError(
         f"{path} has no header. A policy table has the columns board,move or "
-        f"board,p0,…,p{game.moves - 1}, and one of another game needs --game. {_OTHER_TABLES}"
+        f"board,p0,…,{_chance_columns(game)[-1]}, and one of another game needs --game. "
+        + _OTHER_TABLES
     )
 
 
 def _refuse_twins(names: list[str], path: Path) -> None:
-    for name in ("board", "move", *_CHANCES):
-        if names.count(name) > 1:
+    for name in names:
+        if names.count(name) > 1 and re.fullmatch(r"board|move|p\d+", name):
             raise InputError(f"{path} has two columns named {name}. Keep one.")
 
 
-def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _records(game: Game, text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number and its cells by column name. A row that is repeated comes once."""
     lines = text.split("\n")
     try:
         skipped, delimiter, names = _header(game, lines, path)
-        at = {name: names.index(name) for name in _COLUMNS if name in names}
+        at = {
+            name: names.index(name)
+            for name in ("board", "move", *_chance_columns(game), _OFF_BOARD)
+            if name in names
+        }
         read, seen = itemgetter(*at.values()), set()
         reader = csv.reader(io.StringIO("\n".join(lines[skipped:])), delimiter=delimiter)
         for row in reader:
@@ -157,7 +181,11 @@ def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str
             if cells in seen and len(row) <= len(names):
                 continue
             is_header = _column_name(cells[0]) == "board"
-            if is_header or not "".join(row).strip() or row[0].startswith(_COMMENTS):
+            if (
+                is_header
+                or not "".join(row).strip()
+                or (row[0].startswith(_COMMENTS) and game.position_of(row[0]) is None)
+            ):
                 continue
             if "".join(row[len(names) :]).strip():
                 raise InputError(
@@ -170,22 +198,27 @@ def _records(game: Rules, text: str, path: Path) -> Iterator[tuple[int, dict[str
         raise InputError(f"{path} cannot be read as a table: {error}.") from error
 
 
-def _form_of_boards(game: Rules) -> str:
-    example = game.after(game.after(game.start, 0), game.moves // 2)
-    return f"{game.fields} marks, as in {example!r}"
+def _position(game: Game, cell: str) -> int:
+    if isinstance(game, Rules):
+        return _position_of_marks(game, cell)
+    for text in (cell.removeprefix("'"), cell, cell.strip()):
+        if (position := game.position_of(text)) is not None:
+            return position
+    raise ValueError(f"{cell[:60]!r} is no position of {game}, such as {game.text(0)!r}")
 
 
-def _position(game: Rules, cell: str) -> int:
+def _position_of_marks(game: Rules, cell: str) -> int:
     # Spaces may be empty fields, so padding is taken off only if the cell is too long.
     readings = (cell, cell.strip().strip("'\""), cell.removeprefix(" ").removeprefix("'"))
     boards = [reading.translate(_TO_BOARD) for reading in readings]
     board = next((each for each in boards if re.fullmatch(f"[XO.]{{{game.fields}}}", each)), None)
     if board is None:
         raise ValueError(
-            f"{cell[:40]!r} is no board. A board of {game} is {_form_of_boards(game)}. If the "
-            "table is for another game, name its --game"
+            f"{cell[:40]!r} is no board. A board of {game} is {game.fields} marks, as in "
+            f"{game.text(tables_of(game).open // 9)!r}. "
+            "If the table is for another game, name its --game"
         )
-    if (position := position_of(game, board)) is None:
+    if (position := game.position_of(board)) is None:
         falling = "marks fall down, " if game.gravity else ""
         raise ValueError(
             f"board {board} cannot occur in a game: X moves first, the players take turns, "
@@ -206,16 +239,15 @@ def _number(cell: str) -> float:
         return np.nan
 
 
-def _chances(game: Rules, cells: dict[str, str], position: int) -> Floats:
-    names = _CHANCES[: game.moves]
+def _chances(game: Game, cells: dict[str, str], position: int) -> Floats:
+    names = _chance_columns(game)
     if not set(names) <= set(cells):
-        move = _number(cells["move"])
-        if move not in range(game.moves):
+        known, move = game.move_names[:-1], _number(cells["move"])
+        if move not in known:
             raise ValueError(
-                f"move must be a {'column' if game.gravity else 'field'} from 0 to "
-                f"{game.moves - 1}, not {cells['move'][:40]!r}"
+                f"move must be from {known[0]} to {known[-1]}, not {cells['move'][:40]!r}"
             )
-        return np.asarray(np.arange(game.moves) == move, np.float64)
+        return np.asarray(np.array(known) == move, np.float64)
 
     if position == 0 and _OFF_BOARD in cells:
         names.append(_OFF_BOARD)
@@ -226,7 +258,7 @@ def _chances(game: Rules, cells: dict[str, str], position: int) -> Floats:
     total = float(chances.sum())
     if abs(total - 1) > TOLERANCE + 1e-12:
         raise ValueError(
-            f"the probabilities of board {board_of(game, position)} add up to {total:.4g}. "
+            f"the probabilities of board {game.text(position)} add up to {total:.4g}. "
             f"They must add up to 1, give or take {TOLERANCE}"
         )
     return np.asarray(chances[: game.moves] / total)

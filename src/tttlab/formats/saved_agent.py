@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import is_policy
-from tttlab.formats import format_of, require_known_format, stored_game
-from tttlab.game.boards import board_bytes
+from tttlab.formats import format_of, game_by_name, require_known_format
+from tttlab.game.graph import Graph
+from tttlab.game.naming import stored_graph
 from tttlab.game.rules import Rules
-from tttlab.game.tables import policy_shape
+from tttlab.game.tables import Game, policy_shape, tables_of
 from tttlab.training.snapshot import Snapshot
 
 _MAX_ARRAY_BYTES = 2_000_000
@@ -20,10 +22,17 @@ _MAX_LEARNT_BYTES = 2_000_000_000  # in all, as no game bounds an agent's own ar
 _LEARNT = "learnt/"
 
 
+def _labels(game: Game) -> NDArray[np.bytes_]:
+    if isinstance(game, Rules):
+        return game.board_bytes(slice(tables_of(game).open))
+    return np.array([board.encode(errors="replace") for board in game.boards])
+
+
 def write_agent(snapshot: Snapshot, path: Path) -> None:
     game, version = snapshot.game, format_of(snapshot.game)
-    arrays: dict[str, Any] = {"format": version, "boards": board_bytes(game), **vars(snapshot)}
+    arrays: dict[str, Any] = {"format": version, "boards": _labels(game), **vars(snapshot)}
     arrays["game"] = game.name if version > 1 else None
+    arrays["graph"] = np.frombuffer(game.packed, np.uint8) if isinstance(game, Graph) else None
     arrays |= {_LEARNT + name: array for name, array in arrays.pop("learnt").items()}
     # What np.savez_compressed writes, at a level of compression that takes a third of the time.
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
@@ -48,10 +57,14 @@ def read_agent(content: bytes, what: str) -> Snapshot:
             if max(sizes["format.npy"], sizes.get("game.npy", 0)) > _MAX_ARRAY_BYTES:
                 raise ValueError("a label is too large")
             require_known_format(version := int(file["format"]), what)
-            game = stored_game(version, {"game": str(file.get("game"))})
+            name = str(file.get("game"))
+            if version > 2 and sizes.pop("graph.npy") < _MAX_LEARNT_BYTES:
+                game: Game = stored_graph(file["graph"].tobytes(), name)
+            else:
+                game = game_by_name(version, name)
             rows, moves = policy_shape(game)
             learnt = sum(sizes.pop(name) for name in list(sizes) if name.startswith(_LEARNT))
-            most = rows * max(8 * moves, game.fields) + _MAX_ARRAY_BYTES
+            most = rows * max(8 * moves, _labels(game).itemsize) + _MAX_ARRAY_BYTES
             if max(sizes.values()) > most or learnt > _MAX_LEARNT_BYTES:
                 raise ValueError("an array is too large")
             return _snapshot(game, dict(file))
@@ -63,8 +76,8 @@ def read_agent(content: bytes, what: str) -> Snapshot:
         ) from error
 
 
-def _snapshot(game: Rules, arrays: dict[str, Any]) -> Snapshot:
-    boards = board_bytes(game)
+def _snapshot(game: Game, arrays: dict[str, Any]) -> Snapshot:
+    boards = _labels(game)
     order: slice | list[int] = slice(None)
     if not np.array_equal(arrays["boards"], boards):
         row_of = {board: row for row, board in enumerate(arrays["boards"].tolist())}

@@ -1,28 +1,46 @@
-"""The rules of a game, on boards written as X, O and '.', row by row from the top. X starts."""
+"""Games of marks in a row. A board is written as X, O and '.', row by row. X starts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tttlab import checks
-from tttlab.errors import InputError, SettingError, naming_typos, suggest
+from tttlab.errors import InputError, SettingError, naming_typos
+from tttlab.game.keys import SYMBOLS, Geometry, Keys, key_of
+from tttlab.game.tables import (
+    Game,
+    Integers,
+    Rows,
+    Symmetries,
+    Tables,
+    batches,
+    index_type,
+    levels,
+    show_progress,
+    solved,
+    tables_of,
+)
 
 EMPTY = "."
 MARKS = "XO"
-SEATS = ("first", "second")
 
-MAX_FIELDS = 32  # a board is kept in 64 bits
-MAX_MOVES = 16  # and a set of moves in 16
-MAX_POSITIONS = 10_000_000
+_MAX_FIELDS, _MAX_MOVES = 32, 16  # a board is kept in 64 bits
+_MAX_POSITIONS = 10_000_000
+
+
+class _Numbered(NamedTuple):
+    tables: Tables
+    keys: Keys  # [position]: its board
+    starts: Integers  # [is over, turn]: the first such position. A last column holds the ends
 
 
 @dataclass(frozen=True)
-class Rules:
+class Rules(Game):
     """Two players take turns to put a mark on a board, until it is full or holds a line."""
 
     rows: int = 3
@@ -31,9 +49,15 @@ class Rules:
     gravity: bool = False  # a move names a column, and the mark falls to its lowest free field
     misere: bool = False  # whoever completes a line loses
 
+    def __init_subclass__(cls) -> NoReturn:
+        raise InputError(
+            f"{cls.__name__} cannot change tttlab.Rules, whose methods no run would call. Write "
+            "the game as a plain class of its own: see docs/own-game.md."
+        )
+
     def __post_init__(self) -> None:
         for name in ("rows", "columns", "line"):
-            number = checks.whole(f"game.{name}", getattr(self, name), 1, MAX_FIELDS)
+            number = checks.whole(f"game.{name}", getattr(self, name), 1, _MAX_FIELDS)
             object.__setattr__(self, name, number)
         checks.flag("game.gravity", self.gravity)
         checks.flag("game.misere", self.misere)
@@ -41,49 +65,39 @@ class Rules:
             raise SettingError(
                 f"game.line is {self.line}, and no such line fits on {self.rows}×{self.columns}."
             )
-        if self.fields > MAX_FIELDS or self.moves > MAX_MOVES:
-            raise self.too_large(f"{self.fields} fields and {self.moves} moves")
+        moves = self.columns if self.gravity else self.fields
+        vars(self).update(moves=moves, longest=self.fields, alternates=True)
+        if self.fields > _MAX_FIELDS or moves > _MAX_MOVES:
+            raise self._too_large(f"{self.fields} fields and {moves} moves")
 
-    def too_large(self, size: str) -> InputError:
+    def _too_large(self, size: str) -> InputError:
         return InputError(
             f"The game {self} has {size}. tttlab holds a game whole in memory, so the limits are "
-            f"{MAX_FIELDS} fields, {MAX_MOVES} moves and {MAX_POSITIONS:,} positions. "
+            f"{_MAX_FIELDS} fields, {_MAX_MOVES} moves and {_MAX_POSITIONS:,} positions. "
             "Choose a smaller board."
         )
-
-    def __str__(self) -> str:
-        return self.name
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A pickle leaves out what is cached, which may be millions of boards."""
         return Rules, tuple(getattr(self, each.name) for each in fields(self))
 
     @property
-    def name(self) -> str:
-        """Its name in GAMES, or else one that spells it out. `as_game` reads both."""
-        for name, game in GAMES.items():
+    def name(self) -> str:  # type: ignore[override]
+        """Its name in MARKS_GAMES, or else one that spells it out. `as_game` reads both."""
+        for name, game in MARKS_GAMES.items():
             if game == self:
                 return name
         variants = [f"_{name}" for name in ("gravity", "misere") if getattr(self, name)]
         return f"{self.rows}x{self.columns}_line{self.line}{''.join(variants)}"
 
     @property
-    def description(self) -> str:
+    def description(self) -> str:  # type: ignore[override]
         board = f"{self.rows}×{self.columns}{' with gravity' if self.gravity else ''}"
         return f"{board}, {self.line} in a row {'loses' if self.misere else 'wins'}"
 
     @cached_property
     def fields(self) -> int:
         return self.rows * self.columns
-
-    @cached_property
-    def moves(self) -> int:
-        """How many there are. This number itself is the move of a player who names none."""
-        return self.columns if self.gravity else self.fields
-
-    @property
-    def start(self) -> str:
-        return EMPTY * self.fields
 
     @cached_property
     def lines(self) -> tuple[tuple[int, ...], ...]:
@@ -97,77 +111,106 @@ class Rules:
                 found.append(tuple(r * self.columns + c for r, c in cells))
         return tuple(dict.fromkeys(found))
 
-    def targets(self, move: int) -> range:
-        """The fields that a move may take. It takes the first that is free."""
-        if self.gravity:
-            return range(move, self.fields, self.columns)[::-1]
-        return range(move, move + 1)
-
-    def legal_moves(self, board: str) -> list[int]:
-        # A column has room if its top field is free, which has the column's number.
-        return free_fields(board[: self.moves])
+    @cached_property
+    def _geometry(self) -> Geometry:
+        # With gravity a move takes its column's lowest free field. Without, it has only one.
+        targets = [range(move, self.fields, self.moves)[::-1] for move in range(self.moves)]
+        return Geometry(self.fields, self.lines, targets)
 
     def field_of(self, board: str, move: int) -> int:
         """The field that a move takes. For an invalid move, the taken field that it names."""
-        return next((field for field in self.targets(move) if board[field] == EMPTY), move)
+        return next(
+            (field for field in self._geometry.targets[move] if board[field] == EMPTY), move
+        )
 
-    def after(self, board: str, move: int, mark: str | None = None) -> str:
-        """The board after a move, by the player whose turn it is unless `mark` is given."""
-        field = self.field_of(board, move)
-        return board[:field] + (mark or MARKS[turn(board) % 2]) + board[field + 1 :]
-
-    def _completed(self, board: str) -> str | None:
-        """The mark that has a line."""
-        for line in self.lines:
-            mark = board[line[0]]
-            if mark != EMPTY and mark == board[line[-1]] and all(board[f] == mark for f in line):
-                return mark
-        return None
-
-    def winner(self, board: str) -> str | None:
-        mark = self._completed(board)
-        return MARKS.replace(mark, "") if mark and self.misere else mark
-
-    def is_over(self, board: str) -> bool:
-        return EMPTY not in board or self._completed(board) is not None
-
-    def threats(self, board: str, mark: str) -> list[int]:
-        """The moves with which `mark` would win at once."""
-        moves = self.legal_moves(board)
-        return [move for move in moves if self.winner(self.after(board, move, mark)) == mark]
-
-    def grid(self, cells: Sequence[str]) -> list[Sequence[str]]:
+    def grid(self, cells: Sequence[Any]) -> list[Sequence[Any]]:
         return [cells[at : at + self.columns] for at in range(0, self.fields, self.columns)]
 
-    # The tables are built from the rules, so these three import them late.
+    @cache  # noqa: B019 - equal rules share their tables, which last as long as the process
+    def _numbered(self) -> _Numbered:
+        found, count = [], 0
+        for level in self._geometry.levels():
+            if (count := count + len(level.keys)) > _MAX_POSITIONS:
+                raise self._too_large(f"more than {count:,} positions")
+            found.append(level)
+            show_progress(self.name, len(found) / (self.fields + 1) / 3)
+        sizes = np.array([[(each.over == over).sum() for each in found] for over in (False, True)])
+        starts = np.pad(sizes.cumsum(axis=1), [(0, 0), (1, 0)])
+        starts[1] += starts[0, -1]
 
-    @cached_property
-    def boards(self) -> tuple[str, ...]:
-        """The board that each row of a policy stands for."""
-        from tttlab.game.boards import boards_of
+        successor = np.empty((starts[0, -1], self.moves + 1), index_type(count + 2))
+        for turn, rows in enumerate(self._geometry.successors(found, starts)):
+            successor[starts[0, turn] : starts[0, turn + 1]] = rows
+            show_progress(self.name, (1 + 2 * starts[0, turn + 1] / len(successor)) / 3)
+        turns = np.repeat(np.arange(len(found), dtype=np.uint8), sizes[0])
+        # A line on a board with an odd number of marks is the first seat's.
+        signs = [(-1) ** (turn + 1 + self.misere) for turn in range(len(found))]
+        results = [
+            each.completed[each.over] * np.int8(s) for each, s in zip(found, signs, strict=True)
+        ]
+        keys = np.concatenate([each.keys[each.over == over] for over in (0, 1) for each in found])
+        tables = solved(self, successor, turns, turns % 2, np.concatenate(results))
+        return _Numbered(tables, keys, starts)
 
-        return tuple(boards_of(self))
+    def build(self) -> Tables:
+        return self._numbered().tables
 
-    @cached_property
-    def observations(self) -> NDArray[np.int8]:
-        """On each of `boards`, the marks of the player to move, and then the other's."""
-        from tttlab.game.boards import observations_of
-        from tttlab.game.tables import read_only
+    def layers(self) -> list[slice]:
+        return levels(self)
 
-        return read_only(observations_of(self))
+    def board_bytes(self, rows: Rows) -> NDArray[np.bytes_]:
+        cells = self._geometry.cells(np.asarray(self._numbered().keys[rows]))
+        return np.frombuffer(SYMBOLS.encode(), np.uint8)[cells].view(f"S{self.fields}").ravel()
 
-    @cached_property
-    def masks(self) -> NDArray[np.bool_]:
-        """The legal moves on each of `boards`."""
-        from tttlab.game.tables import legal, read_only
+    def texts(self, rows: Rows) -> list[str]:
+        return [board.decode() for board in self.board_bytes(rows).tolist()]
 
-        return read_only(legal(self))
+    def text(self, position: int) -> str:
+        key = int(self._numbered().keys[position])
+        return "".join([SYMBOLS[key >> shift & 3] for shift in range(2 * self.fields - 2, -1, -2)])
+
+    def shown(self, position: int) -> str:
+        return "\n".join(" ".join(row) for row in self.grid(self.text(position)))
+
+    def position_of(self, text: str) -> int | None:
+        if len(text) != self.fields or text.strip(SYMBOLS):
+            return None
+        (_, keys, starts), key, marks = self._numbered(), key_of(text), turn(text)
+        for start, stop in starts[:, marks : marks + 2].tolist():
+            position = int(start + keys[start:stop].searchsorted(key))
+            if position < stop and keys[position] == key:
+                return position
+        return None
+
+    def observe(self, rows: Rows, seats: int | Integers | None = None) -> NDArray[np.int8]:
+        """By row and column, a seat's own marks and then the other's."""
+        cells = self._geometry.cells(np.asarray(self._numbered().keys[rows]))
+        movers = np.count_nonzero(cells, axis=-1) % 2
+        own = 2 - np.asarray(movers if seats is None else seats, np.uint8)[..., None]
+        planes = np.stack([cells == own, cells == 3 - own], axis=-1).view(np.int8)
+        return np.reshape(planes, (*cells.shape[:-1], self.rows, self.columns, 2))
+
+    @cache  # noqa: B019
+    def symmetries(self) -> Symmetries:
+        """The ways to turn or mirror the board. With gravity it can only be mirrored."""
+        grid, tables = np.arange(self.moves).reshape(-1, self.columns), tables_of(self)
+        turned = [np.rot90(each, turns) for each in (grid, grid.T) for turns in range(4)]
+        sources = np.array(
+            [*{tuple(e.flat): e.ravel() for e in turned if e.shape == grid.shape}.values()]
+        )
+        images = np.zeros((len(sources), len(tables.outcome)), tables.successor.dtype)
+        for image, moves in zip(images, sources, strict=True):
+            for rows in batches(self):
+                image[tables.successor[rows][:, moves]] = tables.successor[image[rows], :-1]
+        images = images[:, : tables.forfeit]
+        mappings = np.broadcast_to(np.arange(len(sources), dtype=np.uint16)[:, None], images.shape)
+        return Symmetries(images, mappings, np.argsort(sources, axis=1))
 
 
 Rules.__init__ = naming_typos(Rules.__init__)  # type: ignore[method-assign]
 
 TICTACTOE = Rules()
-GAMES = {
+MARKS_GAMES = {
     "tictactoe": TICTACTOE,
     "misere": Rules(misere=True),
     "three_by_four": Rules(3, 4),
@@ -175,28 +218,6 @@ GAMES = {
     "connect_four": Rules(4, 5, 4, gravity=True),
     "four_by_four": Rules(4, 4, 4),
 }
-
-
-def as_game(game: object) -> Rules:
-    """Rules as they are, or those of a name."""
-    if isinstance(game, Rules):
-        return game
-    if isinstance(game, str) and game in GAMES:
-        return GAMES[game]
-    if spelt := re.fullmatch(r"(\d\d?)x(\d\d?)_line(\d\d?)(_gravity)?(_misere)?", str(game)):
-        rows, columns, line, gravity, misere = spelt.groups()
-        return Rules(int(rows), int(columns), int(line), bool(gravity), bool(misere))
-    raise SettingError(
-        f"game must be a tttlab.Rules or one of {', '.join(GAMES)}, not {str(game)[:40]!r}."
-        + suggest(str(game), GAMES)
-    )
-
-
-def require_same_game(game: Rules, who: str, other_game: Rules, other: str) -> None:
-    if game != other_game:
-        raise InputError(
-            f"{who} plays {game}, and {other} plays {other_game}. Give both the same game."
-        )
 
 
 def turn(board: str) -> int:

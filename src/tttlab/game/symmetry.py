@@ -1,44 +1,47 @@
-"""Which positions and moves are the same once the board is turned or mirrored."""
+"""Which positions and moves are the same by one of a game's symmetries."""
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
-from tttlab.game.rules import Rules
-from tttlab.game.tables import ALL, Integers, Rows, batches, read_only, tables_of
+from tttlab import checks
+from tttlab.errors import SettingError
+from tttlab.game.tables import ALL, Game, Integers, Rows, Symmetries, read_only, tables_of
 
 
-def symmetries(game: Rules) -> list[Integers]:
-    """For each way to turn or mirror the board, the move from which each move takes its mark."""
-    # With gravity the moves are a single row, which can only be mirrored.
-    grid = np.arange(game.moves).reshape(-1, game.columns)
-    turned = [np.rot90(each, turns) for each in (grid, grid.T) for turns in range(4)]
-    distinct = dict.fromkeys(tuple(each.flat) for each in turned if each.shape == grid.shape)
-    return [np.array(each) for each in distinct]
-
-
-@cache
-def _images(game: Rules) -> Integers:
-    """A row per symmetry: the position into which it turns each position."""
-    tables = tables_of(game)
-    images = np.zeros((len(symmetries(game)), len(tables.outcome)), tables.successor.dtype)
-    for image, sources in zip(images, symmetries(game), strict=True):
-        for rows in batches(game):
-            image[tables.successor[rows][:, sources]] = tables.successor[image[rows], : game.moves]
-    return images[:, : tables.forfeit]
+def symmetries_of(game: Game) -> Symmetries:
+    if (found := game.symmetries()) is None:
+        raise SettingError(
+            f"symmetry needs the game's symmetries, and {game} has none. Give its class a method "
+            "symmetries(position), or set symmetry=false."
+        )
+    return found
 
 
 @cache
-def position_classes(game: Rules) -> Integers:
-    """For each position, the lowest one that is the same up to symmetry."""
-    return read_only(np.asarray(_images(game).min(axis=0)))
+def position_classes(game: Game) -> Integers:
+    """For each position, the lowest one that is the same up to symmetry, and has its mover."""
+    tables, images = tables_of(game), symmetries_of(game).images
+    kinds = np.concatenate([tables.mover, tables.worth[tables.open : tables.forfeit] + 3])
+    classes, before = images[0], images[0][:0]
+    while not np.array_equal(classes, before):  # a game need not list all that are equivalent
+        classes = (before := classes).copy()
+        for image in images[1:]:
+            np.minimum(classes, before[image], out=classes, where=kinds[image] == kinds)
+    return read_only(np.asarray(classes))
 
 
-def move_classes(game: Rules, rows: Rows = ALL) -> Integers:
+def move_classes(game: Game, rows: Rows = ALL) -> Integers:
     """A label per open position and move, equal for symmetric moves."""
-    images = _images(game)[:, : tables_of(game).open][:, rows].astype(np.int32)
-    labels = images[0, ..., None] * game.moves + np.arange(game.moves, dtype=np.int32)
-    for image, sources in zip(images[1:], symmetries(game)[1:], strict=True):
-        targets = np.argsort(sources).astype(np.int32)
-        np.minimum(labels, image[..., None] * game.moves + targets, out=labels)
-    return np.asarray(labels)
+    (images, mappings, moves), count = symmetries_of(game), tables_of(game).open
+    labels = (
+        image[:count][rows, None].astype(np.int32) * game.moves
+        + moves.astype(np.int32)[its[:count][rows]]
+        for image, its in zip(images, mappings, strict=True)
+    )
+    return np.asarray(reduce(np.minimum, labels))
+
+
+def wherever_possible(symmetry: object, game: Game) -> bool:
+    """For a learner that uses symmetry by default, and so must do without on a game with none."""
+    return checks.flag("symmetry", symmetry) and game.symmetries() is not None

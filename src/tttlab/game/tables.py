@@ -1,20 +1,20 @@
-"""Every position of a game, numbered, and its rules as read-only arrays over those numbers.
+"""A game, and its tables: every position numbered, and the rules as read-only arrays.
 
 Positions below `open` have a player to move, and each comes before all that it leads to, so one
-pass in either direction is a complete dynamic programme. Position 0 is the empty board.
+pass in either direction is a complete dynamic programme. Position 0 is the start.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tttlab.game.keys import Keys, has_line, played
-from tttlab.game.rules import MAX_POSITIONS, Rules
+from tttlab.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
@@ -27,25 +27,112 @@ ALL = slice(None)
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
+SEATS = ("first", "second")
 # How a game ends, as one player sees it.
 OUTCOMES = ("win", "draw", "loss", "invalid", "opponent_invalid")
 WIN, DRAW, LOSS, INVALID, OPPONENT_INVALID = range(len(OUTCOMES))
 
+MAX_MOVES = 64  # a set of moves is kept in one whole number
 _ROWS_AT_ONCE = 1 << 15
 
 
 class Tables(NamedTuple):
-    rules: Rules
+    rules: "Game"
     open: int  # from this position up, the game is over
     forfeit: int  # an invalid move by the first seat leads here, and one by the second to the next
     successor: Integers  # [open position, move], with a last column for naming no move at all
     outcome: Integers  # [position, seat], once the game is over
-    turn: Integers  # [open position]: how many moves have been made
+    turn: Integers  # [open position]: how many moves the longest way to it has
     mover: Integers  # [open position]: the seat that moves next
     free: Integers  # [open position]: the set of its legal moves
     worth: Integers  # [position]: 1, 0 or -1 for the first seat, if both play perfectly from here
-    keys: Keys  # [position below forfeit]: its board
-    starts: Integers  # [is over, turn]: the first such position. A last column holds the ends
+    levels: Integers  # where each run of open positions with one turn and mover starts, and `open`
+
+
+class Symmetries(NamedTuple):
+    """For each position some equivalent ones. The first of them is the position itself."""
+
+    images: Integers  # [symmetry, position]
+    mappings: Integers  # [symmetry, position]: a row of `moves`
+    moves: Integers  # [mapping, move]: what the move becomes in the image
+
+
+class Game(ABC):
+    """Two players, no chance and nothing hidden. Algorithms read only its tables."""
+
+    name: str
+    description: str
+    moves: int  # how many there are. This number itself is the move of a player who names none
+    longest: int  # no game has more moves
+    alternates: bool  # the first seat starts, and the number of moves made tells whose turn it is
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def key(self) -> str:
+        """It is equal for two games that agree move for move."""
+        return self.name
+
+    @property
+    def move_names(self) -> list[int]:
+        """The number by which users know each move, and then that for naming none."""
+        return list(range(self.moves + 1))
+
+    def named(self, moves: list[int] | None) -> list[int] | None:
+        return moves and [self.move_names[move] for move in moves]
+
+    @abstractmethod
+    def build(self) -> Tables: ...
+
+    @abstractmethod
+    def texts(self, rows: Rows) -> list[str]:
+        """These positions, each on one line."""
+
+    @abstractmethod
+    def position_of(self, text: str) -> int | None:
+        """None for a text that no position has."""
+
+    @abstractmethod
+    def observe(self, rows: Rows, seats: int | Integers | None = None) -> NDArray[np.int8]:
+        """The 0s and 1s that these seats see in these positions, and by default the movers."""
+
+    @abstractmethod
+    def symmetries(self) -> Symmetries | None: ...
+
+    def layers(self) -> list[slice]:
+        """Runs of open positions, which symmetric ones share, and those with a successor alike."""
+        return [slice(0, tables_of(self).open)]
+
+    def text(self, position: int) -> str:
+        return self.texts(slice(position, position + 1))[0]
+
+    def shown(self, position: int) -> str:
+        """Its text for people, which may have several lines."""
+        return self.text(position)
+
+    @cached_property
+    def boards(self) -> tuple[str, ...]:
+        """The position that each row of a policy stands for."""
+        return tuple(self.texts(slice(tables_of(self).open)))
+
+    @cached_property
+    def observations(self) -> NDArray[np.int8]:
+        """What the player to move sees on each of `boards`."""
+        return read_only(self.observe(slice(tables_of(self).open)))
+
+    @cached_property
+    def masks(self) -> NDArray[np.bool_]:
+        """The legal moves on each of `boards`."""
+        return read_only(legal(self))
+
+
+def require_same_game(game: Game, who: str, other_game: Game, other: str) -> None:
+    if game.key != other_game.key:
+        differs = " as it was then, with other moves" if game.name == other_game.name else ""
+        raise InputError(
+            f"{who} plays {game}{differs}, and {other} plays {other_game}. Give both the same game."
+        )
 
 
 def read_only(array: _Array) -> _Array:
@@ -65,103 +152,77 @@ def assume_width(array: NDArray[Any], width: int) -> None:
 
 def index_type(count: int) -> type[np.unsignedinteger[Any]]:
     """The type for numbers below `count`. The narrower, the more of a table stays in the cache."""
-    return np.uint16 if count <= 1 << 16 else np.uint32
+    return np.uint16 if count <= 1 << 16 else np.uint32 if count <= 1 << 32 else np.uint64
 
 
 BUILD_PROGRESS: ContextVar[Callable[[str, float], None]] = ContextVar("build_progress")
 """Hears a text and the share done, whichever code is the first to need a game's tables."""
 
 
+def show_progress(name: str, share: float) -> None:
+    BUILD_PROGRESS.get(lambda text, share: None)(f"Building {name}", share)
+
+
+OWNERS: dict[int, Game] = {}
+"""The game to which each array of tables belongs, by the array's id."""
+
+
 @cache
-def tables_of(game: Rules) -> Tables:
+def tables_of(game: Game) -> Tables:
     """They are built once in a process, which takes seconds for millions of positions."""
-    show = BUILD_PROGRESS.get(lambda text, share: None)
-    return _build(game, lambda share: show(f"Building {game}", share))
+    tables = game.build()
+    OWNERS.update((id(each), game) for each in tables if isinstance(each, np.ndarray))
+    return tables
 
 
-def policy_shape(game: Rules) -> tuple[int, int]:
+def solved(
+    game: Game, successor: Integers, turn: Integers, mover: Integers, results: Integers
+) -> Tables:
+    """The tables of these open positions. `results` are the first seat's in those that follow."""
+    count, forfeit = len(successor), len(successor) + len(results)
+    changes = np.flatnonzero((turn[1:] != turn[:-1]) | (mover[1:] != mover[:-1])) + 1
+    starts = np.concatenate([[0], changes, [count]])
+    worth = np.concatenate([np.zeros(count), results, [-1, 1]], dtype=np.int8, casting="unsafe")
+    free = np.zeros(count, index_type(1 << game.moves))
+    for rows in reversed(list(_batches(starts))):
+        sign = -1 if mover[rows.start] else 1
+        by_move = successor[rows, :-1].T.copy()  # NumPy is slow along short rows
+        worth[rows] = sign * (sign * worth[by_move]).max(axis=0)
+        for move, following in enumerate(by_move):
+            free[rows] |= (following < forfeit).astype(free.dtype) << move
+    outcome = np.array([(DRAW, DRAW), (WIN, LOSS), (LOSS, WIN)], np.uint8)[worth]
+    outcome[:count] = DRAW
+    outcome[forfeit:] = (INVALID, OPPONENT_INVALID), (OPPONENT_INVALID, INVALID)
+    arrays = (successor, outcome, turn, mover, free, worth, starts)
+    return Tables(game, count, forfeit, *map(read_only, arrays))
+
+
+def policy_shape(game: Game) -> tuple[int, int]:
     return tables_of(game).open, game.moves
 
 
-def legal(game: Rules, rows: Rows = ALL) -> NDArray[np.bool_]:
+def legal(game: Game, rows: Rows = ALL) -> NDArray[np.bool_]:
     """Per open position and move."""
     tables = tables_of(game)
     return tables.successor[rows, : game.moves] < tables.forfeit
 
 
-def levels(game: Rules) -> list[slice]:
-    """The open positions with no mark, with one, and so on."""
-    starts = tables_of(game).starts[0].tolist()
-    return [slice(start, stop) for start, stop in pairwise(starts) if start < stop]
+def legal_moves(game: Game, position: int) -> list[int]:
+    moves: list[int] = np.flatnonzero(legal(game, position)).tolist()
+    return moves
 
 
-def batches(game: Rules) -> Iterator[slice]:
-    """All open positions in order, in runs that have one turn and fit the processor's cache."""
-    for level in levels(game):
-        for start in range(level.start, level.stop, _ROWS_AT_ONCE):
-            yield slice(start, min(start + _ROWS_AT_ONCE, level.stop))
+def levels(game: Game) -> list[slice]:
+    """All open positions in order, in runs that have one turn and one mover."""
+    return [slice(start, stop) for start, stop in pairwise(tables_of(game).levels.tolist())]
 
 
-class _Level(NamedTuple):
-    """The positions that have the same number of marks."""
-
-    keys: Keys  # sorted
-    over: NDArray[np.bool_]
-    completed: NDArray[np.bool_]  # the last move made a line
+def batches(game: Game) -> Iterator[slice]:
+    """The levels, in pieces that fit the processor's cache."""
+    return _batches(tables_of(game).levels)
 
 
-def _enumerate(game: Rules) -> Iterator[_Level]:
-    keys, count = np.zeros(1, np.uint64), 0
-    for turn in range(game.fields + 1):
-        if (count := count + len(keys)) > MAX_POSITIONS:
-            raise game.too_large(f"more than {count:,} positions")
-        completed = has_line(game, keys, 1 - turn % 2)
-        over = completed | (turn == game.fields)
-        yield _Level(keys, over, completed)
-        in_play = keys[~over]
-        keys = np.concatenate([played(game, in_play, m, turn % 2)[1] for m in range(game.moves)])
-        keys.sort()
-        keys = np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])  # np.unique is slower
-
-
-def _build(game: Rules, on_progress: Callable[[float], None]) -> Tables:
-    found = []
-    for level in _enumerate(game):
-        found.append(level)
-        on_progress(len(found) / (game.fields + 1) / 3)
-    sizes = np.array([[(level.over == over).sum() for level in found] for over in (False, True)])
-    starts = np.pad(sizes.cumsum(axis=1), [(0, 0), (1, 0)])
-    starts[1] += starts[0, -1]
-    open_count, forfeit = starts[:, -1].tolist()
-
-    turns = np.repeat(np.arange(len(found), dtype=np.uint8), sizes[0])
-    successor = np.empty((open_count, game.moves + 1), index_type(forfeit + 2))
-    free = np.zeros(open_count, np.uint16)
-    worth = np.zeros(forfeit + 2, np.int8)
-    worth[forfeit:] = -1, 1
-
-    # Backwards, so that all that a position leads to has its number and its worth already.
-    numbers = np.empty(0, successor.dtype)
-    for turn, level in reversed(list(enumerate(found))):
-        rows, ended = (slice(*starts[over, turn : turn + 2]) for over in (0, 1))
-        seat, sign = turn % 2, (-1) ** turn
-        worth[ended] = level.completed[level.over] * (sign if game.misere else -sign)
-        in_play = level.keys[~level.over]
-        if len(in_play):
-            by_move = np.full((game.moves + 1, len(in_play)), forfeit + seat, successor.dtype)
-            for move in range(game.moves):
-                allowed, made = played(game, in_play, move, seat)
-                by_move[move, allowed] = numbers[found[turn + 1].keys.searchsorted(made)]
-                free[rows] |= allowed.astype(np.uint16) << move
-            successor[rows] = by_move.T
-            worth[rows] = sign * np.max([sign * worth[each] for each in by_move], axis=0)
-        numbers = np.empty(len(level.keys), successor.dtype)
-        numbers[~level.over], numbers[level.over] = np.r_[rows], np.r_[ended]
-        on_progress(1 - 2 / 3 * rows.start / open_count)
-
-    outcome = np.array([(DRAW, DRAW), (WIN, LOSS), (LOSS, WIN)], np.uint8)[worth]
-    outcome[:open_count] = DRAW
-    outcome[forfeit:] = (INVALID, OPPONENT_INVALID), (OPPONENT_INVALID, INVALID)
-    keys = np.concatenate([each.keys[each.over == over] for over in (0, 1) for each in found])
-    arrays = (successor, outcome, turns, turns % 2, free, worth, keys, starts)
-    return Tables(game, open_count, forfeit, *map(read_only, arrays))
+def _batches(starts: Integers) -> Iterator[slice]:
+    for first, end in pairwise(starts.tolist()):
+        for start in range(first, end, _ROWS_AT_ONCE):
+            yield slice(start, min(start + _ROWS_AT_ONCE, end))

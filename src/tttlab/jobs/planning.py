@@ -15,7 +15,6 @@ from tttlab.jobs.objective import require_objective
 from tttlab.jobs.resuming import original_latest
 from tttlab.jobs.runner import try_out
 from tttlab.tracking.store import store_as_input
-from tttlab.training.training import metrics_of
 
 _MIXED_SWEEP = (
     "\nTo sweep over agents with different settings, run one sweep for each into the same "
@@ -72,7 +71,7 @@ class Planner:
         if repeats := count - len(jobs):
             self._warn(f"{repeats} of {count} jobs repeat another, and are left out.")
         for job in jobs:
-            require_objective(job, metrics_of(job.agent, job.opponent))
+            require_objective(job, job.metrics)
             if job.runs_users_code:
                 WORKER.call(try_out, job, patience=job.timeout)
             elif any(player.start for player in job.players):

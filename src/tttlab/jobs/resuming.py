@@ -6,6 +6,7 @@ from itertools import chain
 
 from tttlab.config.job import Job, deciding
 from tttlab.errors import InputError
+from tttlab.reporting.area import AREA
 from tttlab.tracking.liveness import is_alive
 from tttlab.tracking.reading import find_run, is_whole
 from tttlab.tracking.recorder import end_dead_run
@@ -28,6 +29,8 @@ def earlier_run(job: Job) -> Run | None:
             found = found or run
             continue
         run = end_dead_run(store, run)
+        if job.objective.removeprefix(AREA) not in run.metrics:
+            continue  # it was made before that metric was
         if run.status == FINISHED and not (found and found.status == FINISHED):
             found = run if is_whole(store, run) else found
     return found

@@ -18,7 +18,7 @@ from tttlab.tracking.recorder import Record, Recorder
 from tttlab.tracking.run import FAILED, FINISHED, KILLED, SWEEP_TAG
 from tttlab.tracking.store import open_store
 from tttlab.training.curves import Curves
-from tttlab.training.training import Training, metrics_of
+from tttlab.training.training import Training
 from tttlab.usercode import stop_requested, tell
 
 SKIPPED = "SKIPPED"  # it is finished already
@@ -56,7 +56,8 @@ class Watcher:
 
 
 def _training(job: Job) -> Training:
-    return Training(job.agent.entrant(), job.opponent.entrant() if job.opponent else None, job.plan)
+    opponent = job.opponent.entrant() if job.opponent else None
+    return Training(job.agent.entrant(), opponent, job.plan, job.rivals)
 
 
 def try_out(job: Job) -> None:
@@ -107,7 +108,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
                 return outcome
             start_recording()
 
-    curves = Curves(job.plan, metrics_of(job.agent, job.opponent))
+    curves = Curves(job.plan, job.metrics)
     outcome = _train(job, training, curves, recorder, start_recording, watcher)
     if outcome.status == FINISHED and wants_area(job):
         recorder.log(outcome.episodes, objective := area_objective(job, curves.frame()))
@@ -122,7 +123,8 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
         game=job.game,
         name=job.name,
         config=job.config | {"resume": False},
-        sources={player.side: player.files for player in job.players},
+        sources={player.side: player.files for player in job.players}
+        | {"game": job.game_spec.files, "against": job.rival_files},
         curves=curves.frame(),
         snapshots=curves.snapshots,
         window=job.plan.window,

@@ -1,8 +1,9 @@
 """The episode loop. Compiled or not, every training game is played by this source."""
 
+import time
 from typing import NamedTuple
 
-from tttlab.agents.interface import Agent, Clock, Game, Rng
+from tttlab.agents.interface import Agent, Clock, Episode, Rng
 from tttlab.game.tables import Floats, Integers, Tables, assume_width, prefetch
 
 
@@ -18,13 +19,35 @@ class Match(NamedTuple):
     recent: Integers  # a ring of the agent's latest outcomes
     positions: Integers  # of the game in progress
     moves: Integers
+    seats: Integers
+    turns: Integers  # [seat, n]: those on which each seat moved
 
-    def told(self, seat: int, length: int, clock: Clock) -> Game:
-        outcome = int(self.tables.outcome[self.positions[length], seat])
-        reward = self.rewards[outcome]
-        return Game(
-            self.positions, self.moves, length, seat, outcome, reward, self.step_reward, clock
+    def episode(self, seat: int, length: int, clock: Clock) -> Episode:
+        """The game that has just ended, as that seat hears of it."""
+        rules, outcomes, count = self.tables.rules, self.tables.outcome, 0
+        for turn in range(0 if rules.alternates else length):
+            self.turns[seat, count] = turn
+            count += int(self.seats[turn] == seat)
+        outcome = int(outcomes[self.positions[length], seat])
+        return Episode(
+            self.positions,
+            self.moves,
+            length,
+            seat,
+            outcome,
+            self.rewards[outcome],
+            self.step_reward,
+            clock,
+            self.rewards[outcomes[self.positions[length], 1 - seat]],
+            rules,
+            self.seats,
+            self.turns[seat, :count],
         )
+
+
+def thread_seconds() -> float:
+    """The processor's time in this thread."""
+    return time.thread_time()
 
 
 def play_episodes(
@@ -48,7 +71,11 @@ def play_episodes(
         position = length = 0
         while position < match.tables.open:
             prefetch(successor, (position, off_board // 2))
-            if length % 2 == seat:
+            if match.tables.rules.alternates:
+                mover = length % 2
+            else:
+                mover = match.seats[length] = match.tables.mover[position]
+            if mover == seat:
                 move = agent.act(position, clock, agent_rng)
             else:
                 move = opponent.act(position, clock, opponent_rng)
@@ -59,11 +86,11 @@ def play_episodes(
             length += 1
             match.positions[length] = position
 
-        game = match.told(seat, length, clock)
-        agent.learn(game, agent_rng)
-        opponent.learn(match.told(1 - seat, length, clock), opponent_rng)
+        heard = match.episode(seat, length, clock)
+        agent.learn(heard, agent_rng)
+        opponent.learn(match.episode(1 - seat, length, clock), opponent_rng)
 
-        match.recent[slot] = game.outcome
+        match.recent[slot] = heard.outcome
         slot = slot + 1 if slot + 1 < len(match.recent) else 0
         since_swap += 1
         if since_swap == match.swap_every:

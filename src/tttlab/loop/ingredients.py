@@ -15,11 +15,11 @@ from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.usercode.reach import words
 
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}
-_PLAIN = (type(None), int, float, complex, str, bytes, range, slice, np.dtype, Rules)
+_PLAIN = (type(None), int, float, complex, str, bytes, range, slice, np.dtype, Game)
 _CLASS_PARTS = ("_fields", "__members__")  # of NamedTuples and Enums
 
 

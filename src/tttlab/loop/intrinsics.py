@@ -6,6 +6,8 @@ Uncompiled code uses the plain forms, and the tests compare the two.
 # numba's annotations lack its options, and miscount the arguments of intrinsics.
 # mypy: disable-error-code="call-arg, arg-type"
 
+import sys
+import time
 from functools import cache
 from typing import Any
 
@@ -27,13 +29,15 @@ from numba.extending import (
     unbox,
 )
 
+from tttlab.agents.interface import own_turns
 from tttlab.agents.table import write_and_rank
-from tttlab.game.fieldsets import random_bits
+from tttlab.game.fieldsets import bits, random_bits
 from tttlab.game.fieldsets import size as set_size
-from tttlab.game.rules import Rules
-from tttlab.game.tables import assume_width, prefetch
+from tttlab.game.tables import Game, assume_width, prefetch
+from tttlab.loop.episodes import thread_seconds
 
-REPLACED = {assume_width, set_size, prefetch, random_bits, write_and_rank}
+REPLACED = {assume_width, bits, own_turns, set_size, prefetch, random_bits, write_and_rank}
+REPLACED |= {thread_seconds}
 
 _WORD, _DOUBLE, _LANE = ir.IntType(64), ir.DoubleType(), ir.IntType(32)
 
@@ -53,31 +57,31 @@ class SFC64Generator(types.NumPyRandomGeneratorType):
         return Conversion.safe if isinstance(other, types.NumPyRandomGeneratorType) else None
 
 
-class RulesType(types.Opaque):
-    """Rules as a type, which makes their sizes constants: loops over moves are then unrolled."""
+class GameType(types.Opaque):
+    """A game as a type, which makes its sizes constants: loops over moves are then unrolled."""
 
-    SIZES = ("rows", "columns", "fields", "moves")
+    SIZES = ("rows", "columns", "fields", "moves", "alternates")
 
-    def __init__(self, game: Rules) -> None:
-        self.sizes = {name: getattr(game, name) for name in self.SIZES}
-        super().__init__(f"Rules({self.sizes})")
-
-
-typeof_impl.register(Rules)(lambda game, _: RulesType(game))
+    def __init__(self, game: Game) -> None:
+        self.sizes = {name: getattr(game, name) for name in self.SIZES if hasattr(game, name)}
+        super().__init__(f"Game({self.sizes})")
 
 
-def _install_rules(options: dict[str, object]) -> None:
+typeof_impl.register(Game)(lambda game, _: GameType(game))
+
+
+def _install_games(options: dict[str, object]) -> None:
     def constant(name: str) -> Any:
         def attribute(game: Any) -> Any:
-            size = game.sizes[name]
-            return lambda game: size
+            size = game.sizes.get(name)
+            return None if size is None else lambda game: size
 
         return attribute
 
-    register_model(RulesType)(models.OpaqueModel)
-    unbox(RulesType)(lambda _, game, call: NativeValue(game))
-    for name in RulesType.SIZES:
-        overload_attribute(RulesType, name, jit_options=options, strict=False)(constant(name))
+    register_model(GameType)(models.OpaqueModel)
+    unbox(GameType)(lambda _, game, call: NativeValue(game))
+    for name in GameType.SIZES:
+        overload_attribute(GameType, name, jit_options=options, strict=False)(constant(name))
 
 
 def type_of(value: object) -> Any:
@@ -171,6 +175,26 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def _thread_seconds(_: Any) -> Any:
+    """The system's call behind `time.thread_time`. Going through Python would wait for its lock."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        times = cgutils.alloca_once(builder, _WORD, 4)
+        places = [builder.gep(times, [_WORD(n)]) for n in range(4)]
+        if sys.platform == "win32":
+            name, given, units = "GetThreadTimes", [_WORD(-2), *places], {2: 1e-7, 3: 1e-7}
+        else:
+            clock = _LANE(time.CLOCK_THREAD_CPUTIME_ID)
+            name, given, units = "clock_gettime", [clock, times], {0: 1.0, 1: 1e-9}
+        kind = ir.FunctionType(_LANE, [each.type for each in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given)
+        parts = [builder.sitofp(builder.load(places[n]), _DOUBLE) for n in units]
+        return builder.fadd(*map(builder.fmul, parts, map(_DOUBLE, units.values())))
+
+    return types.float64(), generate
+
+
+@intrinsic
 def _count_bits(_: Any, number: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
@@ -188,7 +212,7 @@ def install(**options: object) -> None:
     """Needed only to compile, and numba's modules for Generators are slow to import."""
     from numba.np.random import generator_core, generator_methods
 
-    _install_rules(options)
+    _install_games(options)
     register_model(SFC64Generator)(generator_core.NumPyRandomGeneratorTypeModel)
     lower_cast(SFC64Generator, types.NumPyRandomGeneratorType)(lambda *given: given[-1])
 
@@ -205,9 +229,23 @@ def install(**options: object) -> None:
             return lambda rng: _next_bits(rng.bit_generator)
         return random_bits
 
+    @overload(thread_seconds, jit_options=options, strict=False)
+    def timed() -> Any:
+        return lambda: _thread_seconds()
+
     @overload(set_size, jit_options=options, strict=False)
     def counted(fields: Any) -> Any:
         return lambda fields: _count_bits(fields)
+
+    @overload(bits, jit_options=options, strict=False)
+    def signed(fields: Any) -> Any:
+        return lambda fields: np.int64(fields)
+
+    @overload(own_turns, jit_options=options, strict=False)
+    def of_one_type(game: Any, spaced: Any, listed: Any) -> Any:
+        if game.sizes["alternates"]:
+            return lambda game, spaced, listed: spaced
+        return lambda game, spaced, listed: listed
 
     @overload(assume_width, jit_options=options, strict=False)
     def assumed(array: Any, width: Any) -> Any:

@@ -3,9 +3,11 @@
 import os
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Never
+from numbers import Number
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, Never, TypeGuard
 
 import numpy as np
 
@@ -13,17 +15,18 @@ from tttlab import checks
 from tttlab.agents.interface import game_of
 from tttlab.course.recipe import PythonClass
 from tttlab.errors import InputError, refuse_unknown_keywords
-from tttlab.exact.ceilings import ceilings
+from tttlab.exact import ceilings
 from tttlab.exact.outcomes import SEAT_OUTCOMES, chances, opening_forfeit
-from tttlab.game.boards import board_of
-from tttlab.game.rules import SEATS, TICTACTOE, Rules, as_game, require_same_game
-from tttlab.game.tables import Policy, policy_shape
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import SEATS, Game, Policy, policy_shape, require_same_game, tables_of
 from tttlab.players import course_class, walk
 from tttlab.players.convention import Convention
 from tttlab.players.dicts import read_dict
 from tttlab.players.function import ADAPTERS, Function
 from tttlab.players.resolver import TIMEOUT, in_seats, own_game, resolve
 from tttlab.players.target import Reading, Target, grading, require_all_set
+from tttlab.training.rivals import OPPONENT, Against, rival_names
 from tttlab.training.snapshot import Snapshot, new_policy
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ _ROUNDING = 1e-5  # a row of float32 probabilities stays well within this of 1
 _PROOF_COLUMNS = ("unbeatable", "losing_line", "exploitability", "optimal")
 
 
-def _from_array(game: Rules, array: Any) -> Policy:
+def _from_array(game: Game, array: Any) -> Policy:
     rows, moves = shape = policy_shape(game)
     if array.shape == (rows,) and array.dtype.kind in "iuf":
         if not ((array >= 0) & (array < moves) & (array == np.floor(array))).all():
@@ -56,7 +59,7 @@ def _from_array(game: Rules, array: Any) -> Policy:
         row = int((~((errors <= _ROUNDING) & (policy >= 0).all(axis=1))).argmax())
         raise InputError(
             f"Each row of a policy holds probabilities that add up to 1, and that of board "
-            f"{board_of(game, row)} does not. For values, pass the best legal move of each row."
+            f"{game.text(row)} does not. For values, pass the best legal move of each row."
         )
     return policy / totals[:, None] if errors.max() > 1e-12 else policy
 
@@ -66,19 +69,19 @@ def _is_agent(source: Any) -> bool:
     return isinstance(source, tuple) and hasattr(source, "policy")
 
 
-def _game(given: Rules | str | None, *sources: Any) -> Rules:
+def _game(given: GameLike, *sources: Any) -> Game:
     """That which is given, or else that of the first source that knows its own."""
     if given is not None:
         return as_game(given)
     for source in sources:
-        if _is_agent(source):
-            return game_of(source)
+        if _is_agent(source) and (game := game_of(source)):
+            return game
         if isinstance(source, str | os.PathLike) and (game := own_game(os.fspath(source), None)):
             return game
     return TICTACTOE
 
 
-def _from_code(game: Rules, source: Any, convention: Convention) -> Target:
+def _from_code(game: Game, source: Any, convention: Convention) -> Target:
     """It runs in this process, and is left as it was."""
     seats, notes = convention.wanted_seats, list[str]()
     if course_class.has_methods(source):
@@ -97,11 +100,11 @@ def _from_code(game: Rules, source: Any, convention: Convention) -> Target:
     return Target.of_answers(game, seats, answers, reading, notes=notes)
 
 
-def _from_object(game: Rules, source: Any, convention: Convention) -> Target:
+def _from_object(game: Game, source: Any, convention: Convention) -> Target:
     if isinstance(source, PythonClass):
         raise InputError("Train the class first: tttlab.train_policy returns its policy.")
     if _is_agent(source):
-        require_same_game(game_of(source), "This agent", game, "everything else here")
+        require_same_game(game_of(source) or game, "This agent", game, "everything else here")
         source.policy(policy := new_policy(game))
         return Target("It", Snapshot(game, policy))
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
@@ -115,7 +118,7 @@ def _from_object(game: Rules, source: Any, convention: Convention) -> Target:
         return read(game, source, convention)
 
 
-def _target(game: Rules, source: Any, convention: Convention) -> Target:
+def _target(game: Game, source: Any, convention: Convention) -> Target:
     if isinstance(source, str | os.PathLike):
         target = resolve(os.fspath(source), game=game, convention=convention)
     else:
@@ -133,13 +136,75 @@ def _warn_of(target: Target, *, fills_seats: bool = True, stacklevel: int = 3) -
         warnings.warn(note, stacklevel=stacklevel)
 
 
-def as_agent(source: Any, game: Rules) -> Snapshot:
+def as_agent(source: Any, game: Game) -> Snapshot:
     """As `as_policy`, but with a table's values, and with whether it is an estimate."""
     _warn_of(target := _target(game, source, Convention()), stacklevel=4)
     return target.agent
 
 
-def as_policy(source: Any, *, game: Rules | str | None = None, **flags: Any) -> Policy:
+def is_pool(source: Any, game: Game) -> TypeGuard[list[Any]]:
+    """A list of players, and not a policy that is written as a list."""
+    return (
+        isinstance(source, list)
+        and any(not isinstance(each, Number) for each in source[:1])
+        and len(source) != policy_shape(game)[0]
+    )
+
+
+def as_opponents(source: Any, game: Game, seats: Sequence[int] = (0, 1)) -> list[Snapshot]:
+    """The members of a pool, or one player, which must be able to play in these seats."""
+    members = []
+    for each in source if is_pool(source, game) else [source]:
+        _warn_of(target := _target(game, each, Convention()), fills_seats=False, stacklevel=4)
+        for seat in (SEATS[seat] for seat in seats if seat not in target.seats):
+            raise InputError(
+                f"The opponent {target.title} cannot play {seat}. Set seat={seat!r}, to take that "
+                "seat yourself."
+            )
+        members.append(target.agent)
+    return members
+
+
+def as_against(given: Any, game: Game) -> Against:
+    """`given` is a list of players, or a dict from their names to them."""
+    if isinstance(given, Mapping):
+        names, players = list(given), list(given.values())
+    else:
+        players = list(given) if isinstance(given, list | tuple) else [given]
+        names = [
+            os.fspath(each) if isinstance(each, str | os.PathLike) else getattr(each, "__name__", n)
+            for n, each in enumerate(players)
+        ]
+    rivals, opponent = {}, False
+    for name, player in zip(rival_names(map(str, names)), players, strict=True):
+        if name == OPPONENT and isinstance(player, str) and player == OPPONENT:
+            opponent = True
+        else:
+            _warn_of(target := _target(game, player, Convention()), fills_seats=False, stacklevel=4)
+            rivals[name] = as_rival(name, target)
+    return Against(rivals, opponent)
+
+
+def as_rival(name: str, target: Target) -> Snapshot:
+    if name == OPPONENT:
+        raise InputError(f"against: {OPPONENT} means the run's own. Give this one another name.")
+    if len(target.seats) < len(SEATS):
+        raise InputError(f"against: {name} covers only one seat, and the grade is that of both.")
+    return target.agent
+
+
+def best_response(policy: Any, game: GameLike = None) -> Policy:
+    """The policy with the most wins minus losses against anything that `as_policy` takes."""
+    game = _game(game, policy)
+    _warn_of(target := _target(game, policy, Convention()))
+    first, second = (
+        ceilings.best_response(game, seat, loss=-1.0, opponent=target.agent.policy)[1]
+        for seat in (0, 1)
+    )
+    return _from_array(game, np.where(tables_of(game).mover, second, first))
+
+
+def as_policy(source: Any, *, game: GameLike = None, **flags: Any) -> Policy:
     """Move probabilities with a row for each board of the game, by default `tttlab.BOARDS`.
 
     `source` is a function of the board, a dict, an array with a move for each board, or a TARGET.
@@ -172,28 +237,31 @@ def load_policy(
 
 
 def evaluate(
-    policy: Any, opponent: Any = None, *, game: Rules | str | None = None, **unknown: Never
+    policy: Any, opponent: Any = None, *, game: GameLike = None, **unknown: Never
 ) -> "pd.DataFrame":
     """Grade a policy exactly, with a row for each seat in which both players can play.
 
-    Both may be anything that `as_policy` takes. The default opponent is the random player, and
-    the default game is that of an agent or a run among them, or else tic-tac-toe.
+    Both may be anything that `as_policy` takes, and the opponent a list of those for a pool. It is
+    by default random, and the game that of an agent or a run among them, or else tic-tac-toe.
     """
     import pandas as pd
 
     refuse_unknown_keywords("evaluate", unknown, ["opponent", "game"])
     game = _game(game, policy, opponent)
     _warn_of(own := _target(game, policy, Convention()), fills_seats=False)
-    seats, replies, rows = own.seats, None, {}
-    if opponent is not None:
-        _warn_of(other := _target(game, opponent, Convention()), fills_seats=False)
-        seats, replies = [seat for seat in seats if 1 - seat in other.seats], other.agent.policy
+    seats, rows = own.seats, {}
+    replies: list[Policy | None] = [None] if opponent is None else []
+    for member in opponent if is_pool(opponent, game) else [opponent] * (opponent is not None):
+        _warn_of(other := _target(game, member, Convention()), fills_seats=False)
+        seats = [seat for seat in seats if 1 - seat in other.seats]
+        replies.append(other.agent.policy)
     for seat in seats:
-        results, proofs = chances(game, own.agent.policy, replies, seat), own.proofs(seat)
+        each, proofs = [chances(game, own.agent.policy, r, seat) for r in replies], own.proofs(seat)
         rows[SEATS[seat]] = {
-            **{outcome: results[outcome] for outcome in SEAT_OUTCOMES},
-            "ceiling": ceilings(game, seat).most_wins if opponent is None else np.nan,
+            **{outcome: fmean(one[outcome] for one in each) for outcome in SEAT_OUTCOMES},
+            "ceiling": ceilings.ceilings(game, seat).most_wins if opponent is None else np.nan,
             **{key: getattr(proofs, key) for key in _PROOF_COLUMNS},
+            "losing_line": game.named(proofs.losing_line),
         }
     if not rows:
         raise InputError(f"Both cover only the {SEATS[own.seats[0]]} seat, so they cannot meet.")

@@ -10,7 +10,8 @@ import numpy as np
 
 from tttlab import checks
 from tttlab.errors import InputError
-from tttlab.game.rules import EMPTY, MARKS, SEATS, Rules
+from tttlab.game.rules import EMPTY, MARKS, Rules
+from tttlab.game.tables import SEATS
 
 Cells = list[Any]
 
@@ -129,6 +130,7 @@ class Convention:
     set: Mapping[str, object] = field(default_factory=dict)
     ties: str = "random"  # this and the next are for a live dict
     missing: float | str | None = None
+    everywhere: bool = False  # no flag: ask it also on boards to which its own moves never lead
 
     def __post_init__(self) -> None:
         for name, options in CHOICES.items():
@@ -171,7 +173,8 @@ class Convention:
         stated = [
             (each.name, value)
             for each in fields(self)
-            if each.name != "set" and (value := getattr(self, each.name)) != each.default
+            if each.name not in ("set", "everywhere")
+            and (value := getattr(self, each.name)) != each.default
         ]
         stated += [("set", f"{name}={value}") for name, value in self.set.items()]
         return " ".join(

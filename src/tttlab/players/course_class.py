@@ -16,8 +16,8 @@ from tttlab.errors import InputError
 from tttlab.exact.outcomes import opening_forfeit
 from tttlab.exact.search import turns_reached
 from tttlab.files import scratch_folder, write_files
-from tttlab.game.rules import MARKS, TICTACTOE, Rules
-from tttlab.game.tables import Policy
+from tttlab.game.rules import MARKS, TICTACTOE
+from tttlab.game.tables import Game, Policy
 from tttlab.players.convention import Convention
 from tttlab.players.target import Reading, Target, grading
 from tttlab.players.walk import Answers, Tally
@@ -49,7 +49,7 @@ def _as_tally(policy: Policy, seat: int) -> Tally:
 
 
 def ask(
-    player: Any, namespaces: Namespaces, game: Rules, convention: Convention, seed: int = 0
+    player: Any, namespaces: Namespaces, game: Game, convention: Convention, seed: int = 0
 ) -> tuple[Answers, Reading]:
     """`player` is an instance, or a class, of which each seat gets one with that seat's mark."""
     if game != TICTACTOE:

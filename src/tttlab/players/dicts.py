@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from tttlab.errors import InputError
 from tttlab.exact.search import turns_reached
-from tttlab.game.boards import position_of
 from tttlab.game.fieldsets import random_policy
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Policy, legal, policy_shape, tables_of
+from tttlab.game.tables import Floats, Game, Policy, legal, policy_shape, tables_of
 from tttlab.players.convention import SKIP, Convention
 from tttlab.players.function import ADAPTERS
 from tttlab.players.target import Reading, Target
@@ -24,7 +22,7 @@ _OTHERWISE = f"For any other table, pass a function that plays by it. See {ADAPT
 class _Entries:
     """All that a dict says, as arrays over the game's positions."""
 
-    def __init__(self, game: Rules, table: Mapping[Any, Any]) -> None:
+    def __init__(self, game: Game, table: Mapping[Any, Any]) -> None:
         self._game = game
         self.values = np.full(policy_shape(game), np.nan)
         self.moves = np.full(len(self.values), -1)
@@ -32,10 +30,11 @@ class _Entries:
         self.default: Floats | float | None = self._default(table)
         for key, entry in list(table.items()):
             board, *move = key if isinstance(key, tuple) and len(key) == 2 else [key]
-            position = position_of(game, board) if isinstance(board, str) else None
+            position = game.position_of(board) if isinstance(board, str) else None
             if position is None:
                 raise InputError(
-                    f"Its key {str(key)[:60]!r} is no board of {game}, such as {game.start!r}, and "
+                    f"Its key {str(key)[:60]!r} is no board of {game}, "
+                    f"such as {game.text(0)!r}, and "
                     f"no pair of a board and a move. {_OTHERWISE}"
                 )
             if position < len(self.values):  # what it says of a finished game is no matter
@@ -47,33 +46,37 @@ class _Entries:
             return None
         if isinstance(entry := factory(), Mapping):
             own = self._default(entry)
-            return np.array([entry.get(move, own or 0) for move in range(self._game.moves)], float)
+            return np.array(
+                [entry.get(move, own or 0) for move in self._game.move_names[:-1]], float
+            )
         return np.array(entry, float)
 
     def _add(self, board: str, position: int, entry: Any) -> None:
-        moves, self.known[position] = range(self._game.moves), True
-        if isinstance(entry, Integral) and int(entry) in moves:
-            self.moves[position] = entry
+        names, self.known[position] = self._game.move_names[:-1], True
+        if isinstance(entry, Integral) and entry in names:
+            self.moves[position] = names.index(int(entry))
             return
-        values = entry if isinstance(entry, Mapping) else _by_move(entry, len(moves))
-        for move, value in values.items():
-            if move not in moves or not isinstance(value, Real):
+        values = entry if isinstance(entry, Mapping) else _by_move(entry, names)
+        for name, value in values.items():
+            if name not in names or not isinstance(value, Real):
                 raise InputError(
-                    f"Its entry for {board} is no move from 0 to {moves[-1]}, no value for each "
-                    f"move and no dict of them. {_OTHERWISE}"
+                    f"Its entry for {board} is no move from {names[0]} to {names[-1]}, "
+                    "no value for "
+                    f"each move and no dict of them. {_OTHERWISE}"
                 )
+            move = names.index(name)
             if value != value and legal(self._game, position)[move]:
-                raise InputError(f"Its value for the move {move} on {board} is NaN.")
+                raise InputError(f"Its value for the move {name} on {board} is NaN.")
             self.values[position, move] = value
         if (default := self._default(entry)) is not None:
             row = self.values[position]
             row[:] = np.where(np.isnan(row), default, row)
 
 
-def _by_move(entry: Any, count: int) -> dict[Any, Any]:
+def _by_move(entry: Any, names: list[int]) -> dict[Any, Any]:
     values = entry.tolist() if hasattr(entry, "tolist") else entry
-    is_row = isinstance(values, list | tuple) and len(values) == count
-    return dict(enumerate(values)) if is_row else {None: entry}
+    is_row = isinstance(values, list | tuple) and len(values) == len(names)
+    return dict(zip(names, values, strict=True)) if is_row else {None: entry}
 
 
 def _greedy(best: NDArray[np.bool_], ties: str) -> Policy:
@@ -83,7 +86,7 @@ def _greedy(best: NDArray[np.bool_], ties: str) -> Policy:
     return np.asarray(best / best.sum(axis=1, keepdims=True))
 
 
-def read_dict(game: Rules, table: Mapping[Any, Any], convention: Convention) -> Target:
+def read_dict(game: Game, table: Mapping[Any, Any], convention: Convention) -> Target:
     """It plays the legal move with the highest value, or the move that it names."""
     entries, allowed, missing = _Entries(game, table), legal(game), convention.missing
     lacking, named = np.isnan(entries.values), entries.moves >= 0

@@ -6,13 +6,14 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from tttlab.errors import InputError, suggest
-from tttlab.game.boards import board_of
+from tttlab.game.graph import Graph
 from tttlab.game.rules import Rules
-from tttlab.game.tables import tables_of
+from tttlab.game.tables import Game, tables_of
 from tttlab.players.convention import (
     BOARD_FORMS,
     NEW_BOARD,
@@ -38,13 +39,21 @@ _OUTSIDE |= {"open", "read_text", "read_bytes", "globals", "import_module", "__i
 class Function:
     """It shows the function each board in the function's own convention, and watches its state."""
 
-    def __init__(self, function: Callable[..., Any], game: Rules, convention: Convention) -> None:
+    def __init__(self, function: Callable[..., Any], game: Game, convention: Convention) -> None:
         self._function, self._game, self._convention = function, game, convention
         self._name = getattr(function, "__name__", type(function).__name__)
         self._marks = [convention.marks_in(seat) for seat in (0, 1)]
-        self._moves = convention.moves_by_name(game)
+        self._moves: dict[Any, int] = {name: n for n, name in enumerate(game.move_names[:-1])}
+        if isinstance(game, Rules):
+            self._moves = convention.moves_by_name(game)
+        elif flags := replace(convention, seats="both", set={}).flags():
+            raise InputError(
+                f"{flags} is for marks in a row. On {game} it gets the game's position."
+            )
         self._parameters = _parameters(self._name, function, convention)
         self._keywords = {k: v for k, v in convention.set.items() if k in self._parameters[1:]}
+        if isinstance(game, Graph):
+            game.position(0)  # which may build it, and is no draw or change of the function's
         self.notes: list[str] = []
         self.unset: dict[str, str] = {}
         """The names in `convention.set` that it does not have, each with a suggestion."""
@@ -86,6 +95,8 @@ class Function:
 
     def _check_marks(self, reach: Reach) -> None:
         """Wrong marks give legal moves, so the walk would never notice them."""
+        if not isinstance(self._game, Rules):
+            return
         compared = compared_marks(self._game, self._marks, self._convention, self._call)
         self._state.restore()
         own = [*self._marks[0][:2]]
@@ -104,18 +115,26 @@ class Function:
             "and then its own mark, as in --marks C,H,space --plays C."
         )
 
-    def _board(self, cells: list[Any]) -> Any:
-        return BOARD_FORMS[self._convention.board](cells, self._game.columns)
+    def _cells(self, position: int, seat: int) -> Any:
+        if isinstance(self._game, Graph):
+            return self._game.position(position)
+        return self._marks[seat].cells(self._game.text(position), seat)
 
-    def _call(self, cells: list[Any], seat: int) -> tuple[Any, Any]:
-        """The board that it was given, and what it returned."""
-        mark = {"mark": self._marks[seat].own} if "mark" in self._parameters[1:] else {}
-        board = self._board(list(cells))
+    def _board(self, cells: Any) -> Any:
+        if isinstance(self._game, Rules):
+            return BOARD_FORMS[self._convention.board](list(cells), self._game.columns)
+        return cells
+
+    def _call(self, cells: Any, seat: int) -> tuple[Any, Any]:
+        """The board that it was given, and what it returned. Without marks, seats serve."""
+        own = self._marks[seat].own if isinstance(self._game, Rules) else seat
+        mark = {"mark": own} if "mark" in self._parameters[1:] else {}
+        board = self._board(cells)
         return board, self._function(board, **mark | self._keywords)
 
     def answer(self, position: int) -> Answer:
         seat = tables_of(self._game).mover.item(position)
-        cells = self._marks[seat].cells(board_of(self._game, position), seat)
+        cells = self._cells(position, seat)
 
         def call() -> str:
             return f"{self._name}({self._board(cells)!r})"

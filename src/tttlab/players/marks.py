@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from tttlab.game.boards import board_of
 from tttlab.game.rules import Rules
-from tttlab.game.tables import tables_of
+from tttlab.game.tables import Game, tables_of
 from tttlab.players.convention import Convention, Marks
 from tttlab.usercode import watching
 
@@ -52,7 +51,7 @@ class _Notes:
         return self._kinds[type(value)](value) if type(value) in self._kinds else value
 
 
-def _some_positions(game: Rules) -> Iterator[int]:
+def _some_positions(game: Game) -> Iterator[int]:
     tables, rng = tables_of(game), random.Random(0)
     for _ in range(_GAMES):
         position = 0
@@ -69,14 +68,14 @@ def compared_marks(
     notes, positions = _Notes(), list(_some_positions(game))
     for seat in convention.wanted_seats:
         for position in (at for at in positions if tables_of(game).mover[at] == seat):
-            cells = marks[seat].cells(board_of(game, position), seat)
+            cells = marks[seat].cells(game.text(position), seat)
             notes.left = _MOST_COMPARISONS
             # An error shows again in the walk, which reports it.
             with suppress(Exception, SystemExit, _Enough), watching("Its move"):
                 call([notes.cell(each) for each in cells], seat)
     notes.left = 0
 
-    own, empty = marks[0][:2], marks[0].cells(game.start, 0)
+    own, empty = marks[0][:2], marks[0].cells(game.text(0), 0)
     # A function may accept several kinds of empty field, if the real one is among them.
     empties = (*empty, *_USUAL_EMPTIES) if any(each in notes.values for each in empty) else empty
     return Compared(

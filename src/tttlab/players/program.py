@@ -14,8 +14,7 @@ from pathlib import Path
 from queue import Empty, Queue
 
 from tttlab.errors import InputError
-from tttlab.game.boards import board_of
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.players import walk
 from tttlab.players.target import Reading, Target, grading
 from tttlab.players.walk import Answer, Answers, Tally
@@ -43,7 +42,7 @@ def command_words(command: str) -> list[str]:
 class _Program:
     """A running program, which is asked for one move at a time."""
 
-    def __init__(self, words: list[str], game: Rules, patience: float, start: int) -> None:
+    def __init__(self, words: list[str], game: Game, patience: float, start: int) -> None:
         self._game, self._patience, self._board = game, patience, ""
         self._lines: Queue[bytes] = Queue(maxsize=100)  # a program that floods it has to wait
         self._errors: deque[bytes] = deque(maxlen=20)  # Node names an error 13 lines up
@@ -89,7 +88,7 @@ class _Program:
 
     def answer(self, position: int) -> Answer:
         assert self._process.stdin
-        board, moves = board_of(self._game, position), self._game.moves
+        board, names = self._game.text(position), self._game.move_names[:-1]
         if self._board:
             self._require_silence()
         self._board = board
@@ -105,12 +104,12 @@ class _Program:
             self._listener.join(1)
             raise self._failure("ended. It must go on answering until its input ends.")
         answer = line.decode(errors="replace").strip().lstrip("\ufeff")
-        if not re.fullmatch("[0-9]{1,2}", answer) or int(answer) >= moves:
+        if not re.fullmatch("[0-9]{1,9}", answer) or int(answer) not in names:
             raise self._failure(
-                f"wrote {answer[:60]!r}, which is no move from 0 to {moves - 1}. "
+                f"wrote {answer[:60]!r}, which is no move from {names[0]} to {names[-1]}. "
                 "Write the move alone, and all else to standard error."
             )
-        return {int(answer): 1.0}
+        return {names.index(int(answer)): 1.0}
 
     def remembers(self) -> bool:
         return True  # nothing shows that it does not
@@ -123,7 +122,7 @@ class _Program:
         self._process.kill()
 
 
-def _ask(words: list[str], game: Rules, seats: list[int], timeout: float) -> Answers:
+def _ask(words: list[str], game: Game, seats: list[int], timeout: float) -> Answers:
     """Runs in the worker, whose end is also that of the program and all that it has started."""
     deadline = time.monotonic() + 0.9 * timeout
     started = partial(_Program, words, game, min(max(_PATIENCE, timeout / 60), timeout / 2))
@@ -138,10 +137,11 @@ def _ask(words: list[str], game: Rules, seats: list[int], timeout: float) -> Ans
     return walk.compared_with_other_starts(answers, first_pass, _STARTS, deadline)
 
 
-def read_program(command: str, path: Path, game: Rules, seats: list[int], timeout: float) -> Target:
+def read_program(command: str, path: Path, game: Game, seats: list[int], timeout: float) -> Target:
     # An absolute path cannot be taken for an option.
     words = [word.replace("{}", str(path.absolute())) for word in command_words(command)]
     with grading(path):
+        game.position_of("")  # which refuses a game whose texts are not all different
         files = {path.name: path.read_bytes()}
         with Worker(quiet=True) as worker:
             answers = worker.call(_ask, words, game, seats, timeout, timeout=timeout)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from tttlab.errors import InputError, suggest
 from tttlab.files import scratch_folder, write_files
 from tttlab.formats.text import read_text
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.players import course_class, walk
 from tttlab.players.convention import Convention
 from tttlab.players.function import ADAPTERS, Function
@@ -41,7 +41,7 @@ _MAX_MEGABYTES_BESIDE = 200
 class _Request(NamedTuple):
     path: Path
     name: str | None
-    game: Rules
+    game: Game
     convention: Convention
     timeout: float
 
@@ -55,7 +55,7 @@ class _Result(NamedTuple):
 
 
 def read_python(
-    path: Path, name: str | None, game: Rules, convention: Convention, timeout: float
+    path: Path, name: str | None, game: Game, convention: Convention, timeout: float
 ) -> Target:
     request, began = _Request(path, name, game, convention, timeout), time.monotonic()
     seats, deadline = convention.wanted_seats, began + timeout
@@ -137,7 +137,9 @@ def _ask(request: _Request, start: int) -> _Result:
         if start:
             answers = Answers({}, first_pass=walk.first_pass(function, game, seats))
         else:
-            answers = walk.ask(function, game, seats, timeout - seconds)
+            answers = walk.ask(
+                function, game, seats, timeout - seconds, everywhere=convention.everywhere
+            )
     reading = Reading(name + function.arguments, convention, unset=function.unset)
     return _Result(answers, reading, [*notes, *function.notes], has_drawn, seconds)
 

@@ -11,19 +11,20 @@ from tttlab.errors import InputError
 from tttlab.formats.policy_csv import read_policy
 from tttlab.formats.saved_agent import is_saved_agent, read_agent
 from tttlab.game.fieldsets import random_policy
-from tttlab.game.rules import SEATS, TICTACTOE, Rules, require_same_game
-from tttlab.game.tables import Policy, tables_of
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import SEATS, Game, Policy, require_same_game, tables_of
 from tttlab.players import program, python_file
 from tttlab.players.convention import Convention
 from tttlab.players.target import Reading, Target, grading
 from tttlab.tracking.address import resolve_address
-from tttlab.tracking.reading import chosen_seed, find_run, load_agent
+from tttlab.tracking.reading import chosen_seed, find_run, game_of, load_agent
 from tttlab.tracking.run import FINISHED
 from tttlab.tracking.store import open_store, store_as_input
+from tttlab.training.sampling import with_search
 from tttlab.training.snapshot import Snapshot
 
 TIMEOUT = 600.0
-BUILT_IN: dict[str, Callable[[Rules], Policy]] = {
+BUILT_IN: dict[str, Callable[[Game], Policy]] = {
     "minimax": minimax_policy,
     "random": random_policy,
 }
@@ -57,11 +58,12 @@ def is_run(name: str) -> bool:
     return bool(name) and name not in BUILT_IN and split_file(name) is None
 
 
-def own_game(name: str, uri: str | None, seed: int | None = None) -> Rules | None:
+def own_game(name: str, uri: str | None, seed: int | None = None) -> Game | None:
     """That of a run or a saved agent. Other targets play whichever game they are given."""
     if is_run(name):
         with store_as_input():
-            return find_run(open_store(resolve_address(uri), writing=False), name, seed).game
+            store = open_store(resolve_address(uri), writing=False)
+            return game_of(store, find_run(store, name, seed))
     if (file := split_file(name)) and is_saved_agent(file[0]):
         return read_agent(file[0].read_bytes(), name).game
     return None
@@ -70,7 +72,7 @@ def own_game(name: str, uri: str | None, seed: int | None = None) -> Rules | Non
 def resolve(
     name: str,
     *,
-    game: Rules | None = None,
+    game: Game | None = None,
     seed: int | None = None,
     side: str = "agent",
     uri: str | None = None,
@@ -93,7 +95,16 @@ def resolve(
         target = replace(target, title=name, pinned=name)
     else:
         target = _from_run(name, game, seed, side, uri)
-    return in_seats(target, convention)
+    return in_seats(_with_search(target, convention), convention)
+
+
+def _with_search(target: Target, convention: Convention) -> Target:
+    """A saved alphazero has one thing to --set."""
+    count = convention.set.get("eval_simulations")
+    if count is None or target.reading:
+        return target
+    params = target.params | {f"{target.side}.eval_simulations": str(count)}
+    return replace(target, agent=with_search(target.agent, count), params=params)
 
 
 def in_seats(target: Target, convention: Convention) -> Target:
@@ -106,7 +117,7 @@ def in_seats(target: Target, convention: Convention) -> Target:
 def _from_file(
     path: Path,
     name: str | None,
-    game: Rules | None,
+    game: Game | None,
     convention: Convention,
     command: str | None,
     timeout: float,
@@ -143,7 +154,7 @@ def _refuse_other_kinds(path: Path) -> None:
         )
 
 
-def _policy_table(game: Rules, path: Path) -> Target:
+def _policy_table(game: Game, path: Path) -> Target:
     policy, seats, gaps = read_policy(game, path)
     known = np.asarray(policy.any(axis=1))
     known[0] = True  # there, zeros mean that it names no move
@@ -160,18 +171,17 @@ def _policy_table(game: Rules, path: Path) -> Target:
     )
 
 
-def _from_run(
-    name: str, game: Rules | None, seed: int | None, side: str, uri: str | None
-) -> Target:
+def _from_run(name: str, game: Game | None, seed: int | None, side: str, uri: str | None) -> Target:
     notes = []
     with store_as_input():
         store = open_store(resolve_address(uri), writing=False)
         run = find_run(store, name, seed)
-        require_same_game(run.game, f"Run {run}", game or run.game, "everything else here")
+        own = game_of(store, run)
+        require_same_game(own, f"Run {run}", game or own, "everything else here")
         if name == "latest" and (newest := store.latest_run()) and newest.id != run.id:
             notes.append(f"The later run {newest} is {newest.status}, and is passed over.")
         seed = chosen_seed(run, seed)
-        agent = load_agent(store, run, side, seed)
+        agent = replace(load_agent(store, run, side, seed), game=game or own)
     whose = "The opponent in " if side == "opponent" else ""
     state = "" if run.status == FINISHED else f" ({run.status})"
     episodes = f"{agent.episodes:,} episode{'s' * (agent.episodes != 1)}"

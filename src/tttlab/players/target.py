@@ -12,9 +12,8 @@ from tttlab.errors import InputError
 from tttlab.exact.outcomes import exploitability
 from tttlab.exact.search import LOST, below_value, shortest_game
 from tttlab.game.fieldsets import random_policy
-from tttlab.game.rules import Rules
 from tttlab.game.solver import seat_value
-from tttlab.game.tables import tables_of
+from tttlab.game.tables import Game, tables_of
 from tttlab.players.convention import Convention
 from tttlab.players.walk import Answers
 from tttlab.training.snapshot import Snapshot
@@ -79,7 +78,7 @@ class Target:
 
     @classmethod
     def of_answers(
-        cls, game: Rules, seats: list[int], answers: Answers, reading: Reading, **origin: Any
+        cls, game: Game, seats: list[int], answers: Answers, reading: Reading, **origin: Any
     ) -> "Target":
         policy, known = random_policy(game), np.zeros(tables_of(game).open, np.bool_)
         for position, weights in answers.tally.items():
@@ -94,7 +93,7 @@ class Target:
         return cls("It", agent, seats, (*notes,), "", reading, known, endings=endings, **origin)
 
     @property
-    def game(self) -> Rules:
+    def game(self) -> Game:
         return self.agent.game
 
     @property

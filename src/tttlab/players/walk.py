@@ -14,8 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from tttlab.game.rules import Rules
-from tttlab.game.tables import tables_of
+from tttlab.game.tables import Game, tables_of
 
 Answer = dict[int, float]
 """The chance of each move."""
@@ -62,7 +61,7 @@ class _Line(NamedTuple):
 
 
 class _Walk:
-    def __init__(self, player: Player, game: Rules, seats: list[int]) -> None:
+    def __init__(self, player: Player, game: Game, seats: list[int]) -> None:
         self._player, self._tables, self._seats = player, tables_of(game), seats
         self._asked: list[int] = []  # the positions of the game that the player has just seen
         self.varies = False  # it gave two answers after the same moves
@@ -144,7 +143,7 @@ def _add(total: Answer, answer: Answer, weight: float) -> None:
         total[move] = total.get(move, 0.0) + weight * chance
 
 
-def first_pass(player: Player, game: Rules, seats: list[int]) -> Tally:
+def first_pass(player: Player, game: Game, seats: list[int]) -> Tally:
     """One answer in each position that the player can reach."""
     return _Walk(player, game, seats).once_each()
 
@@ -160,14 +159,22 @@ def _every_game(walk: _Walk, seconds: float) -> Tally | None:
     return tally
 
 
-def ask(player: Player, game: Rules, seats: list[int], timeout: float) -> Answers:
-    """All that is beyond the first pass takes at most about a quarter of `timeout` seconds."""
+def ask(
+    player: Player, game: Game, seats: list[int], timeout: float, *, everywhere: bool = False
+) -> Answers:
+    """All that is beyond the first pass takes at most about a quarter of `timeout` seconds.
+
+    With `everywhere`, a function of the board is also asked where its own moves never lead.
+    """
     walk, began = _Walk(player, game, seats), time.monotonic()
     first = walk.once_each()
     answers = Answers(first, first_pass=first, seconds=time.monotonic() - began)
     seconds = min(timeout / 4, (timeout - answers.seconds) / 2)
+    everything = dict(first)
+    if everywhere and not player.draws() and not player.remembers():
+        everything = {at: first.get(at) or player.answer(at) for at in range(tables_of(game).open)}
     if not player.draws() and not player.remembers():
-        return answers
+        return replace(answers, tally=everything)
 
     if not player.draws() and not walk.varies:
         tally = _every_game(walk, seconds)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.formats import game_params
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.recording.records import flattened, one_each, require_storable
 from tttlab.tracking.identity import canonical, settings_of
 
@@ -47,7 +47,7 @@ def _plain_value(key: str, value: object) -> object:
     return text
 
 
-def stored_params(name: str, seed: int, game: Rules, params: dict[str, Any]) -> dict[str, str]:
+def stored_params(name: str, seed: int, game: Game, params: dict[str, Any]) -> dict[str, str]:
     """All of the user's params but `seed` count as settings, whatever they are called."""
     # A key that ends in ._target_ is no setting, and yet it may be all that tells Adam from SGD.
     given = one_each(
@@ -64,7 +64,8 @@ def stored_params(name: str, seed: int, game: Rules, params: dict[str, Any]) -> 
     for key, value in given.items():
         if len(value) > _LONGEST_VALUE:
             raise InputError(f"The param {key} is longer than {_LONGEST_VALUE:,} characters.")
-        is_free = key in settings and key not in taken
+        is_of_game = bool(game_params(game)) and key.startswith("game.")
+        is_free = key in settings and key not in taken and not is_of_game
         if key != "seed":
             stored.append((key if is_free else f"params.{key}", value))
     require_storable(key for key, _ in stored)

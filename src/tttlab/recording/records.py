@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 import tttlab
 from tttlab.errors import InputError
 from tttlab.formats import format_of
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.loop.code_files import PACKAGE
-from tttlab.tracking.run import COMMIT_TAG, FORMAT_TAG, VERSION_TAG
+from tttlab.tracking.run import COMMIT_TAG, FORMAT_TAG, RIVAL_TAG, VERSION_TAG
+from tttlab.training.rivals import Against
 
 _Value = TypeVar("_Value")
 _STORABLE_KEY = re.compile(r"[\w\-./ ]{1,250}")
@@ -52,7 +53,12 @@ def require_storable(keys: Iterable[str]) -> None:
             raise InputError(f"The key {key!r} cannot be stored. Use letters, digits and _ only.")
 
 
-def version_tags(game: Rules, loop_folder: Path | None = None) -> dict[str, str]:
+def rival_tags(against: Against) -> dict[str, str]:
+    """They tell whether two runs' curves of one name are against the same player."""
+    return {RIVAL_TAG + name: each for name, each in against.digests.items()}
+
+
+def version_tags(game: Game, loop_folder: Path | None = None) -> dict[str, str]:
     """The commit is that of a user's loop, or of the tttlab checkout, or of the working folder."""
     tags = {FORMAT_TAG: str(format_of(game)), VERSION_TAG: tttlab.__version__}
     checkout = PACKAGE.parents[1]

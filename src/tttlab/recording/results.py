@@ -14,7 +14,7 @@ import yaml
 from tttlab.errors import describe
 from tttlab.files import scratch_folder
 from tttlab.formats.saved_agent import write_agent
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.reporting.explorer import explorer_page, has_page
 from tttlab.reporting.learning_curve import save_learning_curve
 from tttlab.tracking.recorder import ARTIFACTS, Recorder, UnsentError
@@ -35,7 +35,7 @@ _ROWS_AT_ONCE = 50_000
 class Results:
     """A run that failed before its first checkpoint has only its name, config and sources."""
 
-    game: Rules
+    game: Game
     name: str
     config: Mapping[str, Any]  # becomes config.yaml as it is
     sources: Mapping[str, Mapping[str, bytes]]  # the user's files, by side and name

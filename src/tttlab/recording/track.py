@@ -9,12 +9,14 @@ from types import CodeType
 from typing import Any
 
 from tttlab import checks
-from tttlab.errors import LabError, describe
-from tttlab.game.rules import TICTACTOE, Rules, as_game
+from tttlab.errors import InputError, LabError, describe
+from tttlab.game.naming import GameLike, as_game
+from tttlab.game.rules import TICTACTOE
 from tttlab.invocation import command_line
 from tttlab.loop.code_files import code_digest, with_neighbours
+from tttlab.players.api import as_against
 from tttlab.recording.params import plain, stored_params
-from tttlab.recording.records import default_experiment, version_tags
+from tttlab.recording.records import default_experiment, rival_tags, version_tags
 from tttlab.recording.results import Ending, Results, store_results
 from tttlab.recording.signals import signals_held_back, termination_as_exit
 from tttlab.recording.tracked_run import TrackedRun, say
@@ -30,6 +32,7 @@ from tttlab.tracking.run import (
     SHOWN_CHARACTERS,
 )
 from tttlab.tracking.store import store_as_input
+from tttlab.training.rivals import Against
 
 _RETRY_SECONDS = 120
 _LONGEST_NAME = 200
@@ -44,9 +47,10 @@ def track(
     experiment: str | None = None,
     uri: str | Path | None = None,
     *,
-    game: Rules | str = TICTACTOE,
+    game: GameLike = TICTACTOE,
     resume: bool = False,
     store_code: bool = False,
+    against: Any = (),
 ) -> AbstractContextManager[TrackedRun]:
     """Store what a `with` block reports through `run.checkpoint` as a run, however it ends.
 
@@ -54,6 +58,7 @@ def track(
     the run: seeding is left to the loop. `experiment` and `uri` default as in a config. With
     `resume`, the latest unfinished run of this name, params and seed goes on, if there is one.
     With `store_code`, the calling file and those that it imports from beside it are stored.
+    `against` lists further players to grade each checkpoint against.
     """
     name = checks.text("name", name, _LONGEST_NAME)
     seed = checks.whole("seed", seed, 0, _LARGEST_SEED)
@@ -64,7 +69,9 @@ def track(
     code = sys._getframe(1).f_code
     script, caller = _script(code), Path(code.co_filename)
 
-    tags = version_tags(game, caller.parent) | {NAME_TAG: name}
+    if (rivals := as_against(against, game)).opponent:
+        raise InputError("against: tttlab does not know your loop's opponent. List that player.")
+    tags = version_tags(game, caller.parent) | rival_tags(rivals) | {NAME_TAG: name}
     tags[LOOP_TAG] = code_digest(script.values())
     tags[SHORT_NAME_TAG] = f"{name} seed={seed}"
     if len(tags[SHORT_NAME_TAG]) > SHOWN_CHARACTERS:
@@ -79,21 +86,26 @@ def track(
         sources={"loop": {file: _without_secrets(each, address) for file, each in kept.items()}},
     )
     store_option = [] if uri is None else ["--uri", address.redact(address.uri)]
-    return _tracked(
-        Recorder(address, record, _RETRY_SECONDS, journal=True), results, seed, resume, store_option
-    )
+    recorder = Recorder(address, record, _RETRY_SECONDS, journal=True)
+    return _tracked(recorder, results, seed, rivals, resume, store_option)
 
 
 @contextmanager
 def _tracked(
-    recorder: Recorder, results: Results, seed: int, resume: bool, store_option: list[str]
+    recorder: Recorder,
+    results: Results,
+    seed: int,
+    rivals: Against,
+    resume: bool,
+    store_option: list[str],
 ) -> Iterator[TrackedRun]:
-    run, ending = TrackedRun(recorder, results.game, seed), Ending(KILLED)
+    run, ending = TrackedRun(recorder, results.game, seed, rivals), Ending(KILLED)
     with store_as_input():
         if resume:
             run._resume()
         recorder.start()
     try:
+        run._start_clock()
         with termination_as_exit():
             yield run
         ending = Ending(FINISHED)

@@ -2,6 +2,7 @@
 
 import reprlib
 import sys
+import time
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,16 +16,16 @@ import pandas as pd
 from tttlab import checks
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import GRADES, PROOFS, grade, new_reach
-from tttlab.game.rules import Rules
-from tttlab.game.tables import OUTCOMES, tables_of
+from tttlab.game.tables import OUTCOMES, Game, tables_of
 from tttlab.loop.compiler import compiled
 from tttlab.players.api import as_agent
 from tttlab.recording.records import require_storable
 from tttlab.recording.results import Results
 from tttlab.tracking.reading import load_agent
 from tttlab.tracking.recorder import Recorder
-from tttlab.training.checkpoints import EXACT, RATES
+from tttlab.training.checkpoints import EXACT, RATES, SECONDS
 from tttlab.training.plan import Plan
+from tttlab.training.rivals import Against, Rivals
 from tttlab.training.snapshot import Snapshot, new_policy
 
 _ESTIMATED = "exact/estimated"
@@ -34,14 +35,16 @@ _TAKEN_NAMES = ("run", "seed", "episode", "exact", "opponent_exact", "area", *RA
 class TrackedRun:
     """What `with tttlab.track(…) as run` gives."""
 
-    def __init__(self, recorder: Recorder, game: Rules, seed: int) -> None:
-        self._recorder, self._game, self._seed = recorder, game, seed
+    def __init__(self, recorder: Recorder, game: Game, seed: int, against: Against) -> None:
+        self._recorder, self._game, self._seed, self._against = recorder, game, seed, against
+        self._seconds = self._since = 0.0  # of the processor, outside checkpoints
         self._grade = compiled(
             grade, tables_of(game), new_policy(game), new_reach(game), np.empty(len(GRADES))
         )
         self._metrics: dict[int, dict[str, float]] = {}  # by episodes, in rising order
         self._latest: Snapshot | None = None
         self._earlier: Snapshot | None = None  # with which a resumed run had ended
+        self._grade_rivals: Any = None
         self._window = 0
         self._ended = False
 
@@ -65,6 +68,7 @@ class TrackedRun:
         """
         if self._ended:
             raise InputError("This run has ended. Call checkpoint inside its `with` block.")
+        seconds = self._seconds + time.process_time() - self._since
         episodes = checks.whole("episodes", episodes, 0, checks.MAX_EPISODES)
         if self._latest and episodes < self._latest.episodes:
             raise InputError(
@@ -77,7 +81,7 @@ class TrackedRun:
         own = _own_metrics({} if metrics is None else metrics)
         agent = replace(as_agent(policy, self._game), episodes=episodes)
 
-        measured = _rates(recent) | self._grades(agent) | own
+        measured = _rates(recent) | self._grades(agent) | {SECONDS: seconds} | own
         if (reached := next(reversed(self._metrics), 0)) > episodes:
             say(
                 f"The run goes on from {episodes:,} episodes, and had reached {reached:,}. The "
@@ -86,7 +90,12 @@ class TrackedRun:
         self._keep(episodes, measured)
         self._latest, self._window = agent, max(self._window, recent.total())
         self._recorder.log(episodes, measured)
+        self._seconds = seconds
+        self._start_clock()
         return measured
+
+    def _start_clock(self) -> None:
+        self._since = time.process_time()
 
     def _keep(self, episodes: int, metrics: dict[str, float]) -> None:
         """A resumed loop may go back to its saved model, and what came after that is void."""
@@ -100,6 +109,7 @@ class TrackedRun:
         store, run, points = found
         for point in points:
             self._keep(point.step, {point.key: point.value})
+        self._seconds = next(reversed(self._metrics.values()), {}).get(SECONDS, 0.0)
         self._window = Plan.window if "win_rate" in run.metrics else 0
         with suppress(InputError):  # a process that was killed has saved none
             agent = load_agent(store, run, "agent", self._seed)
@@ -107,9 +117,18 @@ class TrackedRun:
 
     def _grades(self, agent: Snapshot) -> dict[str, float]:
         out = np.empty(len(GRADES))
-        policy = np.ascontiguousarray(agent.policy, np.float64)  # compiled code checks no type
+        policy = np.array(agent.policy, np.float64, order="C")  # compiled code checks no type
         self._grade(tables_of(self._game), policy, new_reach(self._game), out)
         grades = dict(zip(EXACT, out.tolist(), strict=True))
+        if against := self._against:
+            out = np.empty(len(against.metrics))
+            given = against.rivals(self._game), tables_of(self._game), policy, new_reach(self._game)
+            self._grade_rivals = self._grade_rivals or compiled(Rivals.grade, *given, out)
+            self._grade_rivals(*given, out)
+            grades |= dict(zip(against.metrics, out.tolist(), strict=True))
+            grades |= {
+                f"vs/{n}/estimated": 1.0 for n, it in against.players.items() if it.estimated
+            }
         if agent.estimated:
             grades |= {f"exact/{proof}": 0.0 for proof in PROOFS}  # samples prove nothing
         if agent.estimated or next(reversed(self._metrics.values()), {}).get(_ESTIMATED):

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tttlab.errors import InputError, suggest
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats
+from tttlab.game.tables import Floats, Game
 from tttlab.reporting.area import AREA, area
 from tttlab.reporting.groups import Collection, Group
 from tttlab.reporting.labels import counted, ranks_text
@@ -30,7 +29,7 @@ class Analysis:
     duels: Floats | None = None  # as `head_to_head` gives them, by rank
 
     @property
-    def game(self) -> Rules:
+    def game(self) -> Game:
         return self.ranked[0].group.game
 
     @property
@@ -144,7 +143,9 @@ def analyse(
     minimise: bool | None = None,
 ) -> list[Analysis]:
     """One for each game. The collection's notes gain the configurations that cannot be ranked."""
-    metric, games, reasons = Metric(name, minimise), defaultdict(list), []
+    flag = f"{name.removeprefix(AREA).rpartition('/')[0]}/estimated"
+    estimated = flag.startswith("vs/") and any(group.has(flag) for group in collection.groups)
+    metric, games, reasons = Metric(name, minimise, estimated), defaultdict(list), []
     for group in collection.groups:
         if why := _why_left_out(group, metric):
             reasons.append(f"Left out: {group.label}, {why}.")

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from tttlab.game.rules import SEATS
-from tttlab.game.tables import OUTCOMES
+from tttlab.game.tables import OUTCOMES, SEATS
 from tttlab.reporting import style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.column import LETTERS, WIDTH, caption, interval_note, value_axis, wrapped

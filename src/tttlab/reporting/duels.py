@@ -8,12 +8,12 @@ import numpy as np
 
 from tttlab.errors import InputError
 from tttlab.exact.outcomes import meet, new_reach
-from tttlab.game.rules import Rules
 from tttlab.game.tables import (
     OPPONENT_INVALID,
     OUTCOMES,
     WIN,
     Floats,
+    Game,
     Policy,
     policy_shape,
     tables_of,
@@ -44,7 +44,7 @@ def kept_policies(store: Store, group: Group) -> list[Policy]:
     return [load_agent(store, kept[seed], "agent", seed).policy for seed in sorted(kept)[:most]]
 
 
-def head_to_head(game: Rules, players: Sequence[Sequence[Policy]]) -> Floats:
+def head_to_head(game: Game, players: Sequence[Sequence[Policy]]) -> Floats:
     """How often each row beats each column: the mean of both seats, over all pairs of policies."""
     from tttlab.loop.compiler import compiled  # numba is slow to import
 

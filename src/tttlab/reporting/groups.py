@@ -11,19 +11,18 @@ from typing import Any
 import numpy as np
 
 from tttlab.errors import InputError
-from tttlab.formats import game_params
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Integers
+from tttlab.game.graph import Graph
+from tttlab.game.tables import Floats, Game, Integers
 from tttlab.reporting.labels import brief, counted
 from tttlab.reporting.selection import experiment_runs, narrowed
 from tttlab.reporting.settings import telling_keys, told
 from tttlab.tracking.identity import settings_of
-from tttlab.tracking.reading import find_runs, listed, load_curves
-from tttlab.tracking.run import CODE_TAG, FINISHED, LOOP_TAG, Run
+from tttlab.tracking.reading import find_runs, game_of, listed, load_curves
+from tttlab.tracking.run import CODE_TAG, FINISHED, FORMAT_TAG, LOOP_TAG, RIVAL_TAG, Run
 from tttlab.tracking.store import Store
+from tttlab.training.checkpoints import SECONDS
 from tttlab.training.training import SIDES
 
-SECONDS = "seconds"
 _LONG_FRACTION = re.compile(r"(?<==)-?\d+\.\d{8,}(e-\d+)?(?!\S)")  # as a search picks them
 
 
@@ -80,14 +79,12 @@ class Group:
 
     settings: dict[str, str]
     parts: list[Part]  # the latest first
-    game: Rules
+    game: Game
     name: str = ""  # that the user gave to all of its runs
     telling: dict[str, str] = field(default_factory=dict)  # the settings that tell it from others
     label: str = ""
     is_baseline: bool = False
-    budget: float | None = (
-        None  # the seconds after which its final results are read, if not its last
-    )
+    budget: float | None = None  # the seconds after which its final results are read
 
     @property
     def runs(self) -> list[Run]:
@@ -206,6 +203,20 @@ def _once_each(parts: list[Part]) -> Iterator[Part]:
             yield new
 
 
+def _rivals_apart(parts: list[Part], notes: list[str]) -> Iterator[Part]:
+    """A rival's name is that of the latest run's. Another player under it gets its digest added."""
+    latest: dict[tuple[str, str], str] = {}
+    for part in parts:
+        curves = part.curves
+        for tag, digest in part.run.tags.items():
+            name, game = tag.removeprefix(RIVAL_TAG), _configuration(part.run)[0]
+            if name != tag and latest.setdefault((game, name), digest) != digest:
+                old, new = f"vs/{name}/", f"vs/{name}-{digest[:6]}/"
+                curves = {metric.replace(old, new): each for metric, each in curves.items()}
+                notes.append(f"In {part.run}, {name} was another player: its curves are {new}….")
+        yield replace(part, curves=curves)
+
+
 def _remarks(group: Group) -> Iterator[str]:
     if len(loops := {run.tags.get(LOOP_TAG) for run in group.runs}) > 1:
         yield (
@@ -219,10 +230,25 @@ def _remarks(group: Group) -> Iterator[str]:
         )
 
 
-def _configuration(run: Run) -> tuple[Rules, frozenset[tuple[str, str]]]:
-    """Its game, and its other settings."""
-    settings, of_game = settings_of(run.params, run.tags), game_params(run.game)
-    return run.game, frozenset(each for each in settings.items() if each[0] not in of_game)
+def _configuration(run: Run) -> tuple[str, frozenset[tuple[str, str]]]:
+    """What tells its game from others, and its other settings."""
+    settings = settings_of(run.params, run.tags)
+    if run.tags[FORMAT_TAG] == "1":  # its game is tic-tac-toe, and such params are the user's own
+        return "", frozenset(settings.items())
+    others = (each for each in settings.items() if each[0].partition(".")[0] != "game")
+    return run.params.get("game.key") or run.params.get("game", ""), frozenset(others)
+
+
+def _games(store: Store, parts: list[Part]) -> dict[str, Game]:
+    """By what `_configuration` calls them. Two that share a name get their keys added to it."""
+    games = {_configuration(part.run)[0]: game_of(store, part.run) for part in reversed(parts)}
+    names = Counter(game.name for game in games.values())
+    return {
+        key: game.renamed(f"{game} #{key[:6]}")
+        if isinstance(game, Graph) and names[game.name] > 1
+        else game
+        for key, game in games.items()
+    }
 
 
 def _baseline(store: Store, reference: str, asked_for: list[Run]) -> Run:
@@ -239,9 +265,16 @@ def _baseline(store: Store, reference: str, asked_for: list[Run]) -> Run:
 
 
 def collect(
-    store: Store, experiment: str | None, filters: Sequence[str] = (), baseline: str | None = None
+    store: Store,
+    experiment: str | None,
+    filters: Sequence[str] = (),
+    baseline: str | None = None,
+    needed: Sequence[str] = (),
 ) -> Collection:
-    """With no `experiment`, that of the latest run. `baseline` names a run of any experiment."""
+    """With no `experiment`, that of the latest run. `baseline` names a run of any experiment.
+
+    Of one configuration's runs, those that have the `needed` curves are taken, if there are any.
+    """
     experiment, runs = experiment_runs(store, experiment)
     runs, notes = narrowed(runs, filters), []
     base = None if baseline is None else _baseline(store, baseline, runs)
@@ -252,7 +285,7 @@ def collect(
     with ThreadPoolExecutor(4 if store.address.is_server else 1) as pool:
         results = list(pool.map(lambda run: _read(store, run), runs))
     notes += [each for each in results if isinstance(each, str)]
-    parts = [each for each in results if isinstance(each, Part)]
+    parts = list(_rivals_apart([each for each in results if isinstance(each, Part)], notes))
     if not parts:
         raise InputError(
             "\n".join([f"{experiment!r} has no finished run to report on.", *notes[:10]])
@@ -261,11 +294,17 @@ def collect(
     pooled = defaultdict(list)
     for part in parts:
         pooled[_configuration(part.run)].append(part)
-    groups = {}
+    groups, games = {}, _games(store, parts)
     for (game, settings), own in reversed(pooled.items()):
+        if having := [part for part in own if part.curves.keys() >= set(needed)]:
+            lacking = [part.run for part in own if not part.curves.keys() >= set(needed)]
+            notes += [f"Left out: {run}, which has no {' or no '.join(needed)}." for run in lacking]
+            own[:] = having
         used = list(_once_each(own))
         name, *others = {part.run.given_name for part in used}
-        groups[game, settings] = Group(dict(sorted(settings)), used, game, "" if others else name)
+        groups[game, settings] = Group(
+            dict(sorted(settings)), used, games[game], "" if others else name
+        )
     label(list(groups.values()))
     if base and _configuration(base) not in groups:
         raise InputError(f"--baseline: run {base} is unfinished or damaged.")
@@ -274,7 +313,7 @@ def collect(
         notes += _remarks(group)
 
     distinct = sum(len(group.seeds) for group in groups.values())
-    if repeated := sum(len(part.seeds) for part in parts) - distinct:
+    if repeated := sum(len(part.seeds) for own in pooled.values() for part in own) - distinct:
         notes.append(f"{counted(repeated, 'repeated seed')} counted once, from the latest run.")
     if len({part.run.tags[CODE_TAG] for part in parts if CODE_TAG in part.run.tags}) > 1:
         notes.append("These runs were made by different versions of tttlab's learning code.")

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from tttlab.exact.ceilings import ceilings
-from tttlab.game.rules import SEATS, Rules
-from tttlab.game.tables import OUTCOMES
+from tttlab.game.tables import OUTCOMES, SEATS, Game
 
 Settings = Mapping[str, str]
 
@@ -43,13 +42,13 @@ def short_number(number: float, _position: object = None) -> str:
     return f"{number:g}"
 
 
-def seat_ceilings(game: Rules, seat: int) -> list[float]:
+def seat_ceilings(game: Game, seat: int) -> list[float]:
     """The most wins against random and, if that is less, the most for one that never loses."""
     most, unbeaten, _ = ceilings(game, seat)
     return [most, unbeaten] if most - unbeaten > 1e-9 else [most]
 
 
-def ceiling_note(game: Rules) -> str:
+def ceiling_note(game: Game) -> str:
     """Empty for a game on which the most wins need no risk."""
     return " ".join(
         f"In the {name} seat, a policy that wins more than {percent(limit)} must sometimes lose."
@@ -58,7 +57,7 @@ def ceiling_note(game: Rules) -> str:
     )
 
 
-def ceiling_text(game: Rules, seat: int) -> str:
+def ceiling_text(game: Game, seat: int) -> str:
     most, *unbeaten = map(percent, seat_ceilings(game, seat))
     return f"{most} ({unbeaten[0]} if it never loses)" if unbeaten else most
 

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.lines import Line2D
 
-from tttlab.game.rules import SEATS, Rules
+from tttlab.game.tables import SEATS, Game
 from tttlab.reporting import style
 from tttlab.reporting.labels import OUTCOME_NAMES, ceiling_note, counted
 from tttlab.reporting.statistics import middle_range
@@ -26,7 +26,7 @@ _DRAWING = threading.Lock()  # tracked loops in several threads share the backgr
 
 
 def save_learning_curve(
-    game: Rules, curves: pd.DataFrame, title: str, window: int, path: Path
+    game: Game, curves: pd.DataFrame, title: str, window: int, path: Path
 ) -> None:
     """`window` counts the games behind each windowed rate. With 0 those get no panel."""
     # In a stopped run some seeds got further than others. Show what all of them reached.
@@ -59,7 +59,7 @@ def save_learning_curve(
 
 
 @lru_cache(4)
-def _background(game: Rules, window: int, estimated: bool, seeds: int) -> tuple[Any, Any]:
+def _background(game: Game, window: int, estimated: bool, seeds: int) -> tuple[Any, Any]:
     """A canvas with empty panels, and a copy of its pixels."""
     count = len(SEATS) + bool(window)
     figure = Figure((0.7 + 4.2 * count, 5), dpi=100, layout="none")  # type: ignore[arg-type]

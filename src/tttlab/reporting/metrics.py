@@ -13,6 +13,7 @@ _TITLES = {
     "exact/second/win": "exact win rate against random, second seat",
     EXPLOITABILITY: "exploitability",
     "exact/mistakes": "mistakes in a game against random",
+    "exact/return": "exact wins minus losses against random",
     "win_rate": "win rate in the latest training games",
 }
 _GRADED = ("exact/", "opponent_exact/", "vs/")
@@ -24,6 +25,7 @@ _NO_SHARES = {"exploitability": (0, 1), "return": (-1, 1), "mistakes": (0, math.
 class Metric:
     name: str  # as it is stored, or that with area/ before it
     minimise: bool | None = None  # if the user has said which way is better
+    estimated: bool = False  # it is against a player whose answers were sampled
 
     @property
     def is_area(self) -> bool:
@@ -44,7 +46,9 @@ class Metric:
         if self.minimise is not None:
             return self.minimise
         name = self._graded or self.name
-        return any(word in name for word in ("loss", "invalid", "exploitability", "mistakes"))
+        return any(
+            word in name for word in ("loss", "invalid", "exploitability", "mistakes", "seconds")
+        )
 
     @property
     def is_share(self) -> bool:
@@ -58,7 +62,7 @@ class Metric:
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.name, self.name)
+        return _TITLES.get(self.name, self.name) + ", an estimate" * self.estimated
 
     @property
     def directed(self) -> str:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from tttlab.errors import InputError
 from tttlab.files import written
-from tttlab.game.rules import Rules
+from tttlab.game.tables import Game
 from tttlab.reporting import column, style
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.answers import answers
@@ -109,7 +109,7 @@ def _files(store: Store, collection: Collection, analyses: Sequence[Analysis]) -
     return files
 
 
-def _folder_name(game: Rules) -> str:
+def _folder_name(game: Game) -> str:
     return re.sub(r"[^\w=-]+", "_", game.name).strip("_")[-100:]
 
 

@@ -8,11 +8,21 @@ from tttlab.agents.traits import defaults_of
 from tttlab.reporting.labels import Settings
 from tttlab.training.training import SIDES
 
-_TEXTS = ("code", "load", "source")  # a digest or a run's id may look like a number
+_TEXTS = ("code", "sees", "load", "source")  # a digest or a run's id may look like a number
 # What a user's rule or class gets from tttlab. Its other settings are its own.
 _INHERITED = {
     *defaults_of(qlearn),
-    *("load", "load_seed", "load_side", "frozen", "code", "tell_result", "samples", "eval_attrs"),
+    *(
+        "load",
+        "load_seed",
+        "load_side",
+        "frozen",
+        "code",
+        "sees",
+        "tell_result",
+        "samples",
+        "eval_attrs",
+    ),
 }
 
 

@@ -12,8 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Integers
+from tttlab.game.tables import Floats, Game, Integers
 from tttlab.reporting.labels import percent, seat_ceilings, short_number
 
 # Okabe and Ito's seven colours and three of Paul Tol's, chosen for colour-blind readers.
@@ -96,7 +95,7 @@ def share_axis(axes: Axes, label: str = "", *, whole: bool = True) -> None:
         axes.set_ylim(-0.02, 1.02)
 
 
-def draw_ceilings(axes: Axes, game: Rules, seat: int) -> None:
+def draw_ceilings(axes: Axes, game: Game, seat: int) -> None:
     lines = ("ceiling", "--"), ("ceiling if it never loses", ":")
     for share, (name, dashes) in zip(seat_ceilings(game, seat), lines, strict=False):
         axes.axhline(share, color="black", lw=0.8, ls=dashes, label=f"{name}, {percent(share)}")

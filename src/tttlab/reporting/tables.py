@@ -9,11 +9,11 @@ import numpy as np
 from tttlab.game.tables import Floats
 from tttlab.reporting.analysis import Analysis
 from tttlab.reporting.duels import LEGEND, duel_text
-from tttlab.reporting.groups import SECONDS
 from tttlab.reporting.labels import counted
 from tttlab.reporting.metrics import EXPLOITABILITY, Metric
 from tttlab.reporting.ranking import Estimate, Ranked, mean_of
 from tttlab.reporting.statistics import interval_of_median, median
+from tttlab.training.checkpoints import SECONDS
 
 VERDICT, BEATS = "Verdict", "Beats"
 _LEAST_LEAD = 0.001  # a smaller one would not show in the table
@@ -128,5 +128,5 @@ def tables(analysis: Analysis) -> Iterator[Table]:
         }
         for column in players:
             columns[f"vs {column + 1}"] = [[duel_text(wins, row, column)] for row in players]
-        note = "A row beats a column if its saved agents win more often than they lose, by 0.1 or more."
+        note = "A row beats a column if its saved agents' wins minus losses are 0.1 or more."
         yield Table("Head to head", list(map(str, analysis.ranked)), columns, [note, LEGEND])

@@ -4,8 +4,10 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from tttlab.errors import InputError, suggest
+from tttlab.formats import game_by_name, require_known_format
 from tttlab.formats.saved_agent import read_agent
 from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game
 from tttlab.invocation import command_line
 from tttlab.tracking.digests import damaged
 from tttlab.tracking.identity import settings_of
@@ -14,6 +16,7 @@ from tttlab.tracking.run import (
     CURVES_FILE,
     DIGESTS_TAG,
     FINISHED,
+    FORMAT_TAG,
     KILLED,
     NAME_TAG,
     SHORT_NAME_TAG,
@@ -109,6 +112,22 @@ def _held(run: Run) -> str:
     return f"seeds {seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else f"seed {seeds.start}"
 
 
+_graphs: dict[tuple[str, str], Game] = {}  # by name and key
+
+
+def game_of(store: Store, run: Run) -> Game:
+    """Raises InputError for a run that only a later release can read, or that has lost its game."""
+    require_known_format(version := int(run.tags[FORMAT_TAG]), f"Run {run}")
+    if version < 3:
+        return game_by_name(version, run.params.get("game"))
+    if (known := (run.params.get("game", ""), run.params.get("game.key", ""))) not in _graphs:
+        name = agent_file("agent", chosen_seed(run, None))
+        if not (content := store.artifact(run, name)):
+            raise InputError(f"Run {run} is {run.status}, and has no {name}, which holds its game.")
+        _graphs[known] = read_agent(content, f"The saved agent {name} of run {run}").game
+    return _graphs[known]
+
+
 def chosen_seed(run: Run, seed: int | None) -> int:
     if not run.seeds:
         raise InputError(f"Run {run} ended before it began, and saved no agent. Run it again.")
@@ -118,7 +137,8 @@ def chosen_seed(run: Run, seed: int | None) -> int:
 
 
 def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
-    kept = kept_seeds(run.game)
+    game = game_of(store, run)
+    kept = kept_seeds(game)
     if side == "opponent" and run.params.get("opponent") == "self":
         side = "agent"
     if content := store.artifact(run, agent_file(side, seed)):
@@ -127,14 +147,14 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
         folder = store.artifact_folder(run)
         config = str(folder / CONFIG_FILE) if folder else CONFIG_FILE
         raise InputError(
-            f"A run of {run.game} keeps the agents of its {kept} lowest seeds. To get that of seed "
+            f"A run of {game} keeps the agents of its {kept} lowest seeds. To get that of seed "
             f"{seed}, {'' if folder else f'download the {CONFIG_FILE} of the run and '}run: "
             + command_line("--config-name", config, f"seed={seed}", "seeds=1")
         )
     if side == "opponent" and run.params.get("opponent") == "mcts":
         raise InputError("A run keeps no search that was its opponent. Grade it with agent=mcts.")
-    if side == "opponent" and is_large(run.game):
-        raise InputError(f"A run of {run.game} keeps no opponent that does not learn.")
+    if side == "opponent" and is_large(game):
+        raise InputError(f"A run of {game} keeps no opponent that does not learn.")
     if run.status != FINISHED:
         raise InputError(f"Run {run} is {run.status}, and has saved no agent for seed {seed}.")
     raise InputError(
@@ -144,8 +164,8 @@ def load_agent(store: Store, run: Run, side: str, seed: int) -> Snapshot:
 
 def is_whole(store: Store, run: Run) -> bool:
     """Whether all that a run stored is still there, and undamaged."""
-    kept = kept_seeds(run.game)
     try:
+        kept = kept_seeds(game_of(store, run))
         if DIGESTS_TAG in run.tags:
             return store.has_all_artifacts(run)
         load_curves(store, run)
@@ -162,7 +182,7 @@ def load_curves(store: Store, run: Run) -> dict[str, "NDArray[Any]"]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    game = run.game
+    game = game_of(store, run)
     content = store.artifact(run, CURVES_FILE)
     if content is None:
         raise InputError(f"Run {run} has no {CURVES_FILE}. Keep mlartifacts/ beside the store.")

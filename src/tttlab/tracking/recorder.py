@@ -29,6 +29,7 @@ from tttlab.tracking.run import (
     KILLED,
     PROCESS_TAG,
     RESULT_TAG,
+    RIVAL_TAG,
     RUNNING,
     Point,
     Run,
@@ -117,11 +118,12 @@ class Recorder:
         return store, run, list(record.points)
 
     def _unfinished(self, store: Store) -> Run | None:
-        def spelt(params: Mapping[str, str]) -> dict[str, str]:
-            return {key: canonical(value) for key, value in params.items()}
+        def spelt(run: Run | Record) -> dict[str, str]:
+            rivals = {tag: each for tag, each in run.tags.items() if tag.startswith(RIVAL_TAG)}
+            return {key: canonical(value) for key, value in run.params.items()} | rivals
 
-        runs, wanted = store.runs_in([self._record.experiment]), spelt(self._record.params)
-        return next((r for r in runs if r.status != FINISHED and spelt(r.params) == wanted), None)
+        runs, wanted = store.runs_in([self._record.experiment]), spelt(self._record)
+        return next((run for run in runs if run.status != FINISHED and spelt(run) == wanted), None)
 
     def log(self, episode: int, metrics: Mapping[str, float]) -> None:
         # Points are told apart, and put in order, by their times.

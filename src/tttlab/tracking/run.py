@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tttlab.formats import require_known_format, stored_game
-from tttlab.game.rules import Rules
-
 FINISHED, RUNNING, KILLED, FAILED = "FINISHED", "RUNNING", "KILLED", "FAILED"
 SHOWN_CHARACTERS = 19  # of a name in MLflow's table, in a wide font
 RANKING_METRIC = "exact/win"  # of that table
@@ -21,6 +18,7 @@ VERSION_TAG = "tttlab.version"
 COMMIT_TAG = "mlflow.source.git.commit"
 CODE_TAG = "tttlab.code"  # a digest of the learning code
 SOURCE_TAG = "tttlab.source.{side}"  # a digest of a player's own files
+RIVAL_TAG = "tttlab.against."  # and a name: a digest of that player's policy
 LOOP_TAG = "tttlab.loop"  # a digest of the script of a run from `track`
 FINGERPRINT_TAG = "tttlab.twin"  # a digest of all that decides the result
 NAME_TAG = "tttlab.name"  # the name that tttlab made for it, even if the user gave another
@@ -59,12 +57,6 @@ class Run:
     tags: dict[str, str]
     metrics: dict[str, float]  # the last value of each
     deleted: bool = False
-
-    @property
-    def game(self) -> Rules:
-        """Raises InputError for a run that only a later release can read."""
-        require_known_format(version := int(self.tags[FORMAT_TAG]), f"Run {self}")
-        return stored_game(version, self.params)
 
     @property
     def seeds(self) -> range:

@@ -10,18 +10,19 @@ import numpy as np
 from tttlab.agents.interface import Agent, Rng, copied, game_of, parts
 from tttlab.agents.mcts import MCTS
 from tttlab.agents.table import tables_in
+from tttlab.agents.visits import visits_of
 from tttlab.agents.weights import Arrays, arrays_of, draw_start
 from tttlab.errors import InputError
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Integers
-from tttlab.training.sampling import Sampled, sampled, unasked
+from tttlab.game.tables import Floats, Game, Integers
+from tttlab.training.sampling import Sampled, require_affordable, sampled, unasked
 
 
 class Entrant(Protocol):
     """A player before training. Every seed trains one of its own, which `enter` makes."""
 
     @property
-    def game(self) -> Rules: ...
+    def game(self) -> Game | None:
+        """None for a rule that holds nothing of its game."""
 
     @property
     def learns(self) -> bool: ...
@@ -33,6 +34,10 @@ class Entrant(Protocol):
     @property
     def estimates(self) -> bool:
         """Whether its policy may come from samples."""
+
+    @property
+    def reports(self) -> tuple[str, ...]:
+        """The names of the numbers that it reports at each checkpoint."""
 
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
         """`rewards` is by outcome, and `step` is the reward for any other move."""
@@ -61,12 +66,23 @@ class Rule:
     compiles = True
 
     @property
-    def game(self) -> Rules:
+    def game(self) -> Game | None:
         return game_of(self.agent)
 
     @property
     def learns(self) -> bool:
         return getattr(self.agent, "learns", True) is not False
+
+    @property
+    def reports(self) -> tuple[str, ...]:
+        names = getattr(self.agent, "reports", ())
+        is_sound = isinstance(names, tuple | list) and all(str(n).isidentifier() for n in names)
+        if not is_sound or (names and not hasattr(self.agent, "report")):
+            raise InputError(
+                'An agent\'s `reports` must be names such as ("loss",), and it then needs a method '
+                "report(self, out) that fills in a number for each."
+            )
+        return tuple(names)
 
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
         player = copied(self.agent)
@@ -75,7 +91,8 @@ class Rule:
         return player
 
     def memory(self, player: Any) -> tuple[Floats | None, Integers | None]:
-        return next(((table.values, table.visits) for table in tables_in(player)), (None, None))
+        tables = ((table.values, table.visits) for table in tables_in(player))
+        return next(tables, (None, visits_of(player)))
 
     def estimated(self, player: Any, count: int) -> Sequence[bool]:
         return [self.estimates] * count
@@ -93,8 +110,9 @@ class Rule:
 class Search(Rule):
     """The entrant for a search, whose policy each seed samples once."""
 
-    def __init__(self, search: MCTS) -> None:
+    def __init__(self, search: MCTS, *, on_both_sides: bool = False) -> None:
         super().__init__(unasked(search), estimates=True)
+        self.search, self._on_both_sides = search, on_both_sides
 
         @lru_cache(maxsize=1)  # the first seed is entered twice, once to compile it
         def graded(entropy: Any) -> Sampled:
@@ -103,13 +121,15 @@ class Search(Rule):
         self._graded = graded
 
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
-        return copied(self.agent if side else self._graded(seed.entropy))
+        is_graded = self._on_both_sides or not side
+        return copied(self._graded(seed.entropy) if is_graded else self.agent)
 
 
 def as_entrant(built: object) -> Entrant:
     """What a factory such as `tttlab.qlearn` has built."""
     if isinstance(built, MCTS):
         return Search(built)
+    require_affordable(built)
     if parts(built) and all(hasattr(built, name) for name in ("act", "learn", "policy")):
         return Rule(cast(Agent, built))
     if not hasattr(built, "enter"):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, fields
 
 from tttlab import checks
 from tttlab.errors import SettingError, naming_typos
-from tttlab.game.rules import TICTACTOE, Rules
+from tttlab.game.rules import TICTACTOE
+from tttlab.game.tables import Game
 from tttlab.training.sizes import default_checkpoints
 
 EPISODES = 3_000_000
@@ -44,7 +45,7 @@ Rewards.__init__ = naming_typos(Rewards.__init__)  # type: ignore[method-assign]
 class Plan:
     """docs/configuration.md explains these settings."""
 
-    game: Rules = TICTACTOE
+    game: Game = TICTACTOE
     episodes: int = EPISODES
     window: int = 1_000
     checkpoints: int | Sequence[int] | None = None  # by default as many as suit the game

@@ -5,17 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from tttlab.agents.pool import Past, pool_in
 from tttlab.exact.outcomes import new_reach
 from tttlab.game.tables import OUTCOMES, Floats, Integers, tables_of
 from tttlab.loop.episodes import Match
-from tttlab.training.checkpoints import Segment
+from tttlab.training.checkpoints import EXACT, RATES, Segment
 from tttlab.training.entrant import as_entrant
 from tttlab.training.plan import Plan
+from tttlab.training.rivals import NOBODY, Against
 from tttlab.training.snapshot import new_policy
 
 
 class Replicate:
-    def __init__(self, agent: object, opponent: object, plan: Plan, seed: int) -> None:
+    def __init__(
+        self, agent: object, opponent: object, plan: Plan, seed: int, against: Against = NOBODY
+    ) -> None:
         """With no `opponent`, the agent plays both sides."""
         self.seed = seed
         self.played = 0
@@ -29,8 +33,10 @@ class Replicate:
             swap_every=plan.swap_every if plan.seat == "alternate" else plan.episodes,
             episodes=plan.episodes,
             recent=np.zeros(min(plan.window, plan.episodes), np.uint8),
-            positions=np.zeros(plan.game.fields + 1, tables.successor.dtype),
-            moves=np.zeros(plan.game.fields, np.uint16),
+            positions=np.zeros(plan.game.longest + 1, tables.successor.dtype),
+            moves=np.zeros(plan.game.longest, np.uint16),
+            seats=np.zeros(plan.game.longest, np.uint8),
+            turns=np.zeros((2, plan.game.longest), np.int64),
         )
         streams = np.random.SeedSequence(seed).spawn(2)
         self._rngs = [np.random.Generator(np.random.SFC64(stream)) for stream in streams]
@@ -40,13 +46,26 @@ class Replicate:
             entrant.enter(side, streams[side], self._match.rewards, plan.rewards.step)
             for side, entrant in enumerate(entrants)
         ]
+        if isinstance(last := self.players[-1], Past):
+            self.players[-1] = last._replace(agent=self.players[0])
         self.agent, self.opponent = self.players[0], self.players[-1]
+        self._against, self._reports, self._seconds = against, entrants[0].reports, np.zeros(1)
 
     def arguments(self, stops: Integers, rows: Floats) -> tuple[Any, ...]:
         """What `play_segment` takes to go on from here."""
-        buffers = new_policy(self._game), new_reach(self._game)
-        segment = Segment(self.played, stops, rows, self._grade_opponent, *buffers)
-        return (self.agent, self.opponent, *self._rngs, self._match, segment)
+        game, against = self._game, self._against
+        rivals = against.rivals(game, self.opponent) if against else None
+        if rivals and against.opponent and not pool_in(self.opponent):
+            other = rivals.crowd[0]
+        else:
+            other = new_policy(game) if self._grade_opponent else np.zeros((0, game.moves))
+        rivals_at = len(RATES) + len(EXACT) * (1 + self._grade_opponent)
+        reports_at = rivals_at + len(against.metrics)
+        columns = rivals_at, reports_at, reports_at + len(self._reports)
+        memory = self._seconds, new_policy(game), other, new_reach(game)
+        segment = Segment(self.played, stops, rows, *columns, *memory)
+        reporter = self.agent if self._reports else None
+        return (self.agent, self.opponent, *self._rngs, self._match, segment, rivals, reporter)
 
     def advance(
         self, play_segment: Callable[..., None], checkpoints: Integers, rows: Floats, episodes: int

@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tttlab.agents.interface import parts
 from tttlab.agents.table import restore, tables_in
+from tttlab.agents.visits import Visits
 from tttlab.agents.weights import Arrays, restore_arrays
 from tttlab.errors import InputError
-from tttlab.game.rules import Rules
-from tttlab.game.tables import Floats, Integers, Policy, policy_shape
+from tttlab.game.tables import Floats, Game, Integers, Policy, policy_shape
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    game: Rules
+    game: Game
     policy: Policy
     values: Floats | None = None  # -inf where the agent may not move
     visits: Integers | None = None
@@ -23,7 +24,7 @@ class Snapshot:
 
 
 def start_from(agent: object, snapshot: Snapshot) -> None:
-    """Put all that a snapshot has learnt into the agent. Values go to its first table's likes."""
+    """Put a snapshot into the agent. Its values go to every table that starts as the first does."""
     tables = tables_in(agent)
     if tables and snapshot.values is not None and snapshot.visits is not None:
         for table in [each for each in tables if np.array_equal(each.values, tables[0].values)]:
@@ -33,8 +34,11 @@ def start_from(agent: object, snapshot: Snapshot) -> None:
             "only an agent that was saved with a table or weights can go on learning. "
             "Set frozen=true."
         )
+    for part in parts(agent):
+        if isinstance(part, Visits) and snapshot.visits is not None:
+            part.counts[...] = snapshot.visits
     restore_arrays(agent, snapshot.learnt)
 
 
-def new_policy(game: Rules) -> Policy:
+def new_policy(game: Game) -> Policy:
     return np.zeros(policy_shape(game))

@@ -15,10 +15,10 @@ from tttlab.course.calls import Calls, Payments
 from tttlab.course.loading import Source, load_class
 from tttlab.course.probes.memory import ATTRIBUTE, KeyPath, Memory, leaves
 from tttlab.course.protocol import as_move
+from tttlab.course.tictactoe import ALL_BOARDS, MINIMAX_VALUES, MOVER, OPEN, OUTCOME, SUCCESSOR
 from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
 from tttlab.game.tables import OUTCOMES
-from tttlab.game.tictactoe import ALL_BOARDS, MINIMAX_VALUES, MOVER, OPEN, OUTCOME, SUCCESSOR
 from tttlab.usercode import attempt
 from tttlab.usercode.rng_state import GENERATORS, seed_generator
 
@@ -37,7 +37,8 @@ def _moves(position: int) -> list[int]:
 @cache
 def _worst_move(position: int) -> int:
     board, values = ALL_BOARDS[position], MINIMAX_VALUES[position]
-    threats = [move for mark in rules.MARKS for move in TICTACTOE.threats(board, mark)]
+    lines = {line: sorted(board[field] for field in line) for line in TICTACTOE.lines}
+    threats = [n for line, (_, a, b) in lines.items() if a == b != rules.EMPTY for n in line]
     return min(_moves(position), key=lambda move: (move in threats, values[move], -move))
 
 

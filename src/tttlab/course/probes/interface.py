@@ -24,9 +24,10 @@ from tttlab.course.probes.training import (
     turns_of,
 )
 from tttlab.course.protocol import BLANK
+from tttlab.course.tictactoe import OFF_BOARD, SIDE
 from tttlab.exact.faults import Finding, inline
 from tttlab.game import rules
-from tttlab.game.tictactoe import OFF_BOARD, SIDE
+from tttlab.game.tables import SEATS
 
 _ENOUGH_BOARDS = 20
 
@@ -134,7 +135,7 @@ def assumes_x_starts(
     seen, swapped = _first_difference(*map(list, zip(*lost, strict=True)))
     return Finding(
         "assumes_x_starts",
-        f"It keeps its symbol {setup.symbol} in either seat, so in the {rules.SEATS[seat]} seat O "
+        f"It keeps its symbol {setup.symbol} in either seat, so in the {SEATS[seat]} seat O "
         f"starts. There it {summary(usual)}. With the marks swapped, so that X "
         f"starts, it {summary(x_first)}. It answered {seen.answer} on "
         f"{inline(seen.board)}, but {swapped.answer} on {inline(swapped.board)}.",

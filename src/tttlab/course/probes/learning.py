@@ -24,12 +24,11 @@ from tttlab.course.probes.training import (
     train,
     turns_of,
 )
+from tttlab.course.tictactoe import FIELDS, OFF_BOARD, OPEN
 from tttlab.exact.faults import Finding, either, hardly_explores, inline
 from tttlab.exact.mistakes import cost, right_moves
-from tttlab.game import rules
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tables import Integers
-from tttlab.game.tictactoe import FIELDS, OFF_BOARD, OPEN
+from tttlab.game.tables import SEATS, Integers
 
 _OFTEN = 50
 _TURN_AROUND = (
@@ -47,7 +46,7 @@ def prefers_worse(setup: Setup, games: Games) -> Finding | None:
     for seat in (None, 0, 1):
         true, false = in_test(games, seat), in_test(reverse, seat)
         if lead(false, true) > SURE:
-            where = "" if seat is None else f" in the {rules.SEATS[seat]} seat"
+            where = "" if seat is None else f" in the {SEATS[seat]} seat"
             return Finding(
                 "prefers_worse",
                 f"After {training:,} games against random it {summary(true)}{where}. With the "
@@ -88,7 +87,7 @@ def learns_nothing(setup: Setup, games: Games) -> Finding | None:
         return Finding(
             "one_seat",
             f"It learns in one seat only. In {len(games) // 2:,} games in the "
-            f"{rules.SEATS[idle[0]]} seat, it made all but {same}.",
+            f"{SEATS[idle[0]]} seat, it made all but {same}.",
             "Look for code that depends on who started, such as a test for the empty board.",
         )
     untrained, trained = train(setup, training=0), in_test(games)

@@ -8,9 +8,9 @@ from statistics import fmean
 import numpy as np
 
 from tttlab.course.probes.instance import GameLog, Instance, Setup, Turn
+from tttlab.course.tictactoe import RANDOM_POLICY
 from tttlab.exact.outcomes import chances
 from tttlab.game.rules import TICTACTOE
-from tttlab.game.tictactoe import RANDOM_POLICY
 
 TRAINING, TEST = 1500, 600
 LONG_TRAINING = 10_000

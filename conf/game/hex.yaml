@@ -1,0 +1,1 @@
+# Join two edges. Its game.args are rows and columns (3).
