@@ -7,7 +7,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from support import ROOT
+from support import ROOT, needs
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -36,6 +36,8 @@ def test_links_lead_somewhere(page):
     ids=lambda page: page.name,
 )
 def test_what_a_page_shows_works(lab, cli, page):
+    if "import torch" in page.read_text("utf-8"):
+        needs(find_spec("torch"), "PyTorch")
     shutil.copytree(ROOT / "examples", lab / "examples")
     sys.modules.pop("monte_carlo", None)
     for language, code in BLOCK.findall(page.read_text("utf-8")):

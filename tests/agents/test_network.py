@@ -12,7 +12,6 @@ from tttlab.loop.compiler import compiled
 from tttlab.toolkit import choose, new_features, new_network, softmax
 
 GAME = Rules()
-LAYERS = ("first", "second", "bias")
 
 
 def drawn(outputs=9, hidden=70, **settings):
@@ -22,20 +21,27 @@ def drawn(outputs=9, hidden=70, **settings):
     return network
 
 
+def layers(network):
+    return [network.first, *(network.middle or ()), network.second, network.bias]
+
+
 def weights_of(network):
-    return [getattr(network, name).arrays_to_save()["now"].astype(float) for name in LAYERS]
+    return [layer.arrays_to_save()["now"].astype(float) for layer in layers(network)]
 
 
 def outputs(weights, position):
     """The same network in plain float64, on the environment's observation."""
-    first, second, bias = weights
-    return second @ np.maximum(np.append(GAME.observations[position], 1) @ first, 0) + bias[0]
+    *below, second, bias = weights
+    units = GAME.observations[position]
+    for layer in below:
+        units = np.maximum(np.append(units, 1) @ layer, 0)
+    return second @ units + bias[0]
 
 
 def assert_is_gradient(network, loss):
     """Compare the gradient that a network holds with central differences of loss(weights)."""
     weights = weights_of(network)
-    for name, layer in zip(LAYERS, weights, strict=True):
+    for held, layer in zip(layers(network), weights, strict=True):
         expected = np.zeros_like(layer)
         for index, weight in np.ndenumerate(layer.copy()):
             ends = []
@@ -43,8 +49,7 @@ def assert_is_gradient(network, loss):
                 ends.append(loss(weights))
             layer[index], expected[index] = weight, (ends[0] - ends[1]) / 2e-6
         assert expected.any()
-        held = getattr(network, name).gradient[:, : layer.shape[1]]
-        assert held == pytest.approx(expected, abs=1e-5)
+        assert held.gradient[:, : layer.shape[1]] == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("game", [Rules(), Rules(2, 4, 3, gravity=True), Rules(32, 1, 3, True)])
@@ -67,8 +72,10 @@ def test_outputs_are_those_of_the_plain_formula():
         assert value == network.output(move)
 
 
-def test_gradients_equal_finite_differences():
-    network, samples = drawn(), [(after(4), 2, 1.0), (after(4, 0, 8), 2, -1.0), (0, 7, 0.5)]
+@pytest.mark.parametrize("hidden", [70, [9, 70, 5]])
+def test_gradients_equal_finite_differences(hidden):
+    network = drawn(hidden=hidden)
+    samples = [(after(4), 2, 1.0), (after(4, 0, 8), 2, -1.0), (0, 7, 0.5)]
     for position, index, target in samples:
         network.forward(position)
         network.add_error(index, network.output(index) - target)
@@ -108,6 +115,29 @@ def test_each_agent_descends_the_loss_of_its_paper(name, monkeypatch):
     assert_is_gradient(network, dqn if name == "dqn" else alphazero)
 
 
+def test_ppo_descends_its_clipped_loss():
+    agent = tttlab.ppo(hidden=[8, 6], clip=0.2, entropy=0.3)
+    agent.network.draw_start(np.random.default_rng(0))
+    # The chances then make r about 1, 2 and 1/2, each with an advantage of either sign.
+    samples = [(after(4), 2, p, 0.25, G) for p in (1 / 8, 1 / 16, 1 / 4) for G in (1, -1)]
+    agent.samples[:6] = samples
+    for n in range(6):
+        agent.add_gradient(n, 1 / 6)
+
+    def loss(weights):
+        losses = []
+        for position, move, p_then, v_then, G in samples:
+            out, legal = outputs(weights, position), GAME.masks[position]
+            p = np.exp(out[:9]) / np.exp(out[:9][legal]).sum()
+            r, advantage = p[move] / p_then, G - v_then
+            gain = min(r * advantage, np.clip(r, 0.8, 1.2) * advantage)
+            losses.append(-gain + (out[9] - G) ** 2 / 2 + 0.3 * p[legal] @ np.log(p[legal]))
+        return np.mean(losses)
+
+    assert_is_gradient(agent.network, loss)
+    assert agent.network.mean_loss() == pytest.approx(loss(weights_of(agent.network)), abs=1e-6)
+
+
 def test_two_adam_steps_worked_by_hand():
     network = new_network(2, learning_rate=0.1)
     network.add_error(0, 2.0)
@@ -131,14 +161,14 @@ def fit(network, positions):
 
 
 @pytest.mark.slow
-def test_compiled_weights_have_the_same_bits_and_padding_stays_zero():
-    plain = drawn(learning_rate=0.01)
+@pytest.mark.parametrize("hidden", [70, [70, 9]])
+def test_compiled_weights_have_the_same_bits_and_padding_stays_zero(hidden):
+    plain = drawn(hidden=hidden, learning_rate=0.01)
     fast, positions = copied(plain), np.arange(0, len(GAME.boards), 20)
     fit(plain, positions)
     compiled(fit, fast, positions)(fast, positions)
-    for name in LAYERS:
-        layer = getattr(fast, name)
-        assert layer.now.tobytes() == getattr(plain, name).now.tobytes()
+    for layer, expected in zip(layers(fast), layers(plain), strict=True):
+        assert layer.now.tobytes() == expected.now.tobytes()
         assert not layer.now[:, layer.columns :].any()
 
 

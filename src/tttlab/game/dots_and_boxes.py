@@ -35,7 +35,8 @@ class DotsAndBoxes:
             "12"[mover] if owner == " " and lines & box == box else owner
             for owner, box in zip(before, self.boxes, strict=True)
         )
-        return lines, owners, mover if owners != before else 1 - mover
+        mover = mover if owners != before else 1 - mover
+        return lines, owners, mover if " " in owners else 0
 
     def result(self, position: Position) -> int | None:
         first, second = map(position[1].count, "12")

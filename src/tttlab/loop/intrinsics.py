@@ -91,6 +91,13 @@ def type_of(value: object) -> Any:
 
 
 @intrinsic
+def _as_view(_: Any, array: Any) -> Any:
+    """Without reference counting a function may not return an array, but a memoryview it may."""
+    view = types.MemoryView(array.dtype, array.ndim, array.layout)
+    return view(array), lambda context, builder, signature, arguments: arguments[0]
+
+
+@intrinsic
 def _next_bits(_: Any, bit_generator: Any) -> Any:
     """The top 53 bits of NumPy's `sfc64_next`, on NumPy's own state."""
 
@@ -245,7 +252,7 @@ def install(**options: object) -> None:
     def of_one_type(game: Any, spaced: Any, listed: Any) -> Any:
         if game.sizes["alternates"]:
             return lambda game, spaced, listed: spaced
-        return lambda game, spaced, listed: listed
+        return lambda game, spaced, listed: _as_view(listed)
 
     @overload(assume_width, jit_options=options, strict=False)
     def assumed(array: Any, width: Any) -> Any:

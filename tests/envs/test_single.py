@@ -1,13 +1,15 @@
+import copy
 import pickle
 import warnings
 from collections import Counter
+from importlib.util import find_spec
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.classic.tictactoe import tictactoe
-from support import after
+from support import after, needs
 
 import tttlab
 from tttlab.course.tictactoe import RANDOM_POLICY
@@ -217,3 +219,32 @@ def test_the_picture_shows_each_mark_in_its_field():
     ink = (picture[..., 0] == 0).reshape(3, 64, 3, 64)[:, 2:-2, :, 2:-2]
     assert np.flatnonzero(ink.any(axis=(1, 3))).tolist() == [0, 1, 5]
     assert np.flatnonzero(ink[:, 30, :, 30]).tolist() == [0, 1]  # an X has a middle
+
+
+def test_a_copy_follows_its_own_random_numbers():
+    env = gymnasium.make(ID, seat="first")
+    env.reset(seed=0)
+    twins = [copy.deepcopy(env) for _ in range(100)]
+    for seed, twin in enumerate(twins[1:]):
+        twin.np_random = np.random.default_rng(seed)
+    replies = [each.step(4)[0][..., 1].argmax() for each in (env, *twins)]
+    assert replies[0] == replies[1]
+    assert len(set(replies)) == 8
+
+
+@pytest.mark.slow
+def test_stable_baselines_changes_the_opponent_as_it_learns():
+    needs(find_spec("stable_baselines3"), "stable-baselines3")
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.env_util import make_vec_env
+
+    envs, openings = make_vec_env(ID, 2, env_kwargs={"seat": "second", "opponent": LOWEST_FREE}), []
+
+    def on_step(step, _):
+        openings.extend(step["new_obs"][step["dones"]][..., 1].reshape(-1, 9).argmax(axis=1))
+        if len(openings) >= 10 and 8 not in openings:
+            envs.env_method("set_wrapper_attr", "opponent", 8 - MASKS[:, ::-1].argmax(axis=1))
+        return True
+
+    PPO("MlpPolicy", envs, n_steps=64, seed=0, device="cpu").learn(128, on_step)
+    assert (set(openings[:10]), set(openings[12:])) == ({0}, {8})
