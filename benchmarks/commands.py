@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -55,7 +56,9 @@ def command(*arguments, program=TTTLAB, code=0):
 
 def time_and_memory(*arguments):
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([*TTTLAB, *arguments], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [*TTTLAB, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, process.memory_info().rss)
@@ -96,6 +99,36 @@ def large():
             compile_for(game)
             tables_of.cache_clear()
             print(f"The default run of {game}: {time_and_memory(f'game={game}')}", flush=True)
+        for line in ("game=four_by_four agent.mask_illegal=true", "check latest"):
+            print(f"{line}: {time_and_memory(*line.split())}", flush=True)
+
+
+BOT = "def move(board):\n    return board.index(' ')\n"
+
+
+def each():
+    """Every command and public function, on a small game and on a large one."""
+    with fresh_store():
+        Path("bot.py").write_text(BOT)
+        for game in ("tictactoe", "three_by_four"):
+            compile_for(game)
+            lines = [f"game={game} tracking.experiment={game} seeds=4", "check latest"]
+            lines += [f"check bot.py --game {game}", "export latest --out p.csv"]
+            lines += [f"check p.csv --game {game}", "play latest", "runs", "report"]
+            for line in lines:
+                print(f"{game}: {line}: {time_and_memory(*line.split())}", flush=True)
+            policy = tttlab.load_policy("latest")
+            with tttlab.track("mine", game=game, experiment="loops") as run:
+                calls = {
+                    "as_policy": partial(tttlab.as_policy, lambda b: b.index(" "), game=game),
+                    "evaluate": partial(tttlab.evaluate, policy, game=game),
+                    "best_response": partial(tttlab.best_response, policy, game),
+                    "checkpoint": partial(run.checkpoint, 1, policy),
+                    "load_policy": partial(tttlab.load_policy, "latest"),
+                    "load_curves": partial(tttlab.load_curves, game),
+                }
+                for name, took in medians(calls, rounds=3).items():
+                    print(f"{game}: {name}: {1000 * took:,.1f} ms")
 
 
 def processes():
@@ -122,13 +155,14 @@ def memory():
 
 
 def sweep():
-    jobs = 150
+    jobs = 200
     with fresh_store() as store:
         whole = time_and_memory("-m", f"seed=range({jobs})", "episodes=1000")
+        again = time_and_memory("-m", f"seed=range({jobs})", "episodes=1000", "resume=true")
         starts = sorted(run.started for run in store.runs([store.experiments()["tttlab"]]))
     gaps = [(later - earlier) / 1000 for earlier, later in pairwise(starts)]
     first, last = statistics.median(gaps[:30]), statistics.median(gaps[-30:])
-    print(f"A serial sweep of {jobs} jobs of 1,000 episodes: {whole}")
+    print(f"A serial sweep of {jobs} jobs of 1,000 episodes: {whole}; resumed: {again}")
     print(f"  a job takes {first:.2f} s among the first 30, and {last:.2f} s among the last")
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from timing import medians, one_core
+from timing import medians, one_core, seconds
 
 import tttlab
 from tttlab.agents.estimates import Estimates
@@ -126,6 +126,31 @@ def games():
             }
             ours, theirs = (count / time for count, time in medians(works, rounds=3).items())
             print(f"  {game:18}{ours:12,.0f}; OpenSpiel {theirs:6,.0f}; ratio {ours / theirs:,.0f}")
+
+
+def building():
+    for game in ("nim(piles=(9,9,9,9,7))", "hex(rows=3,columns=4)", "dots_and_boxes(columns=3)"):
+        time = seconds(lambda: tables_of(tttlab.as_game(game)))  # noqa: B023
+        count = tables_of(tttlab.as_game(game)).forfeit
+        print(f"Building {game}: {count:,} positions, {count / time:,.0f} a second")
+
+
+def opponents(episodes=3_000_000):
+    def work(opponent, **settings):
+        settings = {"episodes": episodes, "checkpoints": []} | settings
+        return partial(tttlab.train, tttlab.qlearn(mask_illegal=True), opponent, **settings)
+
+    noisy = [tttlab.minimax(noise=noise) for noise in (0.3, 0.5, 0.7)]
+    graded = {"episodes": 2000, "checkpoints": 2000}
+    with one_core():
+        times = medians(
+            {"one": work(noisy[1]), "pool": work(noisy), "past": work(tttlab.past())}
+            | {"graded": work(None, **graded), "vs": work(None, against=noisy, **graded)}
+        )
+    for name in ("pool", "past"):
+        print(f"Against {name}: {times['one'] / times[name]:.0%} of the speed against one player")
+    further = (times["vs"] - times["graded"]) / len(noisy) / times["graded"]
+    print(f"A player in `against` costs {further:.0%} of a checkpoint")
 
 
 def scaling():

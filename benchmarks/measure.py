@@ -6,6 +6,7 @@ import platform
 
 import commands
 import core
+import envs
 import networks
 import release
 
@@ -15,10 +16,17 @@ PARTS = {
         core.scaling,  # it forks, so it goes before JAX starts its threads
         core.peers,
         core.games,
+        core.building,
+        core.opponents,
         core.python_class,
         networks.dqn_jax,
+        networks.ppo_jax,
+        networks.alphazero_mctx,
         networks.dqn_sb3,
         networks.mcts,
+        envs.single,
+        envs.vector,
+        commands.each,
         commands.waits,
         commands.large,
         commands.memory,

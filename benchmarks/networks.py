@@ -1,27 +1,28 @@
-"""The speed of dqn and mcts, beside peers with the same network, batch, updates and search."""
+"""The speed of the networks and the search, beside peers with the same settings."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
-from timing import medians, one_core
+from timing import medians, one_core, seconds
 
 import tttlab
-from tttlab.agents.dqn import TARGET_EVERY
 from tttlab.agents.interface import Clock
 from tttlab.agents.mcts import C
-from tttlab.agents.replay import REPLAY_SIZE
 from tttlab.agents.traits import defaults_of
 from tttlab.loop.compiler import compiled
 
-SAME = {
-    key: defaults_of(tttlab.dqn)[key]
-    for key in ("hidden", "learning_rate", "batch_size", "epsilon")
-} | {"replay_size": REPLAY_SIZE, "target_every": TARGET_EVERY}
+
+def same(factory, keys):
+    return {key: defaults_of(factory)[key] for key in keys.split()}
+
+
+SAME = same(tttlab.dqn, "hidden learning_rate batch_size epsilon replay_size target_every")
 
 
 def compare(title, works):
     """`works` holds, by name, an amount and a function that does that much."""
-    times = medians({name: work for name, (_, work) in works.items()})
+    times = medians({name: work for name, (_, work) in works.items()}, rounds=3)
     rates = {name: works[name][0] / time for name, time in times.items()}
     print(f"{title}, on one core:")
     for name, rate in rates.items():
@@ -32,31 +33,67 @@ def ours(opponent, episodes=100_000):
     return episodes, partial(tttlab.train_policy, tttlab.dqn(), opponent, episodes=episodes)
 
 
-def dqn_jax():
+def beside_jax(factory, episodes, theirs):
+    """`theirs(peers, env, hidden)` gives its variants: each a function that returns its games."""
     with one_core():
         import jax
-        import pgx_dqn
+        import pgx_networks as peers
 
-        def work(seeds, games=12_800):
-            train = pgx_dqn.trainer(games // seeds, **SAME)
-            keys = jax.random.split(jax.random.key(0), seeds)
-            return games, lambda: jax.block_until_ready(train(keys))
+        width = defaults_of(factory)["hidden"]
+        for name, hidden in product(("tictactoe", "three_by_four"), ([width], [128, 128])):
+            game, count = tttlab.as_game(name), episodes // len(hidden) ** 2
+            variants = theirs(peers, peers.environment(game), hidden)
+            works = {key: partial(lambda f: int(f()), each) for key, each in variants.items()}
+            rates = {key: work() / seconds(work) for key, work in works.items()}
+            best = max(rates, key=rates.get)
+            agent = factory(hidden=hidden, game=game)
+            train = partial(tttlab.train, agent, "self", episodes=count, checkpoints=[])
+            sides = {"tttlab": (count, train), f"JAX, {best}": (works[best](), works[best])}
+            compare(f"{factory.__name__} on {name}, hidden {hidden}, games a second", sides)
+            jax.clear_caches()
 
-        tried = {seeds: work(seeds) for seeds in (1, 4, 16, 64)}
-        times = medians({seeds: each for seeds, (_, each) in tried.items()}, rounds=2)
-        best = min(times, key=times.get)
-        works = {"tttlab": ours("self"), f"pgx, {best} seeds": tried[best]}
-        compare("DQN in self-play, games a second", works)
 
-        games, alone = tried[1]
-        inputs = tttlab.Rules().observations.reshape(len(tttlab.BOARDS), -1)
-        moves = pgx_dqn.legal_values([each[0] for each in alone()], inputs).argmax(axis=1)
-        wins = [
-            tttlab.evaluate(p)["win"].mean() for p in (np.array(moves), ours("self", games)[1]())
-        ]
-        print(
-            f"  Wins against random after {games:,} games: pgx {wins[0]:.1%}, tttlab {wins[1]:.1%}"
-        )
+def over_seeds(train, seeds):
+    import jax
+
+    compiled, keys = jax.jit(jax.vmap(train)), jax.random.split(jax.random.key(0), seeds)
+    return lambda: jax.block_until_ready(compiled(keys))
+
+
+def dqn_jax(games=2048):
+    def theirs(peers, env, hidden):
+        def work(seeds):
+            train = over_seeds(peers.dqn(env, games // seeds, **SAME | {"hidden": hidden}), seeds)
+            return lambda: train() and games
+
+        return {f"{seeds} seeds": work(seeds) for seeds in (1, 4, 16)}
+
+    beside_jax(tttlab.dqn, 20_000, theirs)
+
+
+def ppo_jax(updates=128):
+    settings = same(tttlab.ppo, "learning_rate batch_size rollout epochs clip entropy")
+
+    def theirs(peers, env, hidden):
+        def work(seeds):
+            train = over_seeds(peers.ppo(env, updates // seeds, hidden=hidden, **settings), seeds)
+            return lambda: train()[1].sum()
+
+        return {f"{seeds} seeds": work(seeds) for seeds in (1, 4, 16)}
+
+    beside_jax(tttlab.ppo, 50_000, theirs)
+
+
+def alphazero_mctx():
+    def theirs(peers, env, hidden):
+        def work(games):
+            settings = same(tttlab.alphazero, "simulations")
+            play = over_seeds(peers.search(env, games, hidden=hidden, **settings), 1)
+            return lambda: play().shape[1]
+
+        return {f"{games} at once": work(games) for games in (32, 128)}
+
+    beside_jax(tttlab.alphazero, 8000, theirs)
 
 
 def dqn_sb3(games=1_000):

@@ -10,6 +10,9 @@ GAMES = {
     "connect_three": "connect_four(rows=4,columns=4,x_in_row=3)",
     "three_by_four": "mnk(m=4,n=3,k=3)",
     "4x4_line4_gravity": "connect_four(rows=4,columns=4)",
+    "hex": "hex(board_size=3)",
+    "nim": "nim",
+    "dots_and_boxes": "dots_and_boxes",
 }
 
 

@@ -18,7 +18,7 @@ from timing import medians, one_core, seconds
 import tttlab
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "5a11fd7"
+RELEASE = "1a7a098"
 EPISODES = 5_000_000
 SELF_PLAY = f"""
 import hashlib, sys, tttlab

@@ -1,4 +1,4 @@
-"""The league's fastest learners on four games: how many games until each plays optimally."""
+"""The league's fastest learners on seven games: how many games until each plays optimally."""
 
 from itertools import pairwise, product
 
@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from study import Study, games, games_needed, main, table
 
-from tttlab.game.rules import MARKS_GAMES
+from tttlab.game.naming import as_game
 from tttlab.game.tables import Floats, tables_of
 from tttlab.reporting import style
 from tttlab.reporting.labels import short_number
 from tttlab.reporting.statistics import median
 
-NAMES = ("tictactoe", "misere", "connect_three", "three_by_four")
+NAMES = ("tictactoe", "misere", "connect_three", "three_by_four", "nim", "hex", "dots_and_boxes")
 LEARNERS = ("proof_numbers", "negamax", "td", "qlearn")  # in the league's order
 SYMMETRIES = {"true": "With symmetry", "false": "Without symmetry"}
 
@@ -20,7 +20,7 @@ Needed = dict[tuple[str, str, str], Floats]  # by game, learner and symmetry
 
 
 def draw(needed: Needed) -> Figure:
-    figure, panels = style.panels(1, 2, (10, 4.5), sharey=True)
+    figure, panels = style.panels(2, 1, (10, 7), sharey=True)
     for axes, (symmetry, title) in zip(panels, SYMMETRIES.items(), strict=True):
         for n, (learner, colour) in enumerate(zip(LEARNERS, style.COLOURS, strict=False)):
             seeds = [needed[name, learner, symmetry] for name in NAMES]
@@ -28,9 +28,8 @@ def draw(needed: Needed) -> Figure:
             axes.plot(places, list(map(median, seeds)), "o", color=colour, label=learner)
             axes.plot(places, np.array(seeds), "_", color=colour, alpha=0.4)
         axes.set_xticks(range(len(NAMES)), NAMES)
-        axes.set(title=title, yscale="log", ylim=(50, 50_000))
+        axes.set(title=title, yscale="log", ylim=(8, 100_000), ylabel="games until optimal")
         axes.yaxis.set_major_formatter(short_number)
-    panels[0].set_ylabel("games until optimal (log scale)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     return figure
 
@@ -54,7 +53,7 @@ def lessons(needed: Needed, name: str) -> list[str]:
     pairs = [(medians[learner, "true"], medians[learner, "false"]) for learner in LEARNERS]
     gains = [without / with_it for with_it, without in pairs if np.isfinite(with_it + without)]
     saving = f"{min(gains):.1f} to {max(gains):.1f}" if gains else "–"
-    positions = f"{tables_of(MARKS_GAMES[name]).forfeit:,}"
+    positions = f"{tables_of(as_game(name)).forfeit:,}"
     return [f"`{name}`", positions, f"no: {'; '.join(swaps)}" if swaps else "yes", saving]
 
 
@@ -69,7 +68,7 @@ def write(study: Study) -> None:
         "Do the league's lessons hold on other games?",
         """On tic-tac-toe, [the league](league.md) put its fastest learners in the order
         `proof_numbers`, `negamax`, `td`, `qlearn`, and symmetry saved each most of its games. Here
-        they play themselves on three more [games](../docs/games.md), with the league's
+        they play themselves on six more [games](../docs/games.md), with the league's
         settings.""",
         draw(needed),
         """Dots are medians, and dashes are single seeds. A seed counts from the checkpoint after
@@ -81,12 +80,12 @@ def write(study: Study) -> None:
         """The next tables give the median, the range of the seeds, and how many end optimal; a dash
         means that half do not.""",
         *(results(needed, symmetry) for symmetry in SYMMETRIES),
-        """On `connect_three` and `three_by_four` the first seat wins by force. An optimal policy
-        there needs only that win, and may play the second seat anyhow, so a larger game can take
-        fewer games. Gravity leaves a board two symmetries, a rectangle has four and a square eight.
-        Checkpoints lie up to 1.5 times apart, which bounds how finely learners can be told apart.
-        No setting was tuned for the other games, where `td` and `qlearn` may do better with
-        others.""",
+        """Only `tictactoe` and `misere` are drawn. In the others one seat wins by
+        force. An optimal policy there needs only that win, and may play the other seat anyhow,
+        so a larger game can take fewer games. Gravity, `hex` and `nim` leave a position two
+        symmetries, a rectangle has four and a square eight. Checkpoints lie up to 1.5 times apart,
+        which bounds how finely learners can be told apart. No setting was tuned for the other
+        games, where `td` and `qlearn` may do better with others.""",
     )
 
 

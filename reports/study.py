@@ -39,7 +39,7 @@ class Study:
         """The group with these settings (write __ for a dot). Of several, the largest."""
         game = as_game(wanted.pop("game", TICTACTOE))
         settings = {key.replace("__", "."): str(value) for key, value in wanted.items()}
-        groups = [group for group in self.groups if group.game == game]
+        groups = [group for group in self.groups if group.game.key == game.key]
         found = [group for group in groups if settings.items() <= group.settings.items()]
         if not found:
             raise InputError(f"No run has {settings}. Run tttlab with experiment={self.name}")

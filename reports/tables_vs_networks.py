@@ -19,11 +19,11 @@ def draw(groups: Groups) -> Figure:
     for game, above, below in zip(SIZES, panels, panels[len(SIZES) :], strict=False):
         for (agent, label), colour in zip(LEARNERS.items(), style.COLOURS, strict=False):
             draw_seeds(above, groups[game, agent], "exact/win", colour, label)
-            draw_seeds(below, groups[game, agent], "exact/exploitability", colour)
+            draw_seeds(below, groups[game, agent], "exact/mistakes", colour)
         above.set_title(f"{game.description}\n{tables_of(game).forfeit:,} positions")
         style.episode_axis(below)
     style.share_axis(panels[0], "wins against random, both seats", whole=False)
-    panels[len(SIZES)].set(ylabel="exploitability", ylim=(-0.03, 1.03))
+    panels[len(SIZES)].set(ylabel="mistakes in a game against random")
     panels[0].legend(loc="lower right")
     return figure
 
@@ -35,15 +35,15 @@ def results(groups: Groups, shared: int) -> str:
             LEARNERS[agent],
             f"{games:,}",
             with_interval(at(group, "exact/win", games)),
+            f"{at(group, 'exact/mistakes', games).mean():.3f}",
             f"{at(group, 'exact/exploitability', games).mean():.3f}",
             f"{at(group, 'exact/unbeatable', games).sum():.0f} of {len(group.seeds)}",
         ]
         for (game, agent), group in groups.items()
         for games in sorted({shared, group.episodes[-1]})
     ]
-    return table(
-        ["Game", "Learner", "Games", "Wins, % (95% interval)", "Exploitability", "Unbeatable"], rows
-    )
+    headings = ["Game", "Learner", "Games", "Wins, % (95% interval)", "Mistakes"]
+    return table([*headings, "Exploitability", "Unbeatable"], rows)
 
 
 def write(study: Study) -> None:
@@ -56,19 +56,20 @@ def write(study: Study) -> None:
         "Tables against networks as the game grows",
         """A table learns only about the positions that it has met. A network carries what it
         learns over to others. What is that worth on a larger game, and does it make the agent
-        safe? Both are Q-learners in self-play, with the same exploration and discount and no use
+        safe? Both are Q-learners in self-play, each tuned on 3×3, with no use
         of symmetry. All three games are drawn with perfect play.""",
         draw(groups),
         f"""{band_note(largest)} After {shared:,} games the network's lead in wins against random is
-        {leads[0]}, {leads[1]} and {leads[2]} points, from the smallest game to the largest. Such
-        wins say little about safety: on the largest game its exploitability is still
-        {at(largest, "exact/exploitability", shared).mean():.2f}, where 1 means that the best
-        opponent wins every game.""",
+        {leads[0]}, {leads[1]} and {leads[2]} points, from the smallest game to the largest. A
+        mistake is a move that lowers the position's value. On the largest game the network then
+        makes {at(largest, "exact/mistakes", shared).mean():.2f} of them in a game, and the table
+        {at(groups[SIZES[-1], "qlearn"], "exact/mistakes", shared).mean():.2f}. Exploitability
+        hardly tells them apart there: 1 means that the best opponent wins every game.""",
         results(groups, shared),
         """The network has 128 hidden units, half its default, and was tuned on 3×3 with other
         seeds. Its learning rate falls to 0 at its last point, so the earlier ones are not what a
         shorter run would reach.
-        The table's step size was not tuned, and [the league](league.md) has faster settings. The
+        The table has [the league](league.md)'s settings, and explores by its high first values. The
         axis counts games, and a game costs the network far more time than the table. A table that
         breaks ties at random can have an [exploitability](../docs/metrics.md) of 0 and still lose
         games.""",

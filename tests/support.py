@@ -101,6 +101,11 @@ def random_policy(seed):
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def untimed(curves):
+    """Without the one column that a seed does not decide."""
+    return curves.drop(columns="seconds", errors="ignore")
+
+
 def query(folder, sql, *arguments):
     """Reads the store with no help from tttlab or MLflow."""
     with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as database, database:
@@ -126,11 +131,12 @@ class StoredRun:
     params = property(lambda self: self._table("params"))
     tags = property(lambda self: self._table("tags"))
     metrics = property(lambda self: self._table("latest_metrics"))
-    curves = property(lambda self: pd.read_parquet(self.artifacts / "curves.parquet"))
+    timed_curves = property(lambda self: pd.read_parquet(self.artifacts / "curves.parquet"))
+    curves = property(lambda self: untimed(self.timed_curves))
 
     def points(self):
         sql = "SELECT key, step, value FROM metrics WHERE run_uuid = ? ORDER BY key, step"
-        return query(self.folder, sql, self.id)
+        return [point for point in query(self.folder, sql, self.id) if point[0] != "seconds"]
 
 
 def start(*arguments, cwd, **options):

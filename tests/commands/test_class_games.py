@@ -30,6 +30,7 @@ def test_a_run_opens_whole_after_its_game_is_deleted(cli, lab, file):
     assert (runs_in(lab)[0].artifacts / "explorer.html").is_file()
 
 
+@pytest.mark.slow
 def test_runs_pool_and_resume_only_if_their_games_agree_move_for_move(cli, lab, file):
     cli(*OWN, *SMALL)
     file.write_text(file.read_text() + "\n# a remark\n")

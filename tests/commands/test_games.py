@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from support import SMALL, planned, runs_in
+from support import SMALL, planned, runs_in, untimed
 
 import tttlab
 from tttlab.game.rules import MARKS_GAMES
@@ -57,7 +57,7 @@ def test_a_run_of_another_game_is_stored_rerun_and_loaded_only_on_that_game(lab,
     saved = np.load(run.artifacts / "agents/agent-seed0.npz")
     assert (saved["format"], saved["game"]) == (2, "misere")
     expected = tttlab.train(tttlab.qlearn(game="misere"), episodes=200, checkpoints=[100])
-    pd.testing.assert_frame_equal(run.curves, expected, check_exact=True)
+    pd.testing.assert_frame_equal(run.curves, untimed(expected), check_exact=True)
 
     assert "Nothing to do" in cli("game.misere=true", "resume=true", *SMALL).err
     cli("--config-name", run.artifacts / "config.yaml")

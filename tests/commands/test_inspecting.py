@@ -79,7 +79,7 @@ def test_a_run_is_found_by_id_prefix_or_name_and_never_guessed(lab, cli):
 
     (other.artifacts / "agents/agent-seed0.npz").write_bytes(b"PK")
     assert "is damaged" in cli("play", "latest", code=2).err
-    query(lab, "UPDATE tags SET value = '3' WHERE key = 'tttlab.format'")
+    query(lab, "UPDATE tags SET value = '4' WHERE key = 'tttlab.format'")
     assert "Upgrade tttlab" in cli("check", first.id, code=2).err
 
 

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, SMALL, finish, runs_in, start, wait_for
+from support import ROOT, SMALL, finish, runs_in, start, untimed, wait_for
 
 import tttlab
 
@@ -34,6 +34,7 @@ def test_a_run_stores_its_params_metrics_and_artifacts(lab, cli):
     expected = tttlab.train(
         tttlab.qlearn(alpha=0.3), tttlab.qlearn(), episodes=500, checkpoints=5, seed=4, seeds=3
     )
+    expected = untimed(expected)
     pd.testing.assert_frame_equal(run.curves, expected, check_exact=True)
     means = expected.drop(columns="seed").groupby("episode").mean()
     assert len(run.points()) == means.size

@@ -21,7 +21,7 @@ import pytest
         ("agent.gamma=1.1", "agent.gamma must be a number from 0 to 1"),
         ("agent.gamma=true", "agent.gamma must be"),
         ("opponent=qlearn opponent.epsilon=-0.1", "opponent.epsilon must be"),
-        ("opponent=minimax opponent.ties=highest", "opponent.ties must be lowest or random"),
+        ("opponent=minimax opponent.ties=highest", "opponent.ties must be lowest, random or quick"),
         ("agent.mask_illegal=yes", "agent.mask_illegal must be true or false"),
         ("rewards.win=inf", "rewards.win must be"),
         ("episodes=0", "episodes must be a whole number from 1"),

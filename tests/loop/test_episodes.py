@@ -30,6 +30,8 @@ def play(agent, opponent, start, stop, swap_every=1):
         np.zeros(3, int),
         np.zeros(10, int),
         np.zeros(9, int),
+        np.zeros(9, int),
+        np.zeros((2, 9), int),
     )
     play_episodes(agent, opponent, None, None, match, start, stop)
 

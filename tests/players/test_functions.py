@@ -123,7 +123,7 @@ def test_the_game_that_beats_it_is_one_that_it_plays():
 
 @pytest.mark.parametrize("game", ["misere", "2x4_line3", "3x3_line3_gravity"])
 def test_a_function_plays_every_game(game):
-    rules = tttlab.game.rules.as_game(game)
+    rules = tttlab.as_game(game)
     lowest = tttlab.evaluate(rules.masks.argmax(axis=1), game=game)
     assert tttlab.evaluate(lambda board: board.index(" "), game=game).equals(lowest)
 

@@ -224,7 +224,7 @@ def test_a_loop_on_another_game_is_stored_as_one_and_takes_no_other_policy(lab):
             run.checkpoint(2, tttlab.minimax())
     assert [grades[f"exact/{key}"] for key in ("win", "optimal", "unbeatable")] == [0.5, 1, 0]
     stored = find_run(Store(resolve_address(None), writing=False), "mine", 2**63 - 1)
-    assert (stored.game, stored.tags["tttlab.format"]) == (game, "2")
+    assert (stored.params["game"], stored.tags["tttlab.format"]) == (game.name, "2")
     assert (stored.params["params.game"], stored.seeds[0]) == ("mine", 2**63 - 1)
     assert tttlab.load_policy(run.id).shape == game.masks.shape
 

@@ -127,7 +127,7 @@ def test_a_run_with_none_of_the_later_metrics_ranks_beside_a_new_one(lab, cli):
     cli("-m", "agent=minimax,random", *SMALL)
     _, old = runs_in(lab)
     query(lab, "DELETE FROM tags WHERE key = 'tttlab.digests'")
-    stripped = old.curves.drop(columns=["exact/win", "exact/exploitability"])
+    stripped = old.timed_curves.drop(columns=["exact/win", "exact/exploitability"])
     stripped.to_parquet(old.artifacts / "curves.parquet")
 
     assert "87.3 / 0" in cli("report", "--reach", "80%").out  # 75257/77760, 2645/3402

@@ -56,6 +56,7 @@ def test_a_pool_draws_once_a_game_in_training():
     assert row["win_rate"] == pytest.approx(row["vs/opponent/win"], abs=4 * 0.5 / games**0.5)
 
 
+@pytest.mark.slow
 def test_an_invalid_move_is_a_loss_and_the_others_a_win():
     first_field = np.eye(9)[np.zeros(len(tttlab.BOARDS), int)]
     row = last_row(first_field, game="tictactoe", against=["random"])
@@ -111,6 +112,7 @@ def test_quick_ties_resist_a_bot_that_stacks_one_column():
     assert wins("quick") == 0
 
 
+@pytest.mark.slow
 def test_curves_against_a_pool_with_weights_and_a_noisy_player(cli, lab):
     pool = ("opponent=pool", "opponent.sources=[random,minimax]", "opponent.weights=[3,1]")
     cli(*pool, *SMALL, "against=[random,minimax,opponent]", "objective=vs/minimax/return")
@@ -125,7 +127,7 @@ def test_curves_against_a_pool_with_weights_and_a_noisy_player(cli, lab):
     mean = 0.75 * weighted["vs/random/return"] + 0.25 * weighted["vs/minimax/return"]
     assert weighted["vs/opponent/return"].tolist() == pytest.approx(mean.tolist())
     assert noisy["vs/opponent/return"].tolist() == pytest.approx(noisy["exact/return"].tolist())
-    assert weighted["seconds"].is_monotonic_increasing
+    assert runs_in(lab)[0].timed_curves["seconds"].is_monotonic_increasing
     said = cli("report", "--metric", "area/vs/minimax/return")
     assert "higher is better" in said.out.lower()
     assert (
@@ -134,6 +136,7 @@ def test_curves_against_a_pool_with_weights_and_a_noisy_player(cli, lab):
     )
 
 
+@pytest.mark.slow
 def test_runs_are_pooled_on_a_curve_only_against_the_same_player(cli, lab):
     for seed, index in enumerate(("index", "index", "rindex")):
         (lab / "bot.py").write_text(f"def move(board):\n    return ''.join(board).{index}(' ')\n")

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import finish
+from support import finish, untimed
 
 import tttlab
 from tttlab.loop import compiler
@@ -42,7 +42,7 @@ def test_a_seed_is_the_same_alone_among_others_on_any_threads_and_at_any_checkpo
         curves = tttlab.train(
             tttlab.qlearn(), tttlab.qlearn(), episodes=3000, window=70, swap_every=7, **settings
         )
-        return curves.query("seed == 7 and episode in (1500, 3000)").reset_index(drop=True)
+        return untimed(curves).query("seed == 7 and episode in (1500, 3000)").reset_index(drop=True)
 
     alone = seed_seven(1, seed=7, checkpoints=[1500])
     monkeypatch.setattr(training, "wave_size", lambda game: 4)
@@ -57,7 +57,7 @@ def test_a_seed_is_the_same_alone_among_others_on_any_threads_and_at_any_checkpo
 def test_with_its_own_schedule_a_short_run_is_the_start_of_a_long_one():
     agent = tttlab.qlearn(epsilon_episodes=700)
     short, long = (tttlab.train(agent, episodes=n, checkpoints=[500]) for n in (500, 5000))
-    assert short.iloc[0].tolist() == long.iloc[0].tolist()
+    assert untimed(short).iloc[0].tolist() == untimed(long).iloc[0].tolist()
 
 
 def test_rates_cover_the_window_and_an_opponents_invalid_move_is_no_win():
@@ -138,5 +138,5 @@ def test_the_api_refuses_bad_input():
 def test_a_policy_can_be_the_opponent():
     against = (tttlab.minimax(), tttlab.minimax().chances)
     pd.testing.assert_frame_equal(
-        *(tttlab.train(tttlab.td(), each, episodes=99) for each in against)
+        *(untimed(tttlab.train(tttlab.td(), each, episodes=99)) for each in against)
     )

@@ -2,72 +2,75 @@
 
 from itertools import product
 
-Position = tuple[int, str, int]  # a bit for each line that is drawn, the boxes' owners, the mover
+Position = tuple[str, int]  # the lines (" " or "-") and then the boxes' owners, and the mover
 
 
 class DotsAndBoxes:
     """Draw a line. Whoever closes a box owns it and moves again, and the most boxes win."""
 
     def __init__(self, rows: int = 2, columns: int = 2) -> None:
-        self.rows, self.columns, self.level = rows, columns, (rows + 1) * columns
-        self.moves = self.level + rows * (columns + 1)
-        self.start = 0, " " * rows * columns, 0
-        self.boxes = [
-            1 << self._top(r, c) | 1 << self._top(r + 1, c) | 3 << self._left(r, c)
-            for r, c in product(range(rows), range(columns))
+        # On this grid a dot has two even coordinates, a line one, and a box none.
+        self.height, self.width = 2 * rows, 2 * columns
+        places = [
+            (y, x)
+            for top, left in ((0, 1), (1, 0), (1, 1))
+            for y, x in product(range(top, self.height + 1, 2), range(left, self.width + 1, 2))
         ]
-
-    def _top(self, row: int, column: int) -> int:
-        return row * self.columns + column
-
-    def _left(self, row: int, column: int) -> int:
-        return self.level + row * (self.columns + 1) + column
+        self.index = index = {place: n for n, place in enumerate(places)}
+        self.moves, self.start = len(places) - rows * columns, (" " * len(places), 0)
+        self.sides = {
+            index[y, x]: [index[y - 1, x], index[y + 1, x], index[y, x - 1], index[y, x + 1]]
+            for y, x in places[self.moves :]
+        }
+        flips = [
+            [(abs(down - y), abs(across - x)) for y, x in places]
+            for down, across in product((0, self.height), (0, self.width))
+        ]
+        flips += [[(x, y) for y, x in flip] for flip in flips if rows == columns]
+        self.images = [[index[place] for place in flip] for flip in flips]
 
     def mover(self, position: Position) -> int:
-        return position[2]
+        return position[1]
 
     def legal_moves(self, position: Position) -> list[int]:
-        return [line for line in range(self.moves) if not position[0] >> line & 1]
+        return [line for line in range(self.moves) if position[0][line] == " "]
 
     def after(self, position: Position, move: int) -> Position:
-        lines, before, mover = position[0] | 1 << move, position[1], position[2]
-        owners = "".join(
-            "12"[mover] if owner == " " and lines & box == box else owner
-            for owner, box in zip(before, self.boxes, strict=True)
-        )
-        mover = mover if owners != before else 1 - mover
-        return lines, owners, mover if " " in owners else 0
+        cells, mover, closes = list(position[0]), position[1], False
+        cells[move] = "-"
+        for box, sides in self.sides.items():
+            if move in sides and all(cells[line] == "-" for line in sides):
+                cells[box], closes = "AB"[mover], True
+        return "".join(cells), 0 if " " not in cells else mover if closes else 1 - mover
 
     def result(self, position: Position) -> int | None:
-        first, second = map(position[1].count, "12")
-        return None if " " in position[1] else (first > second) - (first < second)
+        first, second = map(position[0].count, "AB")
+        return None if " " in position[0] else (first > second) - (first < second)
 
     def show(self, position: Position) -> str:
         """A line that is still to be drawn shows its number."""
-        (lines, owners, mover), columns, text = position, self.columns, []
-
-        def line(number: int, drawn: str) -> str:
-            return drawn if lines >> number & 1 else str(number).center(len(drawn))
-
-        for row in range(self.rows + 1):
-            text.append(
-                " +" + "".join(f"{line(self._top(row, c), '----')}+" for c in range(columns))
-            )
-            if row < self.rows:
-                boxes = [
-                    *owners[row * columns :][:columns].translate(str.maketrans("12", "AB")),
-                    "",
-                ]
-                sides = (line(self._left(row, c), " |") for c in range(columns + 1))
-                text.append(
-                    "".join(
-                        f"{side} {box:2}" for side, box in zip(sides, boxes, strict=True)
-                    ).rstrip()
-                )
-        return "\n".join([*text, f"{'AB'[mover]} to move" * (" " in owners)])
+        cells, mover = position
+        shown = {
+            (y, x): cells[n] if n >= self.moves else str(n) if cells[n] == " " else "-|"[y % 2]
+            for (y, x), n in self.index.items()
+        }
+        rows = (
+            " ".join(shown.get((y, x), "+").rjust(2) for x in range(self.width + 1))
+            for y in range(self.height + 1)
+        )
+        return "\n".join([*rows, f"{'AB'[mover]} to move" * (" " in cells)])
 
     def observe(self, position: Position) -> list[bool]:
         """The lines, the mover's boxes and the other's."""
-        lines, owners, mover = position
-        owned = (owner == "12"[seat] for seat in (mover, 1 - mover) for owner in owners)
-        return [*(bool(lines >> line & 1) for line in range(self.moves)), *owned]
+        cells, mover = position
+        owned = (cells[box] == "AB"[seat] for seat in (mover, 1 - mover) for box in self.sides)
+        return [*(cell == "-" for cell in cells[: self.moves]), *owned]
+
+    def symmetries(self, position: Position) -> list[tuple[Position, list[int]]]:
+        """Mirrors and turns. What stands at n goes to image[n]."""
+        cells, mover = position
+        moved = (sorted(zip(image, cells, strict=True)) for image in self.images)
+        return [
+            (("".join(cell for _, cell in pairs), mover), image)
+            for pairs, image in zip(moved, self.images, strict=True)
+        ]

@@ -2,6 +2,7 @@
 
 import linecache
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -141,6 +142,7 @@ def _store(
 
 
 _scripts: dict[int, tuple[CodeType, dict[str, bytes]]] = {}
+_parsing = threading.Lock()  # Python 3.11's parser can fail if two threads use it at once
 
 
 def _script(caller: CodeType) -> dict[str, bytes]:
@@ -149,7 +151,8 @@ def _script(caller: CodeType) -> dict[str, bytes]:
     They are read once, as they may be edited while a loop over seeds goes on with the old code.
     """
     if id(caller) not in _scripts:
-        paths = with_neighbours([Path(caller.co_filename)])
+        with _parsing:
+            paths = with_neighbours([Path(caller.co_filename)])
         files = {path.name: path.read_bytes() for path in paths}
         if not files and (cell := linecache.getlines(caller.co_filename)):
             files = {"cell.py": "".join(cell).encode()}

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from tttlab.errors import InputError, suggest
+from tttlab.exact.outcomes import BY_SEAT
 from tttlab.formats import game_by_name, require_known_format
 from tttlab.formats.saved_agent import read_agent
 from tttlab.game.rules import TICTACTOE
@@ -24,6 +25,7 @@ from tttlab.tracking.run import (
     agent_file,
 )
 from tttlab.tracking.store import Store
+from tttlab.training.checkpoints import RATES
 from tttlab.training.sizes import is_large, kept_seeds
 from tttlab.training.snapshot import Snapshot
 from tttlab.training.training import SIDES
@@ -211,9 +213,8 @@ def _add_later_metrics(curves: dict[str, "NDArray[Any]"]) -> None:
 def _agree(curves: dict[str, "NDArray[Any]"], run: Run) -> bool:
     """Where a run has no digests, its metrics are at least a second copy of its final means."""
     last = curves["episode"] == curves["episode"].max()
-    return all(
-        abs(curves[name][last].mean() - mean) < _ROUNDING
-        and (abs(curves[name] - 0.5) < 0.5 + _ROUNDING).all()  # each is a fraction
-        for name, mean in run.metrics.items()
-        if name in curves
+    means = {name: mean for name, mean in run.metrics.items() if name in curves}
+    shares = [name for name in means if name in (*RATES, *(f"exact/{each}" for each in BY_SEAT))]
+    return all(abs(curves[name][last].mean() - means[name]) < _ROUNDING for name in means) and all(
+        (abs(curves[name] - 0.5) < 0.5 + _ROUNDING).all() for name in shares
     )
