@@ -28,9 +28,9 @@ def draw(groups: dict[str, Group]) -> Figure:
 
 def final(group: Group, metric: str) -> str:
     values = group.curves[metric][:, -1]
-    interval = interval_of_mean(values)
-    edges = "" if interval is None else f" ({interval[0]:.3f} to {interval[1]:.3f})"
-    return f"{values.mean():.3f}{edges}"
+    interval = interval_of_mean(values, (-1, 1))
+    edges = "" if interval is None else f" ({interval[0]:z.3f} to {interval[1]:z.3f})"
+    return f"{values.mean():z.3f}{edges}"
 
 
 def write(study: Study) -> None:

@@ -23,8 +23,8 @@ class QPlayer(Player):
         return self.q.setdefault("".join(board), [0.0] * len(board))
 
     def field(self, board: list[str]) -> int:
-        values = self.values(board)
-        choices = [field for field, value in enumerate(values) if value == max(values)]
+        best = max(values := self.values(board))
+        choices = [field for field, value in enumerate(values) if value == best]
         if self.epsilon and rng.random() < self.epsilon:
             choices = list(range(len(board)))
         # With epsilon 0 it draws nothing, so its policy can be graded exactly.

@@ -87,16 +87,20 @@ class _Questions:
     def answers(self) -> Floats:
         """How often it named each field, or none.
 
-        Putting a table back takes far longer than an answer, so that is first tried without.
+        Putting a table back takes far longer than an answer, so that is first tried without, and
+        then with just the rows that the questions have been seen to change.
         """
         at_first = self._afresh.generators.fingerprint()
-        if (answers := self._answers(quickly=True)) is None:
+        for quickly in (True, True, True, False):
+            if (answers := self._answers(quickly)) is not None:
+                break
+            self._afresh.state.expect_same_changes()
+            self._afresh.state.restore()
             self._afresh.generators.put_back(at_first)
-            answers = self._answers(quickly=False)
         assert answers is not None
         return answers
 
-    def _answers(self, *, quickly: bool) -> Floats | None:
+    def _answers(self, quickly: bool) -> Floats | None:
         """Ask `samples` times where the player's own answers can lead, and once elsewhere."""
         answers = np.zeros((OPEN, FIELDS + 1))
         reached = np.zeros((2, len(OUTCOME)), np.bool_)  # by the player's seat

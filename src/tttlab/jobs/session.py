@@ -50,8 +50,8 @@ class Screen:
 
 def _prepare_store(jobs: list[Job]) -> None:
     with store_as_input():
-        for job in jobs:
-            open_store(job.address, writing=True).experiment_id(job.experiment, create=True)
+        for address, experiment in {(job.address, job.experiment): None for job in jobs}:
+            open_store(address, writing=True).experiment_id(experiment, create=True)
 
 
 class Session:

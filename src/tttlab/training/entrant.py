@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -14,7 +13,7 @@ from tttlab.agents.visits import visits_of
 from tttlab.agents.weights import Arrays, arrays_of, draw_start
 from tttlab.errors import InputError
 from tttlab.game.tables import Floats, Game, Integers
-from tttlab.training.sampling import Sampled, require_affordable, sampled, unasked
+from tttlab.training.sampling import require_affordable, sampled, unasked
 
 
 class Entrant(Protocol):
@@ -114,15 +113,10 @@ class Search(Rule):
         super().__init__(unasked(search), estimates=True)
         self.search, self._on_both_sides = search, on_both_sides
 
-        @lru_cache(maxsize=1)  # the first seed is entered twice, once to compile it
-        def graded(entropy: Any) -> Sampled:
-            return sampled(copied(search), _aside(entropy, 0))
-
-        self._graded = graded
-
     def enter(self, side: int, seed: np.random.SeedSequence, rewards: Floats, step: float) -> Agent:
-        is_graded = self._on_both_sides or not side
-        return copied(self._graded(seed.entropy) if is_graded else self.agent)
+        if side and not self._on_both_sides:
+            return copied(self.agent)
+        return sampled(copied(self.search), _aside(seed.entropy, 0))
 
 
 def as_entrant(built: object) -> Entrant:

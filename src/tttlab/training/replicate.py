@@ -50,6 +50,7 @@ class Replicate:
             self.players[-1] = last._replace(agent=self.players[0])
         self.agent, self.opponent = self.players[0], self.players[-1]
         self._against, self._reports, self._seconds = against, entrants[0].reports, np.zeros(1)
+        self.policy = new_policy(plan.game)  # working memory: a new one costs as much as filling it
 
     def arguments(self, stops: Integers, rows: Floats) -> tuple[Any, ...]:
         """What `play_segment` takes to go on from here."""
@@ -62,7 +63,7 @@ class Replicate:
         rivals_at = len(RATES) + len(EXACT) * (1 + self._grade_opponent)
         reports_at = rivals_at + len(against.metrics)
         columns = rivals_at, reports_at, reports_at + len(self._reports)
-        memory = self._seconds, new_policy(game), other, new_reach(game)
+        memory = self._seconds, self.policy, other, new_reach(game)
         segment = Segment(self.played, stops, rows, *columns, *memory)
         reporter = self.agent if self._reports else None
         return (self.agent, self.opponent, *self._rngs, self._match, segment, rivals, reporter)

@@ -108,10 +108,11 @@ class Training:
         self._policy_writers = [_write_policy, _write_policy]
         self._value_writers = [_write_values, _write_values]
         self._threads = 0
+        self._entered: dict[int, Replicate] = {}  # seeds that are ready, and have not begun
         if all(each.compiles for each in self._entrants):
             from tttlab.loop.compiler import compiled, thread_count  # numba is slow to import
 
-            model = self._replicate(plan.seed)
+            model = self._entered[plan.seed] = self._replicate(plan.seed)
             # A user's rule may have been written for tic-tac-toe's sizes.
             classes = [type(part) for player in model.players for part in parts(player)]
             has_doubt = plan.game != TICTACTOE and any(
@@ -142,7 +143,7 @@ class Training:
             if wants_stop():
                 return None
             if seed not in active:
-                active[seed] = self._replicate(seed)
+                active[seed] = self._entered.pop(seed, None) or self._replicate(seed)
             done = self._advance(active[seed])
             if active[seed].played == self._plan.episodes:
                 return done._replace(kept=self._kept(active.pop(seed)))
@@ -211,7 +212,7 @@ class Training:
                 continue  # its settings say all that its gigabyte, or its sampling, would
             if pool_in(player := replicate.players[n]):
                 continue
-            self._policy_writers[n](player, policy := new_policy(game))
+            self._policy_writers[n](player, policy := new_policy(game) if n else replicate.policy)
             if not is_policy(game, policy):
                 raise LabError(_NO_POLICY)
             (values, visits), (estimated,) = entrant.memory(player), entrant.estimated(player, 1)

@@ -3,9 +3,9 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
@@ -68,9 +68,16 @@ class Variable(NamedTuple):
     name: str
     value: Any  # when it was found
 
-    def get(self) -> Any:
+    def reader(self) -> Callable[[], Any]:
+        """What gives its present value. For most variables that runs in C."""
         if type(self.holder) is dict or isinstance(self.holder, type):
-            return names_in(self.holder).get(self.name, MISSING)
+            return partial(names_in(self.holder).get, self.name, MISSING)
+        return self._attribute
+
+    def get(self) -> Any:
+        return self.reader()()
+
+    def _attribute(self) -> Any:
         try:
             return object.__getattribute__(self.holder, self.name)
         except (AttributeError, ValueError):  # an empty slot or cell

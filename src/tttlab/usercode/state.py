@@ -9,10 +9,10 @@ import copy
 import inspect
 import operator
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, compress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -50,6 +50,16 @@ def _are_same(now: Iterable[Iterable[Any]], then: Iterable[Iterable[Any]]) -> bo
     return all(map(operator.is_, chain.from_iterable(now), chain.from_iterable(then)))
 
 
+def _hold(kind: Any, containers: list[Any], contents: list[Any]) -> bool:
+    """Whether they hold the very same things as those copies of their contents."""
+    if list(map(kind.__len__, containers)) != list(map(len, contents)):
+        return False
+    return _are_same(containers, contents) and (
+        not issubclass(kind, dict)
+        or _are_same(map(kind.values, containers), map(dict.values, contents))
+    )
+
+
 class _Contents:
     """What some containers, arrays and variables held."""
 
@@ -81,21 +91,36 @@ class _Contents:
         _each(operator.setitem, self.memories, [slice(None)] * len(self.bytes), self.bytes)
         for numbers, content in self.arrays:
             numbers[...] = content
-        for each in self.variables:
+        for each in self._rebound():
             each.set(each.value)
 
+    @cached_property
+    def _readers(self) -> tuple[list[Callable[[], Any]], list[Any]]:
+        return [each.reader() for each in self.variables], [each.value for each in self.variables]
+
+    def _rebound(self) -> Iterator[Variable]:
+        readers, values = self._readers
+        return compress(self.variables, map(operator.is_not, map(operator.call, readers), values))
+
+    def share_changed(self, other: "_Contents") -> None:
+        """Have `other` put back those containers and blocks of numbers too that differ now."""
+        for kind, (containers, contents) in self.containers.items():
+            for container, content in zip(containers, contents, strict=True):
+                if not _hold(kind, [container], [content]):
+                    shared = other.containers.setdefault(kind, ([], []))
+                    shared[0].append(container)
+                    shared[1].append(content)
+        for memory, content in zip(self.memories, self.bytes, strict=True):
+            if memory != content:
+                other.memories.append(memory)
+                other.bytes.append(content)
+
     def has_changed(self) -> bool:
-        for kind, (now, then) in self.containers.items():
-            if list(map(kind.__len__, now)) != list(map(len, then)) or not _are_same(now, then):
-                return True
-            if issubclass(kind, dict) and not _are_same(
-                map(kind.values, now), map(dict.values, then)
-            ):
-                return True
         return (
-            list(map(bytes, self.memories)) != self.bytes
+            not all(_hold(kind, *both) for kind, both in self.containers.items())
+            or list(map(bytes, self.memories)) != self.bytes
             or any(now.tobytes() != then.tobytes() for now, then in self.arrays)
-            or any(each.get() is not each.value for each in self.variables)
+            or any(self._rebound())
         )
 
 
@@ -145,6 +170,10 @@ class State:
     def have_tables_changed(self) -> bool:
         """Whether anything has changed that only `restore` puts back. It reads every entry."""
         return self._tables.has_changed()
+
+    def expect_same_changes(self) -> None:
+        """From now on `restore_quickly` also puts back the rows of tables that differ now."""
+        self._tables.share_changed(self._small)
 
     def lend_copies(self) -> None:
         """Until the next `restore`, copies stand in for libraries' objects, such as a network.
