@@ -5,6 +5,7 @@ from study import Study, main, table
 
 from tttlab.reporting import style
 from tttlab.reporting.groups import Group
+from tttlab.reporting.labels import short_number
 from tttlab.reporting.statistics import interval_of_mean
 
 MEASURES = {"exact/return": "M_rand: against random", "vs/minimax/return": "M_opt: against minimax"}
@@ -20,6 +21,7 @@ def draw(groups: dict[str, Group]) -> Figure:
         for (label, group), colour in zip(groups.items(), style.COLOURS, strict=False):
             axes.plot(group.episodes, group.curves[metric].mean(axis=0), color=colour, label=label)
         axes.set(title=title, xlabel="training games", xlim=(0, None))
+        axes.xaxis.set_major_formatter(short_number)
     panels[0].set_ylabel("wins minus losses, mean of both seats")
     handles = panels[0].get_legend_handles_labels()
     figure.legend(*handles, title="It learns against", loc="outside right center")

@@ -66,7 +66,8 @@ def write(study: Study) -> None:
         {at(groups[SIZES[-1], "qlearn"], "exact/mistakes", shared).mean():.2f}. Exploitability
         hardly tells them apart there: 1 means that the best opponent wins every game.""",
         results(groups, shared),
-        """The network has 128 hidden units, half its default, and was tuned on 3×3 with other
+        """Wins against random do not measure safety: a policy with no mistakes may set no traps.
+        The network has 128 hidden units, half its default, and was tuned on 3×3 with other
         seeds. Its learning rate falls to 0 at its last point, so the earlier ones are not what a
         shorter run would reach.
         The table has [the league](league.md)'s settings, and explores by its high first values. The

@@ -133,7 +133,7 @@ def test_the_config_keys(cli, name):
         ("export", "--seed --side --uri --out"),
         ("play", "--seed --side --uri --seat --values"),
         ("report", "--experiment --filter --metric --out --uri --reach"),
-        ("report", "--baseline"),
+        ("report", "--baseline --x --minimise --maximise"),
         ("runs", "--experiment --uri"),
         ("ui", "--port --uri"),
         ("upgrade", "--uri"),
@@ -144,6 +144,36 @@ def test_the_commands_and_their_flags(capsys, command, flags):
     with suppress(SystemExit):
         main.run([*command.split(), "--help"])
     assert set(re.findall(r"-[\w-]+", capsys.readouterr().out)) >= words(flags)
+
+
+def test_the_names_of_games_opponents_and_networks(cli):
+    assert set(tttlab.__all__) >= words("as_game openspiel best_response past ppo")
+    for name, keys in {
+        "ppo": "hidden learning_rate batch_size rollout epochs clip entropy gamma symmetry game",
+        "dqn": "symmetry replay_size target_every mask_illegal",
+        "alphazero": "symmetry eval_simulations",
+        "minimax": "depth",
+        "past": "every keep game",
+        "track": "against store_code",
+    }.items():
+        assert set(parameters(getattr(tttlab, name))) >= words(keys)
+    assert set(toolkit.tables_of("nim")._fields) >= words("successor free mover open")
+    assert set(tttlab.train(tttlab.random(), episodes=1)) >= words(
+        "exact/loss exact/return exact/mistakes seconds"
+    )
+    assert set(re.split(r"[=|\s]", cli("--help").out)) >= words("nim hex dots_and_boxes pool past")
+
+
+def test_a_run_of_format_3_opens_whole(cli, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/format_3.zip", tmp_path)
+    (stored,) = runs_in(tmp_path)
+    last = stored.curves.query("seed == 1").iloc[-1]
+    for side, prefix in (("agent", "exact"), ("opponent", "opponent_exact")):
+        graded = json.loads(cli("check", "latest", "--seed", 1, "--side", side, "--json").out)
+        assert graded["second"]["win"] == pytest.approx(last[f"{prefix}/second/win"], abs=1e-12)
+    assert "Stones" in cli("report", "--metric", "vs/minimax/return").out
+    cli("--config-name", stored.artifacts / "config.yaml")
+    assert runs_in(tmp_path)[-1].curves[list(stored.curves)].equals(stored.curves)
 
 
 def test_a_run_of_format_1_opens_whole(cli, tmp_path):

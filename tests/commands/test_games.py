@@ -95,4 +95,4 @@ def test_a_sweep_ranks_within_each_game(cli):
 def test_a_large_game_gets_fewer_checkpoints_and_says_what_it_needs():
     (small, large), _ = planned("game=three_by_four,connect_four")
     assert (small.plan.checkpoints, large.plan.checkpoints, needs([small])) == (100, 10, None)
-    assert "connect_four has 3,945,711 positions. This needs about" in needs([small, large])
+    assert "connect_four has 3,945,711 positions. This needs up to" in needs([small, large])

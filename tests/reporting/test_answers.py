@@ -14,6 +14,7 @@ def test_a_clear_lead_a_doubtful_one_and_a_tie(group, analysed):
     assert best(0.5, 0.9) == "a=1, with 90.00%. It is better than every other, beyond noise."
     assert best(0.5, 0.51, 0.1) == "a=1, with 51.00%. Its lead over a=0: within noise."
     assert best(0.5, 0.5, 0.1) == "a tie at 50.00%, of a=0; a=1."
+    assert best(0.5, 0.5, 0.49).endswith("a=0; a=1. Their lead over a=2: within noise.")
 
 
 def test_a_grid_shows_a_setting_that_no_single_pair_does(group, analysed):

@@ -9,6 +9,7 @@ from tttlab.game.tables import policy_shape, tables_of
 from tttlab.training.sizes import is_large, kept_seeds, wave_size
 
 _LIBRARY_BYTES = 4e8  # numba, MLflow and Matplotlib are still to be imported
+_HEADROOM = 1.1  # for working memory
 # Rough times for an agent with a table. Building and storing one cost some ten checkpoints.
 _SECONDS_AN_EPISODE, _SECONDS_AN_ENTRY = 1e-6, 1.5e-8
 _SECONDS_A_SIMULATION = 2e-7
@@ -59,8 +60,8 @@ def _of_large_games(jobs: list[Job]) -> str | None:
     further, available = _further_bytes(job), psutil.virtual_memory().available
     minutes = ceil(sum(map(_seconds, jobs)) / 60)
     said = (
-        f"{job.game} has {tables_of(job.game).forfeit:,} positions. This needs about "
-        f"{(held + further) / 1e9:.1f} GB of memory and, with tables on one core, "
+        f"{job.game} has {tables_of(job.game).forfeit:,} positions. This needs up to "
+        f"{_HEADROOM * (held + further) / 1e9:.1f} GB of memory and, with tables on one core, "
         f"{'a minute' if minutes == 1 else f'{minutes:,} minutes'}."
     )
     if further > available:

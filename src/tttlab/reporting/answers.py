@@ -22,12 +22,15 @@ def _names(ranked: Sequence[Ranked]) -> str:
 def _leader(ranked: Sequence[Ranked], metric: Metric) -> str:
     first, *others = ranked
     value = metric.text_with_unit(first.result.value)
-    if tied := [each for each in others if abs(each.result.value - first.result.value) < ROUNDING]:
-        return f"a tie at {value}, of {_names([first, *tied])}."
-    if not (level := [each for each in others if first.rank not in each.worse_than]):
-        return f"{first.group.label}, with {value}. It is better than every other, beyond noise."
+    tied = [each for each in others if abs(each.result.value - first.result.value) < ROUNDING]
+    level = [each for each in others[len(tied) :] if first.rank not in each.worse_than]
+    said = f"{first.group.label}, with {value}."
+    if tied:
+        said = f"a tie at {value}, of {_names([first, *tied])}."
+    if not level:
+        return said if tied else f"{said} It is better than every other, beyond noise."
     doubt = level[0].doubt if level[0].doubt == level[-1].doubt else "not shown"
-    return f"{first.group.label}, with {value}. Its lead over {_names(level)}: {doubt}."
+    return f"{said} {'Their' if tied else 'Its'} lead over {_names(level)}: {doubt}."
 
 
 def _grid(ranked: Sequence[Ranked]) -> dict[str, dict[str, list[Ranked]]]:

@@ -85,14 +85,18 @@ def _questions(
 
 @cache
 def likely_questions(game: Game, games: float = 1e-9) -> int:
-    """How many a search will get, judged by a player that makes a best move and takes its wins."""
+    """How many a search will get, judged by a player that never loses, and sees only wins in one.
+
+    One that also pursued forced wins would end its games far sooner than a short search does.
+    """
     tables, rng = tables_of(game), np.random.default_rng(0)
 
-    def strong(positions: Integers, _times: Integers) -> Floats:
+    def strong(positions: Integers, times: Integers) -> Floats:
         values = minimax_values(game, positions)
-        ends = tables.successor[positions, :-1] >= tables.open
-        ranks = 4 * values + 2 * (ends & (values > 0)) + rng.random(values.shape)
-        return np.asarray(np.eye(game.moves)[ranks.argmax(axis=1)])
+        wins = (tables.successor[positions, :-1] >= tables.open) & (values > 0)
+        ranks = values.clip(max=0) + wins + (times[:, None] == 1) * rng.random(values.shape) / 2
+        best = ranks == ranks.max(axis=1, keepdims=True)  # asked again, it gives other answers
+        return np.asarray(best / best.sum(axis=1, keepdims=True))
 
     return sum(int(times.sum()) for _, times, _ in _questions(game, games, strong))
 
