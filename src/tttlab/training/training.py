@@ -143,7 +143,8 @@ class Training:
             if wants_stop():
                 return None
             if seed not in active:
-                active[seed] = self._entered.pop(seed, None) or self._replicate(seed)
+                entered = self._entered.pop(seed, None)
+                active[seed] = entered or self._replicate(seed)
             done = self._advance(active[seed])
             if active[seed].played == self._plan.episodes:
                 return done._replace(kept=self._kept(active.pop(seed)))
