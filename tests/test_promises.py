@@ -161,7 +161,7 @@ def test_the_names_of_games_opponents_and_networks(cli):
     assert set(tttlab.train(tttlab.random(), episodes=1)) >= words(
         "exact/loss exact/return exact/mistakes seconds"
     )
-    assert set(re.split(r"[=|\s]", cli("--help").out)) >= words("nim hex dots_and_boxes pool past")
+    assert set(re.split(r"[=|,\s]", cli("--help").out)) >= words("nim hex dots_and_boxes pool past")
 
 
 def test_a_run_of_format_3_opens_whole(cli, tmp_path):
@@ -198,7 +198,7 @@ def test_the_names_of_other_games(cli):
         assert "game" in parameters(getattr(tttlab, name))
     assert "rules" in toolkit.Table._fields
     assert "exact/optimal" in tttlab.train(tttlab.random(), episodes=1)
-    assert set(re.split(r"[=|\s]", cli("--help").out)) >= words(
+    assert set(re.split(r"[=|,\s]", cli("--help").out)) >= words(
         "tictactoe misere three_by_four connect_three connect_four four_by_four"
     )
 

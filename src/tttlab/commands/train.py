@@ -59,6 +59,7 @@ def _parser() -> Parser:
 def _help(parser: Parser) -> str:
     composer = Composer([])
     groups = {name: composer.options(name) for name in ("game", "agent", "rewards", "experiment")}
+    opponents = [name for name in composer.options("opponent") if name not in groups["agent"]]
     parser.usage = argparse.SUPPRESS
     return "\n".join(
         [
@@ -67,7 +68,7 @@ def _help(parser: Parser) -> str:
             f"\nusage: {parser.prog} [KEY=VALUE ...]",
             f"  {__doc__} KEY is a setting, or one of these groups:",
             *(f"  {group}={'|'.join(options)}" for group, options in groups.items()),
-            "  opponent=self, or any agent",
+            f"  opponent={'|'.join(opponents)}, or any agent",
             f"  For every key and its value: {command_line('agent=score', '--cfg', 'job')}",
             "\nother commands (each has --help):",
             *(f"  {name:8}{job}" for name, job in COMMANDS.items()),
