@@ -25,6 +25,7 @@ def rule(lab):
         sys.modules.pop(name, None)
 
 
+@pytest.mark.slow
 def test_a_rule_has_settings_of_its_own_and_its_files_are_stored(lab, cli, rule):
     (lab / "my_constants.py").write_text("START = 0.0")
     words = rule(

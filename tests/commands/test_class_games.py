@@ -17,6 +17,7 @@ def file(lab):
     return lab / "stones.py"
 
 
+@pytest.mark.slow
 def test_a_run_opens_whole_after_its_game_is_deleted(cli, lab, file):
     cli(*OWN, "game.args.stones=9", "opponent=self", "episodes=2e4", "checkpoints=4")
     file.unlink()

@@ -87,6 +87,7 @@ def test_folders_that_are_set_get_hydras_files(lab, cli):
     assert [run.tags["at"] for run in runs_in(lab)[1:]] == [folder.name] * 2
 
 
+@pytest.mark.slow
 def test_a_folder_can_be_named_after_the_overrides(lab, cli):
     subdir = "hydra.sweep.subdir=${hydra.job.override_dirname}"
     excluded = "hydra.job.config.override_dirname.exclude_keys=[episodes,checkpoints]"

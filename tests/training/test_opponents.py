@@ -150,11 +150,15 @@ def test_runs_are_pooled_on_a_curve_only_against_the_same_player(cli, lab):
     assert seeds("--metric", "vs/bot.py/return") == [1]
 
 
+@pytest.mark.slow
 def test_a_curve_against_a_sampled_player_is_an_estimate(lab):
     def drawing(board):
         return np.random.choice([n for n in range(9) if board[n] == " "][:2])  # noqa: NPY002
 
-    with tttlab.track("mine", against=["minimax", drawing]) as run:
+    with (
+        pytest.warns(UserWarning, match="It draws random numbers"),
+        tttlab.track("mine", against=["minimax", drawing]) as run,
+    ):
         grades = run.checkpoint(1, "minimax")
     assert (grades["vs/minimax/draw"], grades["vs/drawing/estimated"]) == pytest.approx((1, 1))
     assert "vs/minimax/estimated" not in grades

@@ -31,6 +31,7 @@ def test_the_score_learner_matches_an_independent_simulation():
     assert means.tolist() == pytest.approx([0.735, 0.776, 0.810, 0.817], abs=0.004)
 
 
+@pytest.mark.slow
 def test_negamax_is_unbeatable_after_a_thousand_games():
     last = tttlab.train(tttlab.negamax(), "self", episodes=1000, seeds=100, checkpoints=[])
     assert last["exact/unbeatable"].mean() >= 0.95
