@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
@@ -30,7 +30,7 @@ BOARDS = TICTACTOE.boards
 """The board that each row of a policy of tic-tac-toe stands for."""
 
 _Player = Agent | MCTS | Entrant | Policy
-_Opponent = _Player | list[Any] | Literal["self"] | None
+_Opponent = _Player | list[Any] | str | None
 
 
 class _OneSeed(TypedDict, total=False):
@@ -77,7 +77,7 @@ def _opponent(given: _Opponent, plan: Plan) -> Entrant | None:
     game = plan.game
     if isinstance(given, str) and given == "self":
         return None
-    if isinstance(given, list):
+    if isinstance(given, list | str):
         from tttlab.players.api import as_opponents  # slow to import
 
         seats = [1 - SEATS.index(plan.seat)] if plan.seat in SEATS else [0, 1]
@@ -105,8 +105,9 @@ def train(
 ) -> "pd.DataFrame":
     """Train copies of `agent`, and return every metric with a row per seed and checkpoint.
 
-    `opponent` is an agent, a policy, a list of players for a pool, or "self"; the default is the
-    random player. The settings are the config keys of the same names. The game is the agent's.
+    `opponent` is an agent, a policy, a TARGET, a list of players for a pool, or "self"; the default
+    is the random player. The settings are the config keys of the same names. The game is the
+    agent's.
     """
     plan = _plan("train", agent, opponent, settings)
     for doubt in filter(None, map(shared_start, (agent, opponent))) if plan.seeds > 1 else ():

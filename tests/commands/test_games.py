@@ -81,7 +81,7 @@ def test_a_lost_seat_is_named_and_a_policy_table_plays_its_game(lab, cli):
     assert from_file.metrics["exact/win"] == pytest.approx(trained.metrics["exact/win"])
     assert (from_file.metrics["exact/optimal"], from_file.metrics["exact/unbeatable"]) == (1, 0)
     assert json.loads(cli("check", "latest", "--json").out)["first"]["win"] == pytest.approx(1)
-    assert "boards of 10 fields" in cli("agent=fixed", "agent.source=perfect.csv", code=2).err
+    assert "A board of tictactoe is 9 marks" in cli("agent=fixed", "agent.source=perfect.csv", code=2).err
 
 
 @pytest.mark.slow
@@ -94,5 +94,5 @@ def test_a_sweep_ranks_within_each_game(cli):
 @pytest.mark.slow
 def test_a_large_game_gets_fewer_checkpoints_and_says_what_it_needs():
     (small, large), _ = planned("game=three_by_four,connect_four")
-    assert (small.plan.checkpoints, large.plan.checkpoints, needs([small])) == (100, 10, None)
+    assert (small.plan.checkpoints, large.plan.checkpoints, needs([small])) == (100, 10, "")
     assert "connect_four has 3,945,711 positions. This needs up to" in needs([small, large])

@@ -37,7 +37,7 @@ def test_a_saved_alphazero_is_graded_with_search_as_a_run_with_it_is(cli, lab):
     graded = json.loads(cli("check", "latest", "--set", "eval_simulations=200", "--json").out)
     assert graded["second"]["win"] == pytest.approx(searched["exact/second/win"], abs=1e-12)
     assert not graded["estimated"]
-    refusal = cli(*words, "game=three_by_four", "agent.eval_simulations=1e6", code=2)
+    refusal = cli(*words, "game=three_by_four", "agent.eval_simulations=1e5", code=2)
     assert "too high" in refusal.err
 
 

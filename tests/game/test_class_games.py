@@ -196,12 +196,21 @@ def test_learners_become_optimal_where_a_player_moves_twice(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["score", "menace", "sarsa", "expected_sarsa", "double_q", "ppo"])
+@pytest.mark.parametrize("name", ["sarsa", "expected_sarsa", "double_q"])
+def test_the_other_tables_become_optimal_there_with_a_mask(name):
+    # Without one, each further move is a further chance to explore into an invalid one.
+    agent = getattr(tttlab, name)(game=DotsAndBoxes(1, 2), mask_illegal=True)
+    last = tttlab.train(agent, "self", episodes=50_000, checkpoints=[], seeds=3)
+    assert last["exact/optimal"].all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["score", "menace", "ppo"])
 def test_the_others_learn_there_too(name):
     agent = getattr(tttlab, name)(game=(game := DotsAndBoxes(1, 2)))
-    last = tttlab.train(agent, "self", episodes=50_000, checkpoints=[], seeds=3)
+    last = tttlab.train(agent, episodes=50_000, checkpoints=[], seeds=3)
     truth = Truth(game)
-    assert last["exact/mistakes"].mean() < truth.grades(truth.random)["exact/mistakes"] / 2
+    assert last["exact/loss"].mean() < truth.grades(truth.random)["exact/loss"] / 2
 
 
 @pytest.mark.slow

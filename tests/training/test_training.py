@@ -136,6 +136,12 @@ def test_the_api_refuses_bad_input():
         tttlab.train(tttlab.qlearn(), tttlab.minimax().chances[:9])
 
 
+@pytest.mark.slow
+def test_a_target_can_be_the_opponent():
+    last = tttlab.train(tttlab.random(), "minimax", episodes=1000, checkpoints=[]).iloc[-1]
+    assert last["win_rate"] == 0 < last["loss_rate"]
+
+
 def test_a_policy_can_be_the_opponent():
     against = (tttlab.minimax(), tttlab.minimax().chances)
     pd.testing.assert_frame_equal(

@@ -216,7 +216,7 @@ def _position_of_marks(game: Rules, cell: str) -> int:
         raise ValueError(
             f"{cell[:40]!r} is no board. A board of {game} is {game.fields} marks, as in "
             f"{game.text(tables_of(game).open // 9)!r}. "
-            "If the table is for another game, name its --game"
+            "If the table is for another game, name that with --game or game="
         )
     if (position := game.position_of(board)) is None:
         falling = "marks fall down, " if game.gravity else ""

@@ -11,4 +11,6 @@ handlers:
     filename: ${hydra.runtime.output_dir}/${hydra.job.name}.log
     delay: true
 root: {level: INFO, handlers: [console, file]}
+loggers:
+  matplotlib: {level: WARNING}
 disable_existing_loggers: false
