@@ -81,7 +81,8 @@ def test_a_lost_seat_is_named_and_a_policy_table_plays_its_game(lab, cli):
     assert from_file.metrics["exact/win"] == pytest.approx(trained.metrics["exact/win"])
     assert (from_file.metrics["exact/optimal"], from_file.metrics["exact/unbeatable"]) == (1, 0)
     assert json.loads(cli("check", "latest", "--json").out)["first"]["win"] == pytest.approx(1)
-    assert "A board of tictactoe is 9 marks" in cli("agent=fixed", "agent.source=perfect.csv", code=2).err
+    refusal = cli("agent=fixed", "agent.source=perfect.csv", code=2).err
+    assert "A board of tictactoe is 9 marks" in refusal
 
 
 @pytest.mark.slow
