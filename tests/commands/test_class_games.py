@@ -47,6 +47,22 @@ def test_runs_pool_and_resume_only_if_their_games_agree_move_for_move(cli, lab, 
     assert "same game" in cli(*OWN, f"agent.load={first}", code=2).err
 
 
+@pytest.mark.slow
+def test_what_a_learner_sees_is_named_only_where_an_edit_has_changed_it(cli, lab, file):
+    plain = file.read_text()
+    file.write_text(plain + "\n    def symmetries(self, position):\n        return []\n")
+    assert "sees" not in cli("-m", *OWN, *SMALL, "agent.symmetry=false,true").out
+    assert "sees=" not in cli("report").out
+    file.write_text(
+        plain + "\n    def symmetries(self, position):\n"
+        "        return [((position[0], 1 - position[1]), [0, 1, 2])] * (0 < position[0] < 4)\n"
+    )
+    cli(*OWN, *SMALL, "agent.symmetry=true")
+    report = cli("report").out
+    assert "sees=" in report
+    assert "\n3. " in report
+
+
 def test_a_function_and_a_program_play_a_game_of_ones_own(cli, lab, file):
     (lab / "bot.py").write_text("def move(position):\n    return max(position[0] % 4 - 1, 0)\n")
     (lab / "pipe.txt").write_text(

@@ -23,8 +23,9 @@ def _differences(configurations: Sequence[_Params]) -> list[dict[str, str]]:
 
 
 def _short(key: str, value: str, *, rounded: bool) -> str:
-    if key.endswith((".load", ".source")) and len(value) == 32 and value.isalnum():
-        return value[:8]  # a run's id
+    if key.endswith((".load", ".source", ".sources")):
+        value = re.sub(r"\b([0-9a-f]{8})[0-9a-f]{24}\b", r"\1", value)  # a run's id
+        return re.sub(r"'|(?<=,) ", "", value) if key.endswith("s") else value
     is_fraction = "." in value and value.lstrip("-").replace(".", "", 1).isdecimal()
     return f"{float(value):.4g}" if rounded and is_fraction else value
 
@@ -78,9 +79,12 @@ def _short_names(players: Sequence[_Params], details: list[_Params], is_sweep: b
 
 
 def _settings(job: Job) -> dict[str, str]:
-    """The game's name says all that its five keys do."""
-    params = {key: value for key, value in job.params.items() if not key.startswith("game.")}
-    return {key: canonical(value) for key, value in params.items()} | {"game": job.game.name}
+    """The game's name says all that its keys do, and what a player sees of it follows from that."""
+    return {
+        key: canonical(value)
+        for key, value in job.params.items()
+        if not (key.startswith("game.") or key.endswith(".sees"))
+    } | {"game": job.game.name}
 
 
 def named(jobs: list[Job], request: Request) -> Iterator[Job]:

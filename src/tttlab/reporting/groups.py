@@ -239,6 +239,11 @@ def _configuration(run: Run) -> tuple[str, frozenset[tuple[str, str]]]:
     return run.params.get("game.key") or run.params.get("game", ""), frozenset(others)
 
 
+def _chosen(settings: frozenset[tuple[str, str]]) -> frozenset[tuple[str, str]]:
+    """Without the digests of what the players see, which follow from the rest until an edit."""
+    return frozenset(each for each in settings if each[0] not in ("agent.sees", "opponent.sees"))
+
+
 def _games(store: Store, parts: list[Part]) -> dict[str, Game]:
     """By what `_configuration` calls them. Two that share a name get their keys added to it."""
     games = {_configuration(part.run)[0]: game_of(store, part.run) for part in reversed(parts)}
@@ -295,6 +300,7 @@ def collect(
     for part in parts:
         pooled[_configuration(part.run)].append(part)
     groups, games = {}, _games(store, parts)
+    alike = Counter((game, _chosen(settings)) for game, settings in pooled)
     for (game, settings), own in reversed(pooled.items()):
         if having := [part for part in own if part.curves.keys() >= set(needed)]:
             lacking = [part.run for part in own if not part.curves.keys() >= set(needed)]
@@ -302,8 +308,9 @@ def collect(
             own[:] = having
         used = list(_once_each(own))
         name, *others = {part.run.given_name for part in used}
+        shown = settings if alike[game, _chosen(settings)] > 1 else _chosen(settings)
         groups[game, settings] = Group(
-            dict(sorted(settings)), used, games[game], "" if others else name
+            dict(sorted(shown)), used, games[game], "" if others else name
         )
     label(list(groups.values()))
     if base and _configuration(base) not in groups:
