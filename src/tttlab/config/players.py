@@ -34,8 +34,8 @@ from tttlab.usercode import watching
 
 SELF, FIXED, POOL = "self", "fixed", "pool"  # the targets that name no function
 _ONLY_3X3 = (
-    "A Python class always does. A compiled rule plays other games if its function has "
-    "@q_settings, or the keyword game=tttlab.Rules()."
+    "A class with `field` and `reward` knows no other game. A function of the position plays any, "
+    "as agent=fixed. So does a compiled rule whose factory has @q_settings, or the keyword game."
 )
 
 

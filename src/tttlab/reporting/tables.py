@@ -128,5 +128,5 @@ def tables(analysis: Analysis) -> Iterator[Table]:
         }
         for column in players:
             columns[f"vs {column + 1}"] = [[duel_text(wins, row, column)] for row in players]
-        note = "A row beats a column if its saved agents' wins minus losses are 0.1 or more."
+        note = "A row beats a column if its saved agents lead by 0.1 percentage points or more."
         yield Table("Head to head", list(map(str, analysis.ranked)), columns, [note, LEGEND])

@@ -129,6 +129,7 @@ def as_entrant(built: object) -> Entrant:
     if not hasattr(built, "enter"):
         raise InputError(
             "An agent must be a NamedTuple with the methods act, learn and policy, such as "
-            f"tttlab.qlearn() returns. Got a {type(built).__name__}."
+            f"tttlab.qlearn() returns. Got a {type(built).__name__}. "
+            "A function of the board plays as tttlab.as_policy(function)."
         )
     return cast(Entrant, built)
