@@ -69,11 +69,12 @@ def test_callbacks_hear_of_every_job_and_its_objective(lab, cli):
     words = ("+hydra.callbacks.diary._target_=diary.Diary", *SMALL)
     cli(*words, "objective=win_rate")
     cli(*words, "-m", "seed=1,2")
+    cli(*words, "-m", "seed=1,2", "resume=true")
     sys.modules.pop("diary")
     one, two, three = (run.metrics for run in runs_in(lab))
     assert list(map(json.loads, (lab / "events.txt").read_text().splitlines())) == [
         *(["run"], [0, one["win_rate"]], ["ran"]),
-        *(["sweep"], [1, two["exact/win"]], [2, three["exact/win"]], ["swept"]),
+        *(["sweep"], [1, two["exact/win"]], [2, three["exact/win"]], ["swept"]) * 2,
     ]
     assert not {"outputs", "multirun"} & names_in(lab)
 

@@ -70,7 +70,8 @@ def _train_in_worker(job: Job) -> None:
         tell(advance)
 
 
-def _done_before(job: Job) -> Outcome | None:
+def done_before(job: Job) -> Outcome | None:
+    """None unless it is to be resumed, and is finished or running elsewhere."""
     with unless_away():  # running a job twice is better than not at all
         if job.resume and (run := earlier_run(job)):
             store = open_store(job.address, writing=True)
@@ -86,7 +87,7 @@ def _done_before(job: Job) -> Outcome | None:
 def run_job(job: Job, watcher: Watcher) -> Outcome:
     if watcher.wants_stop():
         return Outcome(UNSTARTED)
-    if outcome := _done_before(job):
+    if outcome := done_before(job):
         return outcome
     with watcher.while_compiling():
         training = None if job.runs_users_code else _training(job)
@@ -104,7 +105,7 @@ def run_job(job: Job, watcher: Watcher) -> Outcome:
     if not watcher.open_store:
         # Looking again under the lock keeps two resumed sweeps from both starting this job.
         with job.address.locked() if job.resume else nullcontext():
-            if outcome := _done_before(job):
+            if outcome := done_before(job):
                 return outcome
             start_recording()
 

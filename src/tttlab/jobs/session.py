@@ -20,7 +20,7 @@ from tttlab.jobs.interrupts import Stop, tie_joblib_workers
 from tttlab.jobs.needs import needs
 from tttlab.jobs.planning import Planned, Planner
 from tttlab.jobs.resuming import original_sweep, stored_runs
-from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, run_job
+from tttlab.jobs.runner import UNSTARTED, Outcome, Watcher, done_before, run_job
 from tttlab.jobs.searching import sampler_tags
 from tttlab.jobs.tasks import JobError, RemoteTask, for_hydra, from_hydra, in_sweep
 from tttlab.reporting.labels import counted
@@ -164,11 +164,19 @@ class Session:
             show(0)
             return in_sweep(self.planned[number][1], self._watcher(show))
 
+        # Hydra is slow to launch a job, and only these two want to hear of one that is done.
+        launches_all = self._request.is_search or self._request.first.hydra.callbacks
         returns: list[Any] = []
-        for number in range(first, len(self.planned)):
-            if not self._stop.is_set():
-                returns += batch.launch(task, [self.planned[number][0]], number)
-                self.outcomes.append(from_hydra(returns[-1]))
+        for number, (words, job) in enumerate(self.planned[first:], first):
+            if self._stop.is_set():
+                break
+            outcome = None
+            with suppress(LabError):  # the job will meet that too, and fail by itself
+                outcome = None if launches_all else done_before(job)
+            if not outcome:
+                returns += batch.launch(task, [words], number)
+                outcome = from_hydra(returns[-1])
+            self.outcomes.append(outcome)
         return returns
 
     def _launch_away(self, batch: Batch, first: int) -> Sequence[Any]:
