@@ -86,6 +86,8 @@ def test_folders_that_are_set_get_hydras_files(lab, cli):
     (folder,) = (lab / "many").iterdir()
     assert names_in(folder) == {"0", "1", "multirun.yaml"}
     assert [run.tags["at"] for run in runs_in(lab)[1:]] == [folder.name] * 2
+    cli("-m", "seed=1,2", "hydra.sweep.dir=again", "resume=true", *SMALL)
+    assert names_in(lab / "again") == {"0", "1", "multirun.yaml"}
 
 
 @pytest.mark.slow

@@ -74,22 +74,27 @@ def logging_put_back() -> Iterator[None]:
         root.setLevel(level)
 
 
+def keeps_files(hydra: DictConfig, kind: str) -> bool:
+    """Whether the user has asked for something that may write into Hydra's folder."""
+    choices = hydra.runtime.choices
+    return bool(
+        not OmegaConf.is_missing(hydra[kind], "dir")
+        or hydra.callbacks
+        or hydra.job.chdir
+        or (hydra.output_subdir and hydra.output_subdir != ".hydra")
+        or choices["hydra/job_logging"] != "default"
+        or (kind == "sweep" and choices["hydra/launcher"] not in ("basic", "joblib"))
+    )
+
+
 @contextmanager
 def output_folder(hydra: DictConfig, kind: str) -> Iterator[list[str]]:
     """Yield the overrides that say where Hydra writes. Only what the user asked for stays."""
     if not OmegaConf.is_missing(hydra[kind], "dir"):
         yield []
         return
-    choices, usual_subdir = hydra.runtime.choices, hydra.output_subdir == ".hydra"
-    quiet = ["hydra.output_subdir=null"] if usual_subdir else []
-    may_write = (
-        hydra.callbacks
-        or hydra.job.chdir
-        or (hydra.output_subdir and not usual_subdir)
-        or choices["hydra/job_logging"] != "default"
-        or (kind == "sweep" and choices["hydra/launcher"] not in ("basic", "joblib"))
-    )
-    if not may_write:
+    quiet = ["hydra.output_subdir=null"] if hydra.output_subdir == ".hydra" else []
+    if not keeps_files(hydra, kind):
         with scratch_folder() as scratch:
             yield [*quiet, f"hydra.{kind}.dir={quoted(str(scratch))}"]
         return

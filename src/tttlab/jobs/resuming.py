@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import chain
 
 from tttlab.config.job import Job, deciding
 from tttlab.errors import InputError
@@ -22,18 +23,16 @@ def stored_runs(jobs: list[Job], tags: Mapping[str, str]) -> list[Run]:
 def earlier_run(job: Job) -> Run | None:
     """A whole or a live run of this job. Those left by dead processes are marked KILLED."""
     store, found = open_store(job.address, writing=True), None
-    for fingerprint in job.fingerprints:
-        for run in stored_runs([job], {FINGERPRINT_TAG: fingerprint}):
-            if is_alive(run):
-                found = found or run
-                continue
-            run = end_dead_run(store, run)
-            if job.objective.removeprefix(AREA) not in run.metrics:
-                continue  # it was made before that metric was
-            if run.status == FINISHED and not (found and found.status == FINISHED):
-                found = run if is_whole(store, run) else found
-        if found:
-            break
+    tried = (stored_runs([job], {FINGERPRINT_TAG: each}) for each in job.fingerprints)
+    for run in chain.from_iterable(tried):
+        if is_alive(run):
+            found = found or run
+            continue
+        run = end_dead_run(store, run)
+        if job.objective.removeprefix(AREA) not in run.metrics:
+            continue  # it was made before that metric was
+        if run.status == FINISHED and not (found and found.status == FINISHED):
+            found = run if is_whole(store, run) else found
     return found
 
 

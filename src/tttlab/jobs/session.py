@@ -164,8 +164,9 @@ class Session:
             show(0)
             return in_sweep(self.planned[number][1], self._watcher(show))
 
-        # Hydra is slow to launch a job, and only these two want to hear of one that is done.
-        launches_all = self._request.is_search or self._request.first.hydra.callbacks
+        # Hydra is slow to launch a job, so one that is done is launched only if that would show.
+        request = self._request
+        launches_all = request.is_search or hydra_settings.keeps_files(request.first.hydra, "sweep")
         returns: list[Any] = []
         for number, (words, job) in enumerate(self.planned[first:], first):
             if self._stop.is_set():
