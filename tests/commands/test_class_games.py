@@ -57,10 +57,12 @@ def test_what_a_learner_sees_is_named_only_where_an_edit_has_changed_it(cli, lab
         plain + "\n    def symmetries(self, position):\n"
         "        return [((position[0], 1 - position[1]), [0, 1, 2])] * (0 < position[0] < 4)\n"
     )
+    cli(*OWN, *SMALL, "agent.symmetry=true", "agent.alpha=0.5")
+    assert "sees=" in cli("report").out
     cli(*OWN, *SMALL, "agent.symmetry=true")
     report = cli("report").out
     assert "sees=" in report
-    assert "\n3. " in report
+    assert "\n4. " in report
 
 
 def test_a_function_and_a_program_play_a_game_of_ones_own(cli, lab, file):

@@ -13,7 +13,7 @@ from tttlab.game.tables import Game
 from tttlab.loop.code_files import code_digest, digest, learning_code_digest
 from tttlab.recording.records import flattened, rival_tags
 from tttlab.tracking.address import Address
-from tttlab.tracking.identity import canonical, later_settings
+from tttlab.tracking.identity import SEES, canonical, later_settings
 from tttlab.tracking.run import CODE_TAG, FINGERPRINT_TAG, SOURCE_TAG
 from tttlab.training.plan import Plan
 from tttlab.training.rivals import NOBODY, Against
@@ -89,7 +89,7 @@ class Job:
     def params(self) -> dict[str, str]:
         opponent = self.opponent.name if self.opponent else SELF
         names = {"agent": self.agent.name, "opponent": opponent}
-        names |= {f"{each.side}.sees": each.sees for each in self.players if each.sees}
+        names |= {SEES[each.side]: each.sees for each in self.players if each.sees}
         return flattened(self.config) | names | game_params(self.game)
 
     def _identity(self, code: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from tttlab.config.composer import Request
 from tttlab.config.job import Job
 from tttlab.reporting.labels import joined
 from tttlab.reporting.settings import telling_keys, told
-from tttlab.tracking.identity import canonical
+from tttlab.tracking.identity import SEES, canonical
 from tttlab.tracking.run import NAME_TAG, SHORT_NAME_TAG, SHOWN_CHARACTERS
 from tttlab.training.training import SIDES
 
@@ -25,7 +25,7 @@ def _differences(configurations: Sequence[_Params]) -> list[dict[str, str]]:
 def _short(key: str, value: str, *, rounded: bool) -> str:
     if key.endswith((".load", ".source", ".sources")):
         value = re.sub(r"\b([0-9a-f]{8})[0-9a-f]{24}\b", r"\1", value)  # a run's id
-        return re.sub(r"'|(?<=,) ", "", value) if key.endswith("s") else value
+        return re.sub(r"'|(?<=,) ", "", value) if key.endswith(".sources") else value
     is_fraction = "." in value and value.lstrip("-").replace(".", "", 1).isdecimal()
     return f"{float(value):.4g}" if rounded and is_fraction else value
 
@@ -83,7 +83,7 @@ def _settings(job: Job) -> dict[str, str]:
     return {
         key: canonical(value)
         for key, value in job.params.items()
-        if not (key.startswith("game.") or key.endswith(".sees"))
+        if not (key.startswith("game.") or key in SEES.values())
     } | {"game": job.game.name}
 
 

@@ -16,7 +16,7 @@ from tttlab.game.tables import Floats, Game, Integers
 from tttlab.reporting.labels import brief, counted
 from tttlab.reporting.selection import experiment_runs, narrowed
 from tttlab.reporting.settings import telling_keys, told
-from tttlab.tracking.identity import settings_of
+from tttlab.tracking.identity import SEES, settings_of
 from tttlab.tracking.reading import find_runs, game_of, listed, load_curves
 from tttlab.tracking.run import CODE_TAG, FINISHED, FORMAT_TAG, LOOP_TAG, RIVAL_TAG, Run
 from tttlab.tracking.store import Store
@@ -239,9 +239,17 @@ def _configuration(run: Run) -> tuple[str, frozenset[tuple[str, str]]]:
     return run.params.get("game.key") or run.params.get("game", ""), frozenset(others)
 
 
-def _chosen(settings: frozenset[tuple[str, str]]) -> frozenset[tuple[str, str]]:
-    """Without the digests of what the players see, which follow from the rest until an edit."""
-    return frozenset(each for each in settings if each[0] not in ("agent.sees", "opponent.sees"))
+def _drop_unedited_sees(groups: Sequence[Group]) -> None:
+    """What a player sees follows from its game, kind and symmetry, unless the game was edited."""
+    for side, key in SEES.items():
+        alike = defaultdict(list)
+        for group in groups:
+            settings = group.settings
+            alike[group.game, settings.get(side), settings.get(f"{side}.symmetry")].append(settings)
+        for together in alike.values():
+            if len({settings.get(key) for settings in together}) == 1:
+                for settings in together:
+                    settings.pop(key, None)
 
 
 def _games(store: Store, parts: list[Part]) -> dict[str, Game]:
@@ -300,7 +308,6 @@ def collect(
     for part in parts:
         pooled[_configuration(part.run)].append(part)
     groups, games = {}, _games(store, parts)
-    alike = Counter((game, _chosen(settings)) for game, settings in pooled)
     for (game, settings), own in reversed(pooled.items()):
         if having := [part for part in own if part.curves.keys() >= set(needed)]:
             lacking = [part.run for part in own if not part.curves.keys() >= set(needed)]
@@ -308,10 +315,10 @@ def collect(
             own[:] = having
         used = list(_once_each(own))
         name, *others = {part.run.given_name for part in used}
-        shown = settings if alike[game, _chosen(settings)] > 1 else _chosen(settings)
         groups[game, settings] = Group(
-            dict(sorted(shown)), used, games[game], "" if others else name
+            dict(sorted(settings)), used, games[game], "" if others else name
         )
+    _drop_unedited_sees(list(groups.values()))
     label(list(groups.values()))
     if base and _configuration(base) not in groups:
         raise InputError(f"--baseline: run {base} is unfinished or damaged.")

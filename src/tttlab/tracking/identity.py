@@ -8,6 +8,8 @@ from tttlab.training.training import SIDES
 # These choose which numbers a run has, but change none of them.
 _NOT_SETTINGS = ("seed", "seeds", "checkpoints", "resume", "tracking")
 
+SEES = {side: f"{side}.sees" for side in SIDES}
+"""The params with a digest of the observations and symmetries that each player uses."""
 
 # Settings that some stored runs lack, with the value that they had there.
 _LATER = {
