@@ -205,9 +205,18 @@ def test_the_other_tables_become_optimal_there_with_a_mask(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["score", "menace", "ppo"])
+@pytest.mark.parametrize("name", ["menace", "ppo"])
 def test_the_others_learn_there_too(name):
     agent = getattr(tttlab, name)(game=(game := DotsAndBoxes(1, 2)))
+    last = tttlab.train(agent, "self", episodes=50_000, checkpoints=[], seeds=3)
+    truth = Truth(game)
+    assert last["exact/mistakes"].mean() < truth.grades(truth.random)["exact/mistakes"] / 2
+
+
+@pytest.mark.slow
+def test_the_score_learner_learns_there_from_a_random_opponent():
+    # It does not explore, so against itself it repeats a few games.
+    agent = tttlab.score(game=(game := DotsAndBoxes(1, 2)))
     last = tttlab.train(agent, episodes=50_000, checkpoints=[], seeds=3)
     truth = Truth(game)
     assert last["exact/loss"].mean() < truth.grades(truth.random)["exact/loss"] / 2
