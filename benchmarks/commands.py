@@ -18,7 +18,6 @@ from timing import medians, seconds
 
 import tttlab
 from tttlab.game.naming import as_game
-from tttlab.game.tables import tables_of
 from tttlab.tracking.address import resolve_address
 from tttlab.tracking.run import Point
 from tttlab.tracking.store import Store
@@ -97,7 +96,6 @@ def large():
     with fresh_store():
         for game in ("connect_four", "four_by_four"):
             compile_for(game)
-            tables_of.cache_clear()
             print(f"The default run of {game}: {time_and_memory(f'game={game}')}", flush=True)
         for line in ("game=four_by_four agent.mask_illegal=true", "check latest"):
             print(f"{line}: {time_and_memory(*line.split())}", flush=True)

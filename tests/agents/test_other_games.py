@@ -9,7 +9,10 @@ from support import AGENTS, ROOT
 
 import tttlab
 from tttlab import toolkit
+from tttlab.agents.interface import game_of
+from tttlab.game.naming import as_game
 from tttlab.game.rules import MARKS_GAMES, Rules
+from tttlab.game.tables import tables_of
 from tttlab.testing import check_agent
 from tttlab.toolkit import Estimates, new_table, pick, q_settings
 
@@ -81,6 +84,16 @@ def rule(act, extra=None):
 def test_a_rule_for_tic_tac_toe_is_refused_on_another_game(factory, cause):
     with pytest.raises(tttlab.InputError, match=cause):
         tttlab.train(factory(game="connect_three"), episodes=10)
+
+
+def test_a_new_array_does_not_inherit_the_game_of_a_freed_one():
+    class Holder(NamedTuple):
+        array: np.ndarray
+
+    # Tables that the cache does not keep, as when two threads build one game at once.
+    tables_of.__wrapped__(as_game("nim"))
+    arrays = [np.zeros(1) for _ in range(100_000)]  # enough to reuse every freed address
+    assert not any(game_of(Holder(array)) for array in arrays)
 
 
 @pytest.mark.slow

@@ -49,9 +49,7 @@ RESULTS = {WIN: 1, DRAW: 0, LOSS: -1}
         ),
     ],
 )
-def test_known_values(request, name, counts, shares):
-    if counts[0] > 10**6:
-        request.addfinalizer(tables_of.cache_clear)  # or it would stay in memory
+def test_known_values(name, counts, shares):
     game = as_game(name)
     assert (tables_of(game).forfeit, tables_of(game).open, seat_value(game, 0)) == counts
     at_random = chances(game, random_policy(game), None, 0)

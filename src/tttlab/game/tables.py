@@ -4,6 +4,7 @@ Positions below `open` have a player to move, and each comes before all that it 
 pass in either direction is a complete dynamic programme. Position 0 is the start.
 """
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -171,7 +172,9 @@ OWNERS: dict[int, Game] = {}
 def tables_of(game: Game) -> Tables:
     """They are built once in a process, which takes seconds for millions of positions."""
     tables = game.build()
-    OWNERS.update((id(each), game) for each in tables if isinstance(each, np.ndarray))
+    for array in (each for each in tables if isinstance(each, np.ndarray)):
+        OWNERS[id(array)] = game
+        weakref.finalize(array, OWNERS.pop, id(array), None)  # a later array may get the same id
     return tables
 
 
