@@ -103,6 +103,42 @@ def test_a_class_can_be_defined_again_as_in_a_notebook():
         assert tttlab.train_policy(cell["Stubborn"](0.0), episodes=1)[0].argmax() == favourite
 
 
+SCRIPT = """
+import sys, threading, tttlab
+from typing import NamedTuple
+
+for word in sys.argv[1:]:  # as a notebook's cell that is edited and run again
+    FIELD = int(word)
+    def favourite(): return FIELD
+    class Stubborn(NamedTuple):
+        unused: float
+        def act(self, position, clock, rng): return 0
+        def learn(self, game, rng): pass
+        def policy(self, out):
+            for position in range(len(out)):
+                for field in range(9):
+                    out[position, field] = field == favourite()
+    if FIELD == 8:
+        Stubborn.lock = threading.Lock()  # which cannot be pickled
+    print(tttlab.train_policy(Stubborn(0.0), episodes=1)[0].argmax())
+"""
+
+
+@pytest.mark.slow
+def test_a_script_with_a_rule_of_its_own_runs_again_from_the_cache(tmp_path):
+    (tmp_path / "mine.py").write_text(SCRIPT)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def cached_after(*fields):
+        done = finish("mine.py", *fields, program=[sys.executable], cwd=tmp_path, env=environment)
+        assert done.stdout.split() == list(fields), done.stderr
+        return {file: file.stat().st_mtime_ns for file in (tmp_path / "cache").rglob("*.nbc")}
+
+    first, second = cached_after("2"), cached_after("2", "5")
+    assert first.items() < second.items()
+    assert cached_after("5", "2", "8") == second
+
+
 PRELUDE = """
 import enum, numpy as np
 from collections import namedtuple

@@ -23,7 +23,7 @@ from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 from numba.extending import overload_method, register_jitable
 
-from tttlab.errors import InputError, LabError
+from tttlab.errors import InputError
 from tttlab.files import written
 from tttlab.loop import intrinsics, vectors
 from tttlab.loop.code_files import code_digest
@@ -111,11 +111,16 @@ def _load_or_compile(
                 return found
     _register(made_of)
     dispatcher.compile(signature)
-    return dispatcher.overloads[signature]
+    # Not by `signature`: a script's or a notebook's class comes back from the disk as a copy.
+    (machine_code,) = dispatcher.overloads.values()
+    return machine_code
 
 
 class _CheckedCache(cast(Any, FunctionCache)):  # type: ignore[misc]
-    """One file with a checksum for each function. Damaged machine code would crash the process."""
+    """One file with a checksum for each function. Damaged machine code would crash the process.
+
+    A full disk, or a user's class that does not survive pickling, costs only time.
+    """
 
     def __init__(self, function: FunctionType) -> None:
         super().__init__(function)
@@ -123,15 +128,15 @@ class _CheckedCache(cast(Any, FunctionCache)):  # type: ignore[misc]
         self._cache_file = self
 
     def load(self, _key: object) -> Any:
-        with suppress(OSError):
+        with suppress(Exception):
             content = self._file.read_bytes()
             if hashlib.sha256(content[32:]).digest() == content[:32]:
                 return pickle.loads(content[32:])
         return None
 
     def save(self, _key: object, entry: object) -> None:
-        content = dumps(entry)
-        with suppress(LabError), written(self._file) as draft:  # a full disk costs only time
+        with suppress(Exception), written(self._file) as draft:
+            content = dumps(entry)
             draft.write_bytes(hashlib.sha256(content).digest() + content)
 
     def load_quickly(self, signature: tuple[Any, ...]) -> Any:
