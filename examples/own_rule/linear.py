@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tttlab import Rules
 from tttlab.toolkit import Features, choose, new_features, softmax
-
-TICTACTOE = Rules()
 
 
 class Linear(NamedTuple):
@@ -44,6 +41,7 @@ class Linear(NamedTuple):
             self.weigh(position, out[position])
 
 
-def linear(alpha=0.02, game=TICTACTOE):
+def linear(alpha=0.02, game="tictactoe"):
     features = new_features(game)
-    return Linear(features, np.zeros((features.size, game.moves)), np.zeros(game.moves), alpha)
+    moves = features.rules.moves
+    return Linear(features, np.zeros((features.size, moves)), np.zeros(moves), alpha)
