@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+from textwrap import indent
 from types import FunctionType, ModuleType
 from typing import NamedTuple
 
@@ -13,9 +14,8 @@ from tttlab.loop.compiler import compiled
 from tttlab.loop.ingredients import Ingredients
 from tttlab.training.checkpoints import play_segment
 
-AGENT = """
+STUBBORN = """
 from typing import NamedTuple
-import helper
 
 class Stubborn(NamedTuple):
     unused: float
@@ -24,7 +24,7 @@ class Stubborn(NamedTuple):
     def policy(self, out):
         for position in range(len(out)):
             for field in range(9):
-                out[position, field] = field == helper.favourite() + {offset}
+                out[position, field] = field == {favourite}
 """
 FAVOURITE = (
     "import tttlab, mine; print(tttlab.train_policy(mine.Stubborn(0.0), episodes=1)[0].argmax())"
@@ -42,7 +42,8 @@ def test_the_disk_cache_is_used_follows_edits_and_survives_a_deleted_agent(tmp_p
         return finish("-c", code, program=[sys.executable], cwd=tmp_path, env=environment).stdout
 
     def favourite(offset, constant):
-        (tmp_path / "mine.py").write_text(AGENT.format(offset=offset))
+        rule = STUBBORN.format(favourite=f"helper.favourite() + {offset}")
+        (tmp_path / "mine.py").write_text(f"import helper\n{rule}")
         (tmp_path / "helper.py").write_text(f"FIELD = {constant}\ndef favourite(): return FIELD")
         return int(python(FAVOURITE))
 
@@ -94,30 +95,17 @@ def test_a_rule_that_cannot_be_compiled_gets_a_short_message():
 def test_a_class_can_be_defined_again_as_in_a_notebook():
     for favourite in (2, 5):
         cell = {"__name__": "__main__"}
-        exec(
-            AGENT.replace("import helper", "")
-            .replace("helper.favourite() + ", "")
-            .format(offset=favourite),
-            cell,
-        )
+        exec(STUBBORN.format(favourite=favourite), cell)
         assert tttlab.train_policy(cell["Stubborn"](0.0), episodes=1)[0].argmax() == favourite
 
 
-SCRIPT = """
+SCRIPT = f"""
 import sys, threading, tttlab
-from typing import NamedTuple
 
 for word in sys.argv[1:]:  # as a notebook's cell that is edited and run again
     FIELD = int(word)
     def favourite(): return FIELD
-    class Stubborn(NamedTuple):
-        unused: float
-        def act(self, position, clock, rng): return 0
-        def learn(self, game, rng): pass
-        def policy(self, out):
-            for position in range(len(out)):
-                for field in range(9):
-                    out[position, field] = field == favourite()
+{indent(STUBBORN.format(favourite="favourite()"), "    ")}
     if FIELD == 8:
         Stubborn.lock = threading.Lock()  # which cannot be pickled
     print(tttlab.train_policy(Stubborn(0.0), episodes=1)[0].argmax())
